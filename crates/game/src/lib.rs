@@ -1,0 +1,22 @@
+//! What a two-player zero-sum Markov game is.
+//!
+//! A [`Model`] states the rules. A [`Table`] is a model written out as flat arrays, which is what
+//! exact answers are computed from. A [`Simulator`] samples steps in many lanes at once, and is
+//! all that a match needs.
+
+mod ids;
+mod model;
+mod observations;
+mod policy;
+mod rng;
+pub mod simulator;
+pub mod spec;
+mod table;
+
+pub use ids::{ActionId, Seat, StateKey};
+pub use model::{Info, Model, Size, Successors};
+pub use observations::{Mask, Observations};
+pub use policy::Policy;
+pub use rng::Rng;
+pub use simulator::Simulator;
+pub use table::{Table, TooLarge};

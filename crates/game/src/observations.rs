@@ -1,0 +1,116 @@
+//! What a seat sees of a batch of states.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ActionId, StateKey};
+
+/// One row per state, stored by column.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Observations {
+    pub keys: Vec<StateKey>,
+    /// A [`Mask`] of `mask_len` bytes per row.
+    pub legal: Vec<u8>,
+    pub mask_len: usize,
+    /// `feature_len` numbers per row.
+    pub features: Vec<f32>,
+    /// 0 unless the agent asked for features.
+    pub feature_len: usize,
+}
+
+impl Observations {
+    /// No rows yet, for a seat with that many action names.
+    pub fn new(actions: usize, feature_len: usize) -> Observations {
+        Observations { mask_len: actions.div_ceil(8), feature_len, ..Observations::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.keys.is_empty()
+    }
+
+    #[inline]
+    pub fn mask(&self, row: usize) -> Mask<'_> {
+        Mask(&self.legal[row * self.mask_len..][..self.mask_len])
+    }
+
+    pub fn masks(&self) -> impl ExactSizeIterator<Item = Mask<'_>> {
+        self.legal.chunks_exact(self.mask_len).map(Mask)
+    }
+
+    pub fn features(&self, row: usize) -> &[f32] {
+        &self.features[row * self.feature_len..][..self.feature_len]
+    }
+
+    /// Adds a row, and returns its features, all 0, to be filled in.
+    pub fn push(&mut self, key: StateKey, legal: impl IntoIterator<Item = ActionId>) -> &mut [f32] {
+        let (mask, features) = (self.legal.len(), self.features.len());
+        self.keys.push(key);
+        self.legal.resize(mask + self.mask_len, 0);
+        for action in legal {
+            self.legal[mask + action.index() / 8] |= 1 << (action.0 % 8);
+        }
+        self.features.resize(features + self.feature_len, 0.0);
+        &mut self.features[features..]
+    }
+
+    /// Adds some rows of `other`, which has the same widths.
+    pub fn extend(&mut self, other: &Observations, rows: Range<usize>) {
+        let scaled = |width| rows.start * width..rows.end * width;
+        self.keys.extend_from_slice(&other.keys[scaled(1)]);
+        self.legal.extend_from_slice(&other.legal[scaled(self.mask_len)]);
+        self.features.extend_from_slice(&other.features[scaled(self.feature_len)]);
+    }
+}
+
+/// A set of legal actions: action `a` is bit `a % 8` of byte `a / 8`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mask<'a>(pub &'a [u8]);
+
+impl Mask<'_> {
+    #[inline]
+    pub fn allows(self, action: ActionId) -> bool {
+        self.0.get(action.index() / 8).is_some_and(|byte| byte >> (action.0 % 8) & 1 == 1)
+    }
+
+    #[inline]
+    pub fn count(self) -> usize {
+        self.0.iter().map(|byte| byte.count_ones() as usize).sum()
+    }
+
+    /// The legal actions, in ascending order.
+    #[inline]
+    pub fn actions(self) -> impl Iterator<Item = ActionId> {
+        (0..).step_by(8).zip(self.0).flat_map(|(base, &byte)| {
+            let mut left = byte;
+            std::iter::from_fn(move || {
+                let action = (left != 0).then(|| ActionId(base + left.trailing_zeros() as u16));
+                left &= left.wrapping_sub(1);
+                action
+            })
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mask_holds_the_actions_that_were_pushed() {
+        let legal = [0, 7, 8, 17].map(ActionId);
+        let mut observations = Observations::new(18, 0);
+        observations.push(StateKey(1), [ActionId(3)]);
+        observations.push(StateKey(2), legal);
+        let mask = observations.mask(1);
+        assert_eq!(mask.0, [0b1000_0001, 0b1, 0b10]);
+        assert_eq!(mask.actions().collect::<Vec<_>>(), legal);
+        assert_eq!(mask.count(), 4);
+        assert!(mask.allows(ActionId(17)) && !mask.allows(ActionId(3)));
+        assert!(!mask.allows(ActionId(24)));
+    }
+}

@@ -1,0 +1,94 @@
+//! The fast simulator, for games that fit in a [`Table`].
+
+use std::sync::Arc;
+
+use super::{Batch, Outcome, Setup, Simulator, SimulatorError};
+use crate::{ActionId, Rng, Seat, StateKey, Table};
+
+pub struct TableSimulator {
+    table: Arc<Table>,
+    /// The running sum of the start distribution.
+    start_sums: Vec<f64>,
+    setup: Setup,
+    lanes: Vec<StateKey>,
+    rng: Rng,
+}
+
+impl TableSimulator {
+    pub fn new(table: Arc<Table>) -> TableSimulator {
+        let running_sum = |sum: &mut f64, (_, probability): &(usize, f64)| {
+            *sum += probability;
+            Some(*sum)
+        };
+        let start_sums = table.start().iter().scan(0.0, running_sum).collect();
+        let setup = Setup::default();
+        TableSimulator { table, start_sums, setup, lanes: Vec::new(), rng: Rng::new(setup.seed) }
+    }
+
+    fn first_state(&self, rng: &mut Rng) -> StateKey {
+        if rng.chance(self.setup.exploring.scatter) {
+            return StateKey(rng.below(self.table.states()) as u64);
+        }
+        let (drawn, last) = (rng.unit(), self.start_sums.len() - 1);
+        let position = self.start_sums[..last].partition_point(|&sum| sum <= drawn);
+        StateKey(self.table.start()[position].0 as u64)
+    }
+
+    fn batch(&self, rewards: Vec<f64>, outcomes: Vec<Outcome>, cut: &[StateKey]) -> Batch {
+        let observe = |states| {
+            Seat::BOTH.map(|seat| self.table.observe(states, seat, self.setup.features[seat]))
+        };
+        Batch { rewards, outcomes, now: observe(&self.lanes), cut: observe(cut) }
+    }
+}
+
+impl Simulator for TableSimulator {
+    fn start(&mut self, setup: &Setup) -> Result<Batch, SimulatorError> {
+        self.setup = *setup;
+        let mut rng = Rng::new(setup.seed);
+        self.lanes = (0..setup.lanes).map(|_| self.first_state(&mut rng)).collect();
+        self.rng = rng;
+        Ok(self.batch(Vec::new(), Vec::new(), &[]))
+    }
+
+    fn step(&mut self, [ones, twos]: [&[ActionId]; 2]) -> Result<Batch, SimulatorError> {
+        let (table, mut rng) = (&*self.table, self.rng.clone());
+        let mut lanes = std::mem::take(&mut self.lanes);
+        let mut rewards = Vec::with_capacity(lanes.len());
+        let mut outcomes = Vec::with_capacity(lanes.len());
+        let mut cut = Vec::with_capacity(lanes.len() / 8);
+        for (lane, (&a, &b)) in lanes.iter_mut().zip(ones.iter().zip(twos)) {
+            let Some(cell) = table.cell(lane.0 as usize, [a, b]) else {
+                return Err(SimulatorError(format!("actions {} and {} are not legal", a.0, b.0)));
+            };
+            let (successors, probabilities) = table.successors(cell);
+            let next = StateKey(successors[rng.draw(probabilities)].into());
+            let outcome = if next.0 == table.end() as u64 {
+                Outcome::Ended
+            } else if rng.chance(self.setup.exploring.restart) {
+                cut.push(next);
+                Outcome::Truncated
+            } else {
+                Outcome::Continued
+            };
+            *lane = if outcome == Outcome::Continued { next } else { self.first_state(&mut rng) };
+            rewards.push(table.rewards()[cell]);
+            outcomes.push(outcome);
+        }
+        (self.lanes, self.rng) = (lanes, rng);
+        Ok(self.batch(rewards, outcomes, &cut))
+    }
+
+    fn names(&mut self, keys: &[StateKey]) -> Result<Vec<String>, SimulatorError> {
+        Ok(keys.iter().map(|key| self.table.state_name(key.0 as usize)).collect())
+    }
+
+    fn save(&mut self) -> Result<Vec<u8>, SimulatorError> {
+        Ok(postcard::to_stdvec(&(&self.lanes, &self.rng))?)
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<(), SimulatorError> {
+        (self.lanes, self.rng) = postcard::from_bytes(saved)?;
+        Ok(())
+    }
+}

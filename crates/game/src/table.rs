@@ -1,0 +1,220 @@
+//! A game written out as flat arrays.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::{ActionId, Info, Model, Observations, Seat, Size, StateKey, Successors};
+
+/// Every state and transition of a [`Model`].
+///
+/// States are numbered from 0, and agents see that number as the state's key. The number after
+/// the last, [`Table::end`], stands for the end of an episode.
+///
+/// A *slot* is one legal action of one seat in one state. A *cell* is one legal joint action in
+/// one state; a state's cells form a matrix, stored by rows, with a row for each slot of seat 1.
+pub struct Table {
+    model: Arc<dyn Model>,
+    info: Info,
+    model_keys: Vec<StateKey>,
+    start: Vec<(usize, f64)>,
+    /// One per state, and one more where the last state stops.
+    offsets: Vec<Offsets>,
+    slot_actions: [Vec<ActionId>; 2],
+    masks: [Observations; 2],
+    rewards: Vec<f64>,
+    /// One per cell, and one more where the last cell stops.
+    first_successor: Vec<u32>,
+    successors: Vec<u32>,
+    probabilities: Vec<f64>,
+}
+
+/// Where a state's slots and cells begin.
+#[derive(Clone, Copy, Default)]
+struct Offsets {
+    slot: [u32; 2],
+    cell: u32,
+}
+
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+#[error(
+    "the game is too large to enumerate: it has up to {:.0} states and {:.0} transitions, \
+     and the limits are {} and {}",
+    .0.states, .0.transitions, Table::LIMIT.states, Table::LIMIT.transitions
+)]
+pub struct TooLarge(pub Size);
+
+impl Table {
+    pub const LIMIT: Size = Size { states: 5e6, transitions: 1e8 };
+
+    /// Lists the model's own states and all that play can reach, breadth first.
+    pub fn enumerate(model: Arc<dyn Model>, discount: f64) -> Result<Table, TooLarge> {
+        let size = model.size();
+        if size.states > Table::LIMIT.states || size.transitions > Table::LIMIT.transitions {
+            return Err(TooLarge(size));
+        }
+        let mut found: IndexSet<_, FxBuildHasher> = model.listed_states().into_iter().collect();
+        let info = Info { discount, ..model.info() };
+        let mut table = Table {
+            start: model.start().into_iter().map(|(s, p)| (found.insert_full(s).0, p)).collect(),
+            masks: info.actions.each_ref().map(|names| Observations::new(names.len(), 0)),
+            model,
+            info,
+            model_keys: Vec::new(),
+            offsets: vec![Offsets::default()],
+            slot_actions: Default::default(),
+            rewards: Vec::new(),
+            first_successor: vec![0],
+            successors: Vec::new(),
+            probabilities: Vec::new(),
+        };
+        while let Some(&key) = found.get_index(table.states()) {
+            table.add_state(key, |next| found.insert_full(next).0 as u32);
+        }
+        let end = table.end() as u32;
+        table.successors.iter_mut().for_each(|next| *next = end.min(*next));
+        Ok(table)
+    }
+
+    /// The end of an episode is stored as `u32::MAX` until the number of states is known.
+    fn add_state(&mut self, key: StateKey, mut number: impl FnMut(StateKey) -> u32) {
+        let state = self.states();
+        let first = self.offsets[state].slot.map(|slot| slot as usize);
+        for seat in Seat::BOTH {
+            self.model.legal(key, seat, &mut self.slot_actions[seat]);
+            let legal = &self.slot_actions[seat][first[seat]..];
+            self.masks[seat].push(StateKey(state as u64), legal.iter().copied());
+        }
+        let mut next = Successors::new();
+        for &a in &self.slot_actions[0][first[0]..] {
+            for &b in &self.slot_actions[1][first[1]..] {
+                next.clear();
+                self.rewards.push(self.model.step(key, [a, b], &mut next));
+                next.retain(|&(_, probability)| probability > 0.0);
+                next.sort_by_key(|&(successor, _)| successor);
+                for same in next.chunk_by(|x, y| x.0 == y.0) {
+                    self.successors.push(same[0].0.map_or(u32::MAX, &mut number));
+                    self.probabilities.push(same.iter().map(|(_, p)| p).sum());
+                }
+                self.first_successor.push(self.successors.len() as u32);
+            }
+        }
+        self.model_keys.push(key);
+        self.offsets.push(Offsets {
+            slot: self.slot_actions.each_ref().map(|slots| slots.len() as u32),
+            cell: self.rewards.len() as u32,
+        });
+    }
+
+    pub fn info(&self) -> &Info {
+        &self.info
+    }
+
+    pub fn discount(&self) -> f64 {
+        self.info.discount
+    }
+
+    /// The number of states.
+    pub fn states(&self) -> usize {
+        self.model_keys.len()
+    }
+
+    /// The successor that ends an episode. It is worth 0.
+    pub fn end(&self) -> usize {
+        self.states()
+    }
+
+    /// The distribution of an episode's first state.
+    pub fn start(&self) -> &[(usize, f64)] {
+        &self.start
+    }
+
+    pub fn state_name(&self, state: usize) -> String {
+        self.model.state_name(self.model_keys[state])
+    }
+
+    /// A picture of the state, if the game draws one.
+    pub fn draw(&self, state: usize) -> Option<String> {
+        self.model.draw(self.model_keys[state])
+    }
+
+    /// The action of every slot of the seat.
+    pub fn slot_actions(&self, seat: Seat) -> &[ActionId] {
+        &self.slot_actions[seat]
+    }
+
+    #[inline]
+    pub fn slots(&self, state: usize, seat: Seat) -> Range<usize> {
+        self.offsets[state].slot[seat] as usize..self.offsets[state + 1].slot[seat] as usize
+    }
+
+    /// The seat's legal actions in the state, in ascending order.
+    #[inline]
+    pub fn legal(&self, state: usize, seat: Seat) -> &[ActionId] {
+        &self.slot_actions[seat][self.slots(state, seat)]
+    }
+
+    #[inline]
+    pub fn cells(&self, state: usize) -> Range<usize> {
+        self.offsets[state].cell as usize..self.offsets[state + 1].cell as usize
+    }
+
+    /// The cell of a joint action, if it is legal.
+    #[inline]
+    pub fn cell(&self, state: usize, [a, b]: [ActionId; 2]) -> Option<usize> {
+        let [rows, columns] = [self.legal(state, Seat::One), self.legal(state, Seat::Two)];
+        Some(self.cells(state).start + rank(rows, a)? * columns.len() + rank(columns, b)?)
+    }
+
+    /// Seat 1's reward in every cell.
+    #[inline]
+    pub fn rewards(&self) -> &[f64] {
+        &self.rewards
+    }
+
+    /// The distinct successors of a cell, and their probabilities, which are positive.
+    #[inline]
+    pub fn successors(&self, cell: usize) -> (&[u32], &[f64]) {
+        let range = self.first_successor[cell] as usize..self.first_successor[cell + 1] as usize;
+        (&self.successors[range.clone()], &self.probabilities[range])
+    }
+
+    /// The number of successors of all cells together.
+    pub fn transitions(&self) -> usize {
+        self.successors.len()
+    }
+
+    /// What the seat sees in each of these states.
+    pub fn observe(&self, states: &[StateKey], seat: Seat, with_features: bool) -> Observations {
+        let all = &self.masks[seat];
+        let rows = states.iter().map(|key| key.0 as usize);
+        let legal = match all.mask_len {
+            // A copy of unknown length costs a call per row, which most games need not pay.
+            1 => rows.clone().map(|state| all.legal[state]).collect(),
+            _ => rows.clone().fold(Vec::new(), |mut legal, state| {
+                legal.extend_from_slice(all.mask(state).0);
+                legal
+            }),
+        };
+        let feature_len = if with_features { self.info.features } else { 0 };
+        let mut features = vec![0.0; states.len() * feature_len];
+        for (out, state) in features.chunks_mut(feature_len.max(1)).zip(rows) {
+            self.model.features(self.model_keys[state], out);
+        }
+        Observations { keys: states.to_vec(), legal, mask_len: all.mask_len, features, feature_len }
+    }
+
+    /// The key and the seat's legal actions of every state.
+    pub fn masks(&self, seat: Seat) -> &Observations {
+        &self.masks[seat]
+    }
+}
+
+/// The position of an action among the legal ones. Those are most often consecutive.
+#[inline]
+fn rank(legal: &[ActionId], action: ActionId) -> Option<usize> {
+    let guess = action.index().wrapping_sub(legal.first()?.index());
+    if legal.get(guess) == Some(&action) { Some(guess) } else { legal.binary_search(&action).ok() }
+}
