@@ -1,0 +1,163 @@
+//! Turns ticks into the steps that a tabular agent learns from.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use sparring_game::ActionId;
+use sparring_game::simulator::Outcome;
+
+use crate::{AgentError, Rows, Tick};
+
+/// Remembers where each lane was and what was played there.
+///
+/// For each tick, call [`Experience::observe`], grow the tables to fit the rows, learn from the
+/// steps, and answer with [`Experience::play`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Experience {
+    rows: Rows,
+    /// By lane: the row that it is in, and the slot that was last played.
+    now: Vec<u32>,
+    played: Vec<u32>,
+    /// The row before the latest step and its successor, by lane, and the rows that were cut.
+    #[serde(skip)]
+    before: Vec<u32>,
+    #[serde(skip)]
+    next: Vec<u32>,
+    #[serde(skip)]
+    cut: Vec<u32>,
+}
+
+/// One step in one lane.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Step {
+    pub row: usize,
+    pub slot: usize,
+    /// The opponent's action; 0 in blind play.
+    pub opponent: ActionId,
+    pub reward: f64,
+    /// The true successor, or [`Rows::END`].
+    pub next: usize,
+}
+
+/// The steps that one tick reports.
+#[derive(Clone, Copy)]
+pub struct Steps<'a> {
+    /// Every state met so far, those of this tick included.
+    pub rows: &'a Rows,
+    pub rewards: &'a [f64],
+    before: &'a [u32],
+    played: &'a [u32],
+    opponent: &'a [ActionId],
+    next: &'a [u32],
+}
+
+impl Steps<'_> {
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Step> {
+        let lanes = self.before.iter().zip(self.played).zip(self.rewards.iter().zip(self.next));
+        lanes.enumerate().map(|(lane, ((&row, &slot), (&reward, &next)))| Step {
+            row: row as usize,
+            slot: slot as usize,
+            opponent: self.opponent.get(lane).copied().unwrap_or_default(),
+            reward,
+            next: next as usize,
+        })
+    }
+}
+
+impl Experience {
+    pub fn rows(&self) -> &Rows {
+        &self.rows
+    }
+
+    /// Moves every lane on. A tick without feedback has no steps.
+    pub fn observe<'a>(&'a mut self, tick: &'a Tick) -> Result<Steps<'a>, AgentError> {
+        std::mem::swap(&mut self.before, &mut self.now);
+        self.rows.number(&tick.now, &mut self.now)?;
+        self.next.clear();
+        let (mut rewards, mut opponent) = (&[][..], &[][..]);
+        if let Some(feedback) = &tick.feedback {
+            (rewards, opponent) = (&feedback.rewards, &feedback.opponent);
+            self.rows.number(&feedback.cut, &mut self.cut)?;
+            let truncated = self.find_successors(&feedback.outcomes);
+            let lengths = [self.played.len(), rewards.len(), feedback.outcomes.len()];
+            if lengths != [self.now.len(); 3] || truncated != feedback.cut.len() {
+                return Err(AgentError("the feedback does not fit the actions played".to_owned()));
+            }
+        }
+        let Experience { rows, before, played, next, .. } = self;
+        Ok(Steps { rows, rewards, before, played, opponent, next })
+    }
+
+    /// Returns the number of truncated lanes. Outcomes are random, so none of this branches.
+    fn find_successors(&mut self, outcomes: &[Outcome]) -> usize {
+        self.cut.push(Rows::END as u32);
+        let (cut, mut truncated) = (&self.cut[..], 0);
+        self.next.extend(outcomes.iter().zip(&self.now).map(|(&outcome, &now)| {
+            let cut = cut[truncated.min(cut.len() - 1)];
+            truncated += usize::from(outcome == Outcome::Truncated);
+            [now, Rows::END as u32, cut][outcome as usize]
+        }));
+        truncated
+    }
+
+    /// An action for every lane. Given a row and its slots, `choose` returns one of the slots.
+    #[inline]
+    pub fn play(&mut self, mut choose: impl FnMut(usize, Range<usize>) -> usize) -> Vec<ActionId> {
+        let rows = &self.rows;
+        self.played.resize(self.now.len(), 0);
+        let lanes = self.now.iter().zip(&mut self.played);
+        lanes
+            .map(|(&row, played)| {
+                let slot = choose(row as usize, rows.slots(row as usize));
+                *played = slot as u32;
+                rows.slot_actions()[slot]
+            })
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use sparring_game::{Observations, StateKey};
+
+    use super::*;
+    use crate::Feedback;
+
+    fn states(keys: &[u64]) -> Observations {
+        let mut states = Observations::new(4, 0);
+        for &key in keys {
+            states.push(StateKey(key), [ActionId(1), ActionId(3)]);
+        }
+        states
+    }
+
+    fn second_tick() -> Tick {
+        let feedback = Feedback {
+            rewards: vec![0.5, 1.0, -1.0],
+            outcomes: vec![Outcome::Continued, Outcome::Ended, Outcome::Truncated],
+            opponent: [2, 0, 1].map(ActionId).into(),
+            cut: states(&[40]),
+        };
+        Tick { feedback: Some(feedback), now: states(&[30, 10, 10]), last: false }
+    }
+
+    #[test]
+    fn a_truncated_step_has_its_true_successor_and_an_ended_one_has_none() {
+        let mut experience = Experience::default();
+        let first = Tick { feedback: None, now: states(&[10, 20, 20]), last: false };
+        assert_eq!(experience.observe(&first).unwrap().iter().len(), 0);
+        assert_eq!(experience.play(|_, slots| slots.end - 1), [ActionId(3); 3]);
+
+        let second = second_tick();
+        let steps = experience.observe(&second).unwrap();
+        let seen: Vec<_> =
+            steps.iter().map(|s| (s.row, s.slot, s.opponent.0, s.reward, s.next)).collect();
+        assert_eq!(seen, [(1, 1, 2, 0.5, 3), (2, 3, 0, 1.0, Rows::END), (2, 3, 1, -1.0, 4)]);
+    }
+
+    #[test]
+    fn feedback_on_actions_that_were_never_played_is_refused() {
+        assert!(Experience::default().observe(&second_tick()).is_err());
+    }
+}

@@ -1,0 +1,108 @@
+//! Counts of what has happened in one state.
+
+use serde::{Deserialize, Serialize};
+use sparring_game::ActionId;
+
+/// The opponent's action, one's own slot and the successor, packed so that they sort in that order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Transition(u64);
+
+impl Transition {
+    const ROW_BITS: u32 = 23;
+    const SLOT_BITS: u32 = 26;
+
+    #[inline]
+    pub fn new(opponent: ActionId, slot: usize, next: usize) -> Transition {
+        let cell = u64::from(opponent.0) << Transition::SLOT_BITS | slot as u64;
+        Transition(cell << Transition::ROW_BITS | next as u64)
+    }
+
+    pub fn opponent(self) -> u64 {
+        self.0 >> (Transition::SLOT_BITS + Transition::ROW_BITS)
+    }
+
+    pub fn slot(self) -> usize {
+        (self.0 >> Transition::ROW_BITS) as usize % (1 << Transition::SLOT_BITS)
+    }
+
+    pub fn next(self) -> usize {
+        self.0 as usize % (1 << Transition::ROW_BITS)
+    }
+}
+
+const _: () = assert!(crate::Rows::STATE_LIMIT < 1 << Transition::ROW_BITS);
+const _: () = assert!(crate::Rows::SLOT_LIMIT < 1 << Transition::SLOT_BITS);
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Tally {
+    pub transition: Transition,
+    pub count: f64,
+    pub reward_sum: f64,
+    /// The count at the last estimate.
+    pub counted: f64,
+}
+
+/// A tally for each transition seen, so memory follows experience and not the game's size.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tallies {
+    list: Vec<Tally>,
+    /// An open-addressed hash table of positions in the list, at most half full.
+    #[serde(skip)]
+    index: Box<[u32]>,
+    unsorted: bool,
+}
+
+const VACANT: u32 = u32::MAX;
+
+impl Tallies {
+    /// Counts a step, and says whether its transition is new.
+    #[inline]
+    pub fn add(&mut self, transition: Transition, reward: f64) -> bool {
+        let mut probe = self.home(transition);
+        while let Some(tally) = self.index.get(probe).and_then(|&at| self.list.get_mut(at as usize))
+        {
+            if tally.transition == transition {
+                tally.count += 1.0;
+                tally.reward_sum += reward;
+                return false;
+            }
+            probe = (probe + 1) & (self.index.len() - 1);
+        }
+        self.list.push(Tally { transition, count: 1.0, reward_sum: reward, counted: 0.0 });
+        self.unsorted = true;
+        if self.index.len() < 2 * self.list.len() {
+            self.reindex();
+        } else {
+            self.index[probe] = self.list.len() as u32 - 1;
+        }
+        true
+    }
+
+    /// The tallies in the order of their transitions.
+    pub fn sorted(&mut self) -> &mut [Tally] {
+        if std::mem::take(&mut self.unsorted) {
+            self.list.sort_by_key(|tally| tally.transition);
+            self.reindex();
+        }
+        &mut self.list
+    }
+
+    #[cold]
+    pub fn reindex(&mut self) {
+        self.index = vec![VACANT; (2 * self.list.len()).next_power_of_two()].into();
+        for (position, tally) in (0..).zip(&self.list) {
+            let mut probe = self.home(tally.transition);
+            while self.index[probe] != VACANT {
+                probe = (probe + 1) & (self.index.len() - 1);
+            }
+            self.index[probe] = position;
+        }
+    }
+
+    /// Fibonacci hashing: the high bits of the product depend on every bit of the transition.
+    #[inline]
+    fn home(&self, transition: Transition) -> usize {
+        let hash = transition.0.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        ((u128::from(hash) * self.index.len() as u128) >> 64) as usize
+    }
+}

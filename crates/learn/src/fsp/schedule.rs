@@ -1,0 +1,58 @@
+//! How fast a state learns, and how long it waits between updates.
+
+use serde::{Deserialize, Serialize};
+
+/// The default schedule. Each state has its own clock, and no rate depends on the reward's units.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schedule {
+    /// Holds the temperature fixed.
+    pub lambda: Option<f64>,
+    pub blind: bool,
+}
+
+/// How far a state has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    pub updates: f64,
+    /// `S`: the sum of the squared changes in the advantages.
+    pub surprise: f64,
+}
+
+/// The constants of one update.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Rates {
+    /// The step size.
+    pub alpha: f64,
+    /// The temperature.
+    pub lambda: f64,
+    /// The share of uniform play.
+    pub epsilon: f64,
+    /// The new policy's weight in the average.
+    pub weight: f64,
+}
+
+impl Progress {
+    fn tau(self) -> f64 {
+        1.0 + self.updates / 10.0
+    }
+}
+
+impl Schedule {
+    /// `scale` is half the range of the rewards.
+    pub fn rates(&self, progress: Progress, scale: f64) -> Rates {
+        let lambda = self.lambda.unwrap_or(0.1 * scale / progress.tau());
+        let alpha = (1.5 / progress.surprise.sqrt()).min(0.5 / lambda);
+        Rates {
+            alpha: if scale > 0.0 { alpha } else { 0.0 },
+            lambda,
+            epsilon: 0.1 / progress.tau(),
+            weight: (progress.updates + 1.0) * (progress.updates + 1.0),
+        }
+    }
+
+    /// The number of samples that a state with so many legal actions waits for.
+    pub fn wait(&self, progress: Progress, actions: usize) -> u32 {
+        let growth = if self.blind { progress.tau() } else { progress.tau().sqrt() };
+        (4.0 * actions as f64 * growth) as u32
+    }
+}

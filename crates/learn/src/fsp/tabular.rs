@@ -1,0 +1,127 @@
+//! The store that keeps a row of numbers for every state that it has met.
+
+use serde::{Deserialize, Serialize};
+use sparring_game::{ActionId, Observations, Rng};
+
+use super::critic::{Critic, Values};
+use super::equations::normalize;
+use super::{Progress, Rule, Site, Store};
+use crate::{AgentError, Answer, Experience, PolicyKind, Rows, Tick};
+
+pub struct Tabular {
+    experience: Experience,
+    columns: Columns,
+    critic: Box<dyn Critic>,
+    /// The rows that have waited long enough.
+    due: Vec<usize>,
+    q: Vec<f64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Columns {
+    // By row.
+    values: Values,
+    progress: Vec<Progress>,
+    /// The samples still to come before the next update.
+    waiting: Vec<u32>,
+    // By slot, as in a `Site`.
+    energy: Vec<f64>,
+    advantage: Vec<f64>,
+    policy: Vec<f64>,
+    played: Vec<f64>,
+    average: Vec<f64>,
+}
+
+impl Columns {
+    /// Gives each new row a uniform policy.
+    fn grow(&mut self, rows: &Rows, rule: &Rule) {
+        for slots in (self.progress.len()..rows.count()).map(|row| rows.slots(row)) {
+            self.progress.push(Progress::default());
+            self.waiting.push(rule.schedule.wait(Progress::default(), slots.len()));
+            for column in [&mut self.energy, &mut self.advantage, &mut self.average] {
+                column.resize(slots.end, 0.0);
+            }
+            for column in [&mut self.policy, &mut self.played] {
+                column.resize(slots.end, 1.0 / slots.len() as f64);
+            }
+        }
+        self.values.grow(rows, rule);
+    }
+
+    fn site(&mut self, rows: &Rows, row: usize) -> Site<'_> {
+        Site {
+            progress: &mut self.progress[row],
+            energy: &mut self.energy[rows.slots(row)],
+            advantage: &mut self.advantage[rows.slots(row)],
+            policy: &mut self.policy[rows.slots(row)],
+            played: &mut self.played[rows.slots(row)],
+            average: &mut self.average[rows.slots(row)],
+        }
+    }
+}
+
+impl Tabular {
+    pub fn new(critic: Box<dyn Critic>) -> Tabular {
+        let (experience, columns) = Default::default();
+        Tabular { experience, columns, critic, due: Vec::new(), q: Vec::new() }
+    }
+}
+
+impl Store for Tabular {
+    fn observe(&mut self, tick: &Tick, rule: &Rule) -> Result<(), AgentError> {
+        let steps = self.experience.observe(tick)?;
+        self.columns.grow(steps.rows, rule);
+        for step in steps.iter() {
+            let waiting = &mut self.columns.waiting[step.row];
+            *waiting = waiting.wrapping_sub(1);
+            if *waiting == 0 {
+                self.due.push(step.row);
+            }
+        }
+        self.critic.observe(steps, &self.columns.values)
+    }
+
+    fn improve(&mut self, rule: &Rule) -> Result<(), AgentError> {
+        let (rows, columns) = (self.experience.rows(), &mut self.columns);
+        for row in self.due.drain(..) {
+            self.q.resize(rows.slots(row).len(), 0.0);
+            self.critic.estimate(rows, row, &columns.values, &mut self.q);
+            let value = rule.update(&self.q, columns.site(rows, row));
+            columns.values.set(row, value);
+            columns.waiting[row] = rule.schedule.wait(columns.progress[row], self.q.len());
+        }
+        Ok(())
+    }
+
+    fn play(&mut self, _now: &Observations, rng: &mut Rng) -> Vec<ActionId> {
+        let played = &self.columns.played;
+        self.experience.play(|_, slots| slots.start + rng.draw(&played[slots]))
+    }
+
+    fn policy(&self, kind: PolicyKind, states: &Observations) -> Answer {
+        let rows = self.experience.rows();
+        let policy = rows.policy(states, |row, out| match kind {
+            PolicyKind::Played => out.copy_from_slice(&self.columns.played[rows.slots(row)]),
+            PolicyKind::Result => {
+                let average = &self.columns.average[rows.slots(row)];
+                if average.iter().any(|&sum| sum > 0.0) {
+                    out.copy_from_slice(average);
+                    normalize(out);
+                }
+            }
+        });
+        policy.into()
+    }
+
+    fn save(&self) -> Result<Vec<u8>, AgentError> {
+        let mut saved = postcard::to_stdvec(&(&self.experience, &self.columns))?;
+        saved.append(&mut self.critic.save()?);
+        Ok(saved)
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> Result<(), AgentError> {
+        let critic;
+        ((self.experience, self.columns), critic) = postcard::take_from_bytes(saved)?;
+        self.critic.restore(critic)
+    }
+}
