@@ -4,6 +4,7 @@
 //! exact answers are computed from. A [`Simulator`] samples steps in many lanes at once, and is
 //! all that a match needs.
 
+mod graph;
 mod ids;
 mod model;
 mod observations;
@@ -13,6 +14,7 @@ pub mod simulator;
 pub mod spec;
 mod table;
 
+pub use graph::{Components, EndlessPlay};
 pub use ids::{ActionId, Seat, StateKey};
 pub use model::{Info, Model, Size, Successors};
 pub use observations::{Mask, Observations};

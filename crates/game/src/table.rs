@@ -181,6 +181,13 @@ impl Table {
         (&self.successors[range.clone()], &self.probabilities[range])
     }
 
+    /// The successors of all the state's cells, one cell after another.
+    #[inline]
+    pub fn neighbors(&self, state: usize) -> &[u32] {
+        let Range { start, end } = self.cells(state);
+        &self.successors[self.first_successor[start] as usize..self.first_successor[end] as usize]
+    }
+
     /// The number of successors of all cells together.
     pub fn transitions(&self) -> usize {
         self.successors.len()

@@ -1,0 +1,189 @@
+//! Where play can go: cycles, and loops that it need never leave.
+
+use crate::Table;
+
+/// The strongly connected components of a graph, each after all those that it leads to.
+#[derive(Clone, Debug)]
+pub struct Components {
+    /// The nodes, one component after another.
+    nodes: Vec<u32>,
+    /// One per component, and one more where the last stops.
+    first: Vec<u32>,
+    component: Vec<u32>,
+}
+
+impl Components {
+    /// Tarjan's algorithm, without recursion. Neighbors from `count` up are ignored.
+    ///
+    /// Within a component, nodes are in the order in which the search left them, so most come
+    /// after their neighbors. Iterating in that order converges fastest.
+    pub fn of<'a>(count: usize, neighbors: impl Fn(usize) -> &'a [u32]) -> Components {
+        const UNSEEN: u32 = 0;
+        const PLACED: u32 = u32::MAX;
+        let (mut nodes, mut first) = (Vec::with_capacity(count), vec![0]);
+        let mut component = vec![0; count];
+        // The earliest visit that a node is known to lead back to.
+        let mut low = vec![UNSEEN; count];
+        let (mut path, mut waiting, mut visits) = (Vec::new(), Vec::new(), 0);
+        for root in 0..count {
+            let mut entering = (low[root] == UNSEEN).then_some(root);
+            loop {
+                if let Some(node) = entering.take() {
+                    visits += 1;
+                    low[node] = visits;
+                    path.push((node, visits, waiting.len(), neighbors(node)));
+                }
+                let Some(&mut (node, visit, mark, ref mut left)) = path.last_mut() else { break };
+                // An edge stays in `left` while it is explored, and is read again on the way back.
+                while let Some((&next, rest)) = left.split_first() {
+                    match low.get(next as usize).copied().unwrap_or(PLACED) {
+                        UNSEEN => {
+                            entering = Some(next as usize);
+                            break;
+                        }
+                        reached => (low[node], *left) = (low[node].min(reached), rest),
+                    }
+                }
+                if entering.is_some() {
+                    continue;
+                }
+                path.pop();
+                waiting.push(node as u32);
+                if low[node] == visit {
+                    for member in waiting.drain(mark..) {
+                        low[member as usize] = PLACED;
+                        component[member as usize] = first.len() as u32 - 1;
+                        nodes.push(member);
+                    }
+                    first.push(nodes.len() as u32);
+                }
+            }
+        }
+        Components { nodes, first, component }
+    }
+
+    /// The nodes of each component.
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &[u32]> + ExactSizeIterator {
+        self.first.windows(2).map(|ends| &self.nodes[ends[0] as usize..ends[1] as usize])
+    }
+
+    /// The position of the node's component, if the node is in the graph.
+    #[inline]
+    pub fn position(&self, node: usize) -> Option<usize> {
+        self.component.get(node).map(|&position| position as usize)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error(
+    "a discount of 1 is refused: play can return to state `{state}` for ever, \
+     and pay {reward} each time; give a discount below 1"
+)]
+pub struct EndlessPlay {
+    pub state: String,
+    pub reward: f64,
+}
+
+impl Table {
+    /// The strongly connected components of the states.
+    pub fn components(&self) -> Components {
+        Components::of(self.states(), |state| self.neighbors(state))
+    }
+
+    /// Whether every episode ends with its first step.
+    pub fn is_one_shot(&self) -> bool {
+        let ends = |state| self.neighbors(state).iter().all(|&next| next as usize == self.end());
+        (0..self.states()).all(ends)
+    }
+
+    /// Whether no step ends an episode.
+    pub fn never_ends(&self) -> bool {
+        (0..self.states()).all(|state| !self.neighbors(state).contains(&(self.end() as u32)))
+    }
+
+    /// Refuses a discount of 1 if the seats together can repeat a paying step for ever. In a game
+    /// that passes, every value is finite, and endless play is worth 0.
+    pub fn check_endless_play(&self) -> Result<(), EndlessPlay> {
+        if self.discount() < 1.0 {
+            return Ok(());
+        }
+        // Drops steps that may leave their component until none does. What is left then are the
+        // maximal end components (de Alfaro, 1997).
+        let components = self.components();
+        let mut steps: Vec<_> = (0..self.states())
+            .flat_map(|state| self.cells(state).map(move |cell| Step { state, cell }))
+            .filter(|step| self.stays(step, &components))
+            .collect();
+        while let Some(&paying) = steps.iter().find(|step| self.rewards()[step.cell] != 0.0) {
+            let before = steps.len();
+            self.drop_steps_into_dead_ends(&mut steps);
+            let edges =
+                Lists::new(self.states(), self.moves(&steps).map(|(i, to)| (steps[i].state, to)));
+            let components = Components::of(self.states(), |state| edges.of(state));
+            steps.retain(|step| self.stays(step, &components));
+            if steps.len() == before {
+                let reward = self.rewards()[paying.cell];
+                return Err(EndlessPlay { state: self.state_name(paying.state), reward });
+            }
+        }
+        Ok(())
+    }
+
+    fn stays(&self, step: &Step, components: &Components) -> bool {
+        let home = components.position(step.state);
+        self.successors(step.cell).0.iter().all(|&next| components.position(next as usize) == home)
+    }
+
+    /// The position of each step, with each other state that it may lead to.
+    fn moves(&self, steps: &[Step]) -> impl Iterator<Item = (usize, usize)> {
+        steps.iter().enumerate().flat_map(|(i, step)| {
+            let successors = self.successors(step.cell).0.iter().map(|&next| next as usize);
+            successors.filter(|&next| next != step.state).map(move |next| (i, next))
+        })
+    }
+
+    /// Without this, a random walk would take a search of the whole graph for each of its states.
+    fn drop_steps_into_dead_ends(&self, steps: &mut Vec<Step>) {
+        let entering = Lists::new(self.states(), self.moves(steps).map(|(i, to)| (to, i)));
+        let mut ways_out = vec![0; self.states()];
+        self.moves(steps).for_each(|(i, _)| ways_out[steps[i].state] += 1);
+        let mut dead: Vec<_> = (0..self.states()).filter(|&state| ways_out[state] == 0).collect();
+        let mut kept = vec![true; steps.len()];
+        while let Some(state) = dead.pop() {
+            for i in entering.of(state).iter().map(|&i| i as usize) {
+                if std::mem::take(&mut kept[i]) {
+                    let from = steps[i].state;
+                    ways_out[from] -= self.moves(&steps[i..=i]).count();
+                    dead.extend((ways_out[from] == 0).then_some(from));
+                }
+            }
+        }
+        let mut kept = kept.into_iter();
+        steps.retain(|_| kept.next() == Some(true));
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Step {
+    state: usize,
+    cell: usize,
+}
+
+/// A list of numbers for each key.
+struct Lists {
+    first: Vec<usize>,
+    items: Vec<u32>,
+}
+
+impl Lists {
+    fn new(keys: usize, pairs: impl Iterator<Item = (usize, usize)>) -> Lists {
+        let mut pairs: Vec<_> = pairs.map(|(key, item)| (key as u32, item as u32)).collect();
+        pairs.sort_unstable();
+        let first = (0..=keys).map(|key| pairs.partition_point(|pair| (pair.0 as usize) < key));
+        Lists { first: first.collect(), items: pairs.iter().map(|pair| pair.1).collect() }
+    }
+
+    fn of(&self, key: usize) -> &[u32] {
+        &self.items[self.first[key]..self.first[key + 1]]
+    }
+}

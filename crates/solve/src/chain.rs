@@ -1,0 +1,200 @@
+//! Linear equations of Markov chains, however slowly they are left.
+//!
+//! Nothing here computes `1 − p`: the chance of leaving is always a sum of the ways to leave, so
+//! it keeps its digits when it is tiny.
+
+mod eliminate;
+mod iterate;
+
+use std::ops::Range;
+
+use sparring_game::Components;
+
+use eliminate::Factors;
+use iterate::{Inflow, Totals};
+
+/// Rows of a substochastic matrix, less its diagonal. What a row lacks of 1 is the chance to stay.
+#[derive(Clone, Debug)]
+pub(crate) struct Rows {
+    /// Each row's chance to go to none of the states. Discounting counts as such an exit.
+    pub exits: Vec<f64>,
+    first: Vec<u32>,
+    targets: Vec<u32>,
+    chances: Vec<f64>,
+}
+
+impl Default for Rows {
+    fn default() -> Rows {
+        Rows { exits: Vec::new(), first: vec![0], targets: Vec::new(), chances: Vec::new() }
+    }
+}
+
+impl Rows {
+    pub fn len(&self) -> usize {
+        self.exits.len()
+    }
+
+    #[inline]
+    pub fn add(&mut self, target: usize, chance: f64) {
+        self.targets.push(target as u32);
+        self.chances.push(chance);
+    }
+
+    /// Makes a row of what was added since the last one.
+    #[inline]
+    pub fn finish_row(&mut self, exit: f64) {
+        self.exits.push(exit);
+        self.first.push(self.targets.len() as u32);
+    }
+
+    #[inline]
+    pub fn targets(&self, rows: Range<usize>) -> &[u32] {
+        &self.targets[self.first[rows.start] as usize..self.first[rows.end] as usize]
+    }
+
+    #[inline]
+    pub fn row(&self, row: usize) -> impl Iterator<Item = (usize, f64)> {
+        let range = self.first[row] as usize..self.first[row + 1] as usize;
+        let targets = self.targets[range.clone()].iter().map(|&target| target as usize);
+        targets.zip(self.chances[range].iter().copied())
+    }
+
+    /// The chance not to stay.
+    #[inline]
+    pub fn departure(&self, row: usize) -> f64 {
+        self.exits[row] + self.row(row).map(|(_, chance)| chance).sum::<f64>()
+    }
+
+    /// The total reward from a row's state, if the row is repeated until it leads elsewhere.
+    /// Staying for ever is worth 0.
+    #[inline]
+    pub fn total(&self, row: usize, reward: f64, totals: &[f64]) -> f64 {
+        let (sum, departure) = self
+            .row(row)
+            .fold((reward, self.exits[row]), |sums, (to, p)| (sums.0 + p * totals[to], sums.1 + p));
+        if departure > 0.0 { sum / departure } else { 0.0 }
+    }
+}
+
+/// A Markov chain: one row per state.
+pub(crate) struct Chain<'a> {
+    rows: &'a Rows,
+    components: Components,
+    /// Each state's position in its component.
+    rank: Vec<u32>,
+}
+
+impl Chain<'_> {
+    /// How many steps endless play counts for, among visits.
+    const ENDLESS: f64 = 1e6;
+
+    pub fn new(rows: &Rows) -> Chain<'_> {
+        let components = Components::of(rows.len(), |state| rows.targets(state..state + 1));
+        let mut rank = vec![0; rows.len()];
+        for states in components.iter() {
+            (0..).zip(states).for_each(|(i, &state)| rank[state as usize] = i);
+        }
+        Chain { rows, components, rank }
+    }
+
+    /// The expected total reward from each state, which is 0 in a set that is never left. Each
+    /// component adds an error of at most `tolerance`, or of rounding.
+    pub fn totals(&self, rewards: &[f64], tolerance: f64) -> Vec<f64> {
+        let mut totals = vec![0.0; rewards.len()];
+        for states in self.components.iter() {
+            let members = states.iter().map(|&state| state as usize);
+            if let &[state] = states {
+                let state = state as usize;
+                totals[state] = self.rows.total(state, rewards[state], &totals);
+                continue;
+            }
+            let part = self.part(states);
+            if part.exits.iter().all(|&exit| exit == 0.0) {
+                continue;
+            }
+            // The component's own totals are still 0, so this adds only what lies beyond it.
+            let beyond = |state| self.rows.row(state).map(|(to, p)| p * totals[to]).sum::<f64>();
+            let rewards: Vec<_> = members.clone().map(|s| rewards[s] + beyond(s)).collect();
+            let mut iteration = Totals::new(&part, &rewards, tolerance);
+            let solved = race(&part, || iteration.sweep(), |factors| factors.totals(&rewards));
+            members.zip(solved).for_each(|(state, total)| totals[state] = total);
+        }
+        totals
+    }
+
+    /// The expected number of steps taken in each state.
+    pub fn visits(&self, start: &[(usize, f64)]) -> Vec<f64> {
+        // A state holds the chance of arriving there until its component's turn comes.
+        let mut visits = vec![0.0; self.rows.len()];
+        start.iter().for_each(|&(state, chance)| visits[state] += chance);
+        for states in self.components.iter().rev() {
+            let members = states.iter().map(|&state| state as usize);
+            if members.clone().all(|state| visits[state] == 0.0) {
+                continue;
+            }
+            if let &[state] = states {
+                let departure = self.rows.departure(state as usize);
+                visits[state as usize] /=
+                    if departure > 0.0 { departure.max(TINY) } else { Self::ENDLESS.recip() };
+            } else {
+                let mut part = self.part(states);
+                if part.exits.iter().all(|&exit| exit == 0.0) {
+                    part.exits.fill(Self::ENDLESS.recip());
+                }
+                let arrivals: Vec<_> = members.clone().map(|state| visits[state]).collect();
+                let mut iteration = Inflow::new(&part, &arrivals);
+                let solved = race(&part, || iteration.sweep(), |factors| factors.visits(&arrivals));
+                members.clone().zip(solved).for_each(|(state, count)| visits[state] = count);
+            }
+            for state in members {
+                for (to, chance) in self.rows.row(state).filter(|&(to, _)| !self.joins(state, to)) {
+                    visits[to] += visits[state] * chance;
+                }
+            }
+        }
+        visits
+    }
+
+    fn joins(&self, a: usize, b: usize) -> bool {
+        self.components.position(a) == self.components.position(b)
+    }
+
+    /// One component as a chain of its own.
+    fn part(&self, states: &[u32]) -> Rows {
+        let mut part = Rows::default();
+        for state in states.iter().map(|&state| state as usize) {
+            let mut exit = self.rows.exits[state];
+            for (to, chance) in self.rows.row(state) {
+                if self.joins(state, to) {
+                    part.add(self.rank[to] as usize, chance);
+                } else {
+                    exit += chance;
+                }
+            }
+            part.finish_row(exit);
+        }
+        part
+    }
+}
+
+/// The least chance that is divided by, so that a quotient stays finite.
+const TINY: f64 = 1e-280;
+
+/// Iteration is quick where a chain mixes or ends quickly, and elimination where it is small or
+/// thin. This gives each a growing share of time in turn, so it is never far behind the better.
+fn race(
+    rows: &Rows,
+    mut sweep: impl FnMut() -> Option<Vec<f64>>,
+    substitute: impl FnOnce(Factors) -> Vec<f64>,
+) -> Vec<f64> {
+    let mut sweeps = 128.min(rows.len());
+    loop {
+        if let Some(solved) = (0..sweeps).find_map(|_| sweep()) {
+            return solved;
+        }
+        sweeps *= 4;
+        if let Some(factors) = Factors::within(rows, sweeps * rows.targets.len() / 4) {
+            return substitute(factors);
+        }
+    }
+}

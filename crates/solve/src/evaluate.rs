@@ -1,0 +1,126 @@
+//! What given policies are worth, and what could be won against them.
+
+use serde::{Deserialize, Serialize};
+use sparring_game::{Policy, Seat, Table};
+
+use crate::Process;
+use crate::chain::Chain;
+use crate::improve::Plan;
+
+/// Seat 1's expected return from the game's start.
+pub fn value(table: &Table, policies: [&Policy; 2]) -> f64 {
+    Responder::default().solve(table, &Process::under(table, policies))
+}
+
+/// Seat 1's expected return from each state, with `bonus(state)` added to the reward of each step.
+/// At a discount of 1, play that can no longer end is worth 0, bonus and all.
+pub fn state_values(
+    table: &Table,
+    policies: [&Policy; 2],
+    bonus: impl Fn(usize) -> f64,
+) -> Vec<f64> {
+    let mut process = Process::under(table, policies);
+    process.rewards.iter_mut().enumerate().for_each(|(state, reward)| *reward += bonus(state));
+    let mut plan = Plan::default();
+    plan.optimize(&process);
+    plan.values
+}
+
+/// The value of each slot of the other seat, with the opponent's action averaged out. `values` are
+/// those of the states; they and the result are in that other seat's own reward.
+pub fn marginal_q(table: &Table, opponent: &Policy, values: &[f64]) -> Vec<f64> {
+    let process = &Process::against(table, opponent);
+    let at = |state| process.choices(state).map(move |choice| process.q(state, choice, values));
+    (0..table.states()).flat_map(at).collect()
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Response {
+    /// From the game's start, in the responder's own reward.
+    pub value: f64,
+    /// Pure, and best from every state.
+    pub policy: Policy,
+}
+
+pub fn best_response(table: &Table, opponent: &Policy) -> Response {
+    Responder::default().respond(table, opponent)
+}
+
+/// Finds best responses for one seat of one game, each starting from the one before.
+///
+/// Which of several equally good actions it takes depends on the earlier calls, so whatever must be
+/// resumed exactly saves its responder too.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Responder {
+    plan: Plan,
+}
+
+impl Responder {
+    pub fn respond(&mut self, table: &Table, opponent: &Policy) -> Response {
+        let process = Process::against(table, opponent);
+        let value = self.solve(table, &process);
+        let mut probabilities = vec![0.0; process.rewards.len()];
+        self.plan.choices.iter().for_each(|&slot| probabilities[slot] = 1.0);
+        Response { value, policy: Policy { seat: opponent.seat.other(), probabilities } }
+    }
+
+    /// The most that can be earned in a process of this game, from its start. All processes given
+    /// to one responder must have the same choices.
+    pub fn solve(&mut self, table: &Table, process: &Process) -> f64 {
+        self.plan.optimize(process);
+        from_start(table, &self.plan.values)
+    }
+
+    /// The value of each state in the last answer.
+    pub fn values(&self) -> &[f64] {
+        &self.plan.values
+    }
+}
+
+pub(crate) fn from_start(table: &Table, values: &[f64]) -> f64 {
+    // Adding 0 turns −0 into 0.
+    table.start().iter().map(|&(state, chance)| chance * values[state]).sum::<f64>() + 0.0
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evaluation {
+    /// Seat 1's expected return.
+    pub value: f64,
+    /// The sum of the gains.
+    pub nash_conv: f64,
+    /// What each seat would gain by a best response.
+    pub gains: [f64; 2],
+    /// Each policy's entropy in nats, averaged over states by their [`occupancy`].
+    pub entropy: [f64; 2],
+}
+
+pub fn evaluate(table: &Table, policies: [&Policy; 2]) -> Evaluation {
+    let process = Process::under(table, policies);
+    let value = Responder::default().solve(table, &process);
+    let shares = shares(table, &process);
+    drop(process);
+    let gains = Seat::BOTH.map(|seat| {
+        (best_response(table, policies[seat.other()]).value - seat.sign() * value).max(0.0)
+    });
+    let entropy = policies.map(|policy| {
+        let visited = shares.iter().enumerate().filter(|&(_, &share)| share > 0.0);
+        visited.map(|(state, share)| share * entropy(policy.at(table, state))).sum::<f64>() + 0.0
+    });
+    Evaluation { value, nash_conv: gains[0] + gains[1], gains, entropy }
+}
+
+/// Each state's share of the discounted steps of an episode. At a discount of 1, play that can no
+/// longer end counts as a million steps.
+pub fn occupancy(table: &Table, policies: [&Policy; 2]) -> Vec<f64> {
+    shares(table, &Process::under(table, policies))
+}
+
+fn shares(table: &Table, process: &Process) -> Vec<f64> {
+    let visits = Chain::new(&process.rows).visits(table.start());
+    let total: f64 = visits.iter().sum();
+    visits.into_iter().map(|count| count / total).collect()
+}
+
+fn entropy(probabilities: &[f64]) -> f64 {
+    probabilities.iter().filter(|&&p| p > 0.0).map(|p| -p * p.ln()).sum()
+}

@@ -1,0 +1,100 @@
+//! Matrix games. The row player receives the payoff, and the column player pays it.
+
+mod simplex;
+mod wide;
+
+use crate::{dot, extremes};
+use simplex::Tableau;
+use wide::Wide;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Solution {
+    pub value: f64,
+    /// Optimal distributions over the rows and over the columns.
+    pub strategies: [Vec<f64>; 2],
+}
+
+/// Solves a game whose finite `payoffs` are stored by rows.
+pub fn solve(payoffs: &[f64], columns: usize) -> Solution {
+    let mut solver = Solver::default();
+    solver.solve(payoffs, columns);
+    solver.solution
+}
+
+/// Solves one matrix after another in the same memory. No answer depends on the ones before.
+#[derive(Clone, Debug, Default)]
+pub struct Solver {
+    solution: Solution,
+    /// The payoffs, moved into `[0, 1]`.
+    scaled: Vec<f64>,
+    /// One number per column.
+    scratch: Vec<f64>,
+    tableau: Tableau<f64>,
+}
+
+impl Solver {
+    /// What both players together may gain by leaving the answer, relative to the payoffs' range.
+    const TOLERANCE: f64 = 1e-13;
+
+    pub fn solve(&mut self, payoffs: &[f64], columns: usize) -> &Solution {
+        assert!(!payoffs.is_empty() && payoffs.len().is_multiple_of(columns), "not a matrix");
+        if !self.find_saddle_point(payoffs, columns) {
+            self.mix(payoffs, columns);
+        }
+        &self.solution
+    }
+
+    fn find_saddle_point(&mut self, payoffs: &[f64], columns: usize) -> bool {
+        let ceilings = &mut self.scratch;
+        ceilings.clear();
+        ceilings.resize(columns, f64::NEG_INFINITY);
+        let (mut floor, mut row) = (f64::NEG_INFINITY, 0);
+        for (i, payoffs) in payoffs.chunks_exact(columns).enumerate() {
+            let mut least = f64::INFINITY;
+            for (ceiling, &payoff) in ceilings.iter_mut().zip(payoffs) {
+                (*ceiling, least) = (ceiling.max(payoff), least.min(payoff));
+            }
+            if least > floor {
+                (floor, row) = (least, i);
+            }
+        }
+        let Some(column) = ceilings.iter().position(|&ceiling| ceiling <= floor) else {
+            return false;
+        };
+        self.solution.value = floor;
+        let pure = [(row, payoffs.len() / columns), (column, columns)];
+        for (strategy, (chosen, count)) in self.solution.strategies.iter_mut().zip(pure) {
+            strategy.clear();
+            strategy.extend((0..count).map(|action| f64::from(action == chosen)));
+        }
+        true
+    }
+
+    fn mix(&mut self, payoffs: &[f64], columns: usize) {
+        // Halved, so that the range cannot overflow.
+        let (low, high) = extremes(payoffs.iter().map(|payoff| payoff / 2.0));
+        self.scaled.clear();
+        self.scaled.extend(payoffs.iter().map(|payoff| (payoff / 2.0 - low) / (high - low)));
+        self.tableau.solve(&self.scaled, columns, &mut self.solution.strategies);
+        // Rounding grows with the size of a matrix, and far more where it is nearly singular.
+        let allowed = Solver::TOLERANCE * (payoffs.len() as f64 / 1e3).max(1.0);
+        let (floor, ceiling) = self.guarantees(columns);
+        if !(-allowed..=allowed).contains(&(ceiling - floor)) {
+            Tableau::<Wide>::default().solve(&self.scaled, columns, &mut self.solution.strategies);
+        }
+        let [rows, mix] = &self.solution.strategies;
+        let played = payoffs.chunks_exact(columns).zip(rows).filter(|&(_, &p)| p > 0.0);
+        self.solution.value = played.map(|(row, p)| p * dot(row, mix)).sum();
+    }
+
+    /// The least that the row strategy earns and the most that the column strategy pays, scaled.
+    fn guarantees(&mut self, columns: usize) -> (f64, f64) {
+        let [rows, mix] = &self.solution.strategies;
+        self.scratch.fill(0.0);
+        let (_, ceiling) = extremes(self.scaled.chunks_exact(columns).zip(rows).map(|(row, p)| {
+            self.scratch.iter_mut().zip(row).for_each(|(sum, payoff)| *sum += p * payoff);
+            dot(row, mix)
+        }));
+        (extremes(self.scratch.iter().copied()).0, ceiling)
+    }
+}

@@ -1,0 +1,155 @@
+//! The simplex method for a matrix game, on a dense tableau.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use sparring_game::Rng;
+
+/// What the tableau computes with.
+pub(super) trait Number:
+    Copy
+    + Default
+    + From<f64>
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+{
+    /// Anything smaller may be rounding.
+    const NOISE: f64;
+    /// The least entry that may be divided by.
+    const PIVOT: f64;
+    /// How far the constraints are moved at random, so that ties cannot make the method cycle.
+    const NUDGE: f64;
+    /// How many pivots to allow per row and column.
+    const PATIENCE: usize;
+
+    fn rounded(self) -> f64;
+}
+
+impl Number for f64 {
+    const NOISE: f64 = 1e-14;
+    const PIVOT: f64 = 1e-10;
+    // Any nudge that outweighed rounding would show in the answer.
+    const NUDGE: f64 = 0.0;
+    const PATIENCE: usize = 8;
+
+    #[inline]
+    fn rounded(self) -> f64 {
+        self
+    }
+}
+
+/// Maximizes `Σy` subject to `(1 + payoffs)·y ≤ 1` and `y ≥ 0`. Normalized, `y` is the column
+/// player's strategy, and the constraints' prices are the row player's.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tableau<T> {
+    /// A row per constraint, then the objective. The last column holds the right-hand sides.
+    entries: Vec<T>,
+    width: usize,
+    /// The variable of each row and of each column: `[0, i]` is the slack of the game's row `i`,
+    /// and `[1, j]` the weight of its column `j`.
+    basic: Vec<[usize; 2]>,
+    free: Vec<[usize; 2]>,
+    /// Each column's squared length.
+    lengths: Vec<f64>,
+    pivot_row: Vec<T>,
+}
+
+impl<T: Number> Tableau<T> {
+    /// Writes the best strategies that it finds for payoffs in `[0, 1]`. The caller checks them.
+    pub fn solve(&mut self, payoffs: &[f64], columns: usize, strategies: &mut [Vec<f64>; 2]) {
+        let rows = payoffs.len() / columns;
+        self.load(payoffs, columns);
+        for _ in 0..T::PATIENCE * (rows + columns) {
+            let Some(column) = self.entering() else { break };
+            let Some(row) = self.leaving(column) else { break };
+            self.pivot(row, column);
+        }
+        for (strategy, count) in strategies.iter_mut().zip([rows, columns]) {
+            strategy.clear();
+            strategy.resize(count, 0.0);
+        }
+        let prices = self.free.iter().enumerate().map(|(j, &name)| (0, name, self.at(rows, j)));
+        let weights =
+            self.basic.iter().enumerate().map(|(i, &name)| (1, name, self.at(i, columns)));
+        for (player, [owner, action], weight) in prices.chain(weights) {
+            // A trace of an action would be taken for a real chance of it.
+            if owner == player && weight > T::NOISE.max(16.0 * T::NUDGE) {
+                strategies[player][action] = weight;
+            }
+        }
+        for strategy in strategies {
+            let sum: f64 = strategy.iter().sum();
+            strategy.iter_mut().for_each(|weight| *weight /= sum);
+        }
+    }
+
+    fn load(&mut self, payoffs: &[f64], columns: usize) {
+        let (one, mut rng) = (T::from(1.0), Rng::new(0));
+        self.width = columns + 1;
+        self.entries.clear();
+        self.lengths.clear();
+        self.lengths.resize(self.width, 1.0);
+        for row in payoffs.chunks_exact(columns) {
+            self.entries.extend(row.iter().map(|&payoff| one + payoff.into()));
+            self.entries.push(one + (T::NUDGE * rng.unit()).into());
+            self.lengths.iter_mut().zip(row).for_each(|(sum, x)| *sum += (1.0 + x) * (1.0 + x));
+        }
+        self.entries.extend((0..columns).map(|_| T::from(-1.0)).chain([T::default()]));
+        self.basic.clear();
+        self.basic.extend((0..payoffs.len() / columns).map(|i| [0, i]));
+        self.free.clear();
+        self.free.extend((0..columns).map(|j| [1, j]));
+    }
+
+    #[inline]
+    fn at(&self, row: usize, column: usize) -> f64 {
+        self.entries[row * self.width + column].rounded()
+    }
+
+    /// The steepest edge.
+    fn entering(&self) -> Option<usize> {
+        let costs = (0..self.free.len()).map(|j| (j, self.at(self.basic.len(), j)));
+        let slopes =
+            costs.filter(|&(_, c)| c < -T::NOISE).map(|(j, c)| (j, c * c / self.lengths[j]));
+        slopes.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(j, _)| j)
+    }
+
+    /// Of the rows that bind first, give or take rounding, the one with the largest pivot
+    /// (Harris, 1973).
+    fn leaving(&self, column: usize) -> Option<usize> {
+        let side = |i: usize| self.entries[i * self.width + self.free.len()];
+        let entry = |i: usize| self.entries[i * self.width + column];
+        let rows = (0..self.basic.len()).filter(|&i| self.at(i, column) > T::PIVOT);
+        let limits = rows.clone().map(|i| (side(i) + T::NOISE.into()) / entry(i));
+        let limit = limits.reduce(|a, b| if (b - a).rounded() < 0.0 { b } else { a })?;
+        let binding = rows.filter(|&i| (side(i) / entry(i) - limit).rounded() <= 0.0);
+        binding.max_by(|&a, &b| self.at(a, column).total_cmp(&self.at(b, column)))
+    }
+
+    fn pivot(&mut self, row: usize, column: usize) {
+        let old = &mut self.entries[row * self.width..][..self.width];
+        // A step back, from a side that rounding took below 0, could undo earlier steps.
+        if old[self.width - 1].rounded() < 0.0 {
+            old[self.width - 1] = T::default();
+        }
+        let inverse = T::from(1.0) / std::mem::replace(&mut old[column], T::from(1.0));
+        self.pivot_row.clear();
+        self.pivot_row.extend(old.iter().map(|&entry| entry * inverse));
+        self.lengths.fill(1.0);
+        for (i, entries) in self.entries.chunks_exact_mut(self.width).enumerate() {
+            let mut factor = std::mem::take(&mut entries[column]);
+            if i == row {
+                entries.fill(T::default());
+                factor = T::from(-1.0);
+            }
+            for ((entry, &pivot), length) in
+                entries.iter_mut().zip(&self.pivot_row).zip(&mut self.lengths)
+            {
+                *entry = *entry - factor * pivot;
+                *length += entry.rounded() * entry.rounded();
+            }
+        }
+        std::mem::swap(&mut self.basic[row], &mut self.free[column]);
+    }
+}

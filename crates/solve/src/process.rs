@@ -1,0 +1,152 @@
+//! What is left of a game when one seat's policy is fixed, or both.
+
+use std::ops::Range;
+
+use sparring_game::{Policy, Seat, Table};
+
+use crate::chain::Rows;
+
+/// A Markov decision process. In each state, one decision maker has one or more choices.
+#[derive(Clone, Debug)]
+pub struct Process {
+    /// The expected reward of each choice, to the one who decides.
+    pub rewards: Vec<f64>,
+    pub(crate) rows: Rows,
+    /// One per state, and one more where the last state stops.
+    first_choice: Vec<u32>,
+}
+
+impl Process {
+    /// The game as the other seat meets it. Its choices are that seat's slots.
+    pub fn against(table: &Table, opponent: &Policy) -> Process {
+        let all = Part::whole(table);
+        all.against(opponent.seat, |state| opponent.at(table, state))
+    }
+
+    /// The game under both policies: one choice per state, with seat 1's reward.
+    pub fn under(table: &Table, [one, two]: [&Policy; 2]) -> Process {
+        assert_eq!([one.seat, two.seat], Seat::BOTH, "policies go in the order of their seats");
+        let all = Part::whole(table);
+        let mut builder = Builder::new(&all);
+        for state in 0..table.states() {
+            let columns = two.at(table, state);
+            let rows = table.cells(state).step_by(columns.len()).zip(one.at(table, state));
+            for (first, &p) in rows.filter(|&(_, &p)| p > 0.0) {
+                (first..).zip(columns).for_each(|(cell, &q)| builder.add(cell, p * q));
+            }
+            builder.finish_choice(1.0);
+            builder.finish_state();
+        }
+        builder.process
+    }
+
+    pub fn states(&self) -> usize {
+        self.first_choice.len() - 1
+    }
+
+    #[inline]
+    pub fn choices(&self, state: usize) -> Range<usize> {
+        self.first_choice[state] as usize..self.first_choice[state + 1] as usize
+    }
+
+    /// The choice's reward, plus the discounted value of where it leads.
+    #[inline]
+    pub fn q(&self, state: usize, choice: usize, values: &[f64]) -> f64 {
+        values[state] + self.rewards[choice] + self.drift(state, choice, values)
+    }
+
+    /// How far the choice is expected to move the value. Summing differences keeps the digits
+    /// that tell a slow leak from none.
+    #[inline]
+    pub(crate) fn drift(&self, state: usize, choice: usize, values: &[f64]) -> f64 {
+        let here = values[state];
+        let moves = self.rows.row(choice).map(|(to, chance)| chance * (values[to] - here));
+        moves.sum::<f64>() - self.rows.exits[choice] * here
+    }
+}
+
+/// Some states of a game, as a game of their own that ends where play leaves them.
+pub(crate) struct Part<'a> {
+    table: &'a Table,
+}
+
+impl<'a> Part<'a> {
+    fn whole(table: &'a Table) -> Part<'a> {
+        Part { table }
+    }
+
+    fn against<'p>(&self, opponent: Seat, mix: impl Fn(usize) -> &'p [f64]) -> Process {
+        let (table, seat) = (self.table, opponent.other());
+        let mut builder = Builder::new(self);
+        for state in 0..table.states() {
+            let strides = [table.slots(state, Seat::Two).len(), 1];
+            for own in 0..table.slots(state, seat).len() {
+                let first = table.cells(state).start + own * strides[seat];
+                for (other, &chance) in mix(state).iter().enumerate() {
+                    builder.add(first + other * strides[opponent], chance);
+                }
+                builder.finish_choice(seat.sign());
+            }
+            builder.finish_state();
+        }
+        builder.process
+    }
+}
+
+/// Mixes cells into choices.
+struct Builder<'a> {
+    table: &'a Table,
+    process: Process,
+    /// The open choice: its reward, its chance of each successor, and where that is not 0.
+    reward: f64,
+    chances: Vec<f64>,
+    reached: Vec<usize>,
+}
+
+impl<'a> Builder<'a> {
+    fn new(part: &Part<'a>) -> Builder<'a> {
+        let table = part.table;
+        Builder {
+            table,
+            process: Process { rewards: Vec::new(), rows: Rows::default(), first_choice: vec![0] },
+            reward: 0.0,
+            chances: vec![0.0; table.states() + 1],
+            reached: Vec::new(),
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, cell: usize, weight: f64) {
+        if weight <= 0.0 {
+            return;
+        }
+        self.reward += weight * self.table.rewards()[cell];
+        let (successors, probabilities) = self.table.successors(cell);
+        for (&next, &probability) in successors.iter().zip(probabilities) {
+            let chance = &mut self.chances[next as usize];
+            if *chance == 0.0 {
+                self.reached.push(next as usize);
+            }
+            *chance += weight * probability;
+        }
+    }
+
+    fn finish_choice(&mut self, sign: f64) {
+        let (discount, state) = (self.table.discount(), self.process.states());
+        let mut exit = 1.0 - discount;
+        for next in self.reached.drain(..) {
+            let chance = discount * std::mem::take(&mut self.chances[next]);
+            if next == self.table.end() {
+                exit += chance;
+            } else if next != state && chance > 0.0 {
+                self.process.rows.add(next, chance);
+            }
+        }
+        self.process.rows.finish_row(exit);
+        self.process.rewards.push(sign * std::mem::take(&mut self.reward));
+    }
+
+    fn finish_state(&mut self) {
+        self.process.first_choice.push(self.process.rewards.len() as u32);
+    }
+}
