@@ -2,18 +2,26 @@
 //!
 //! A [`Model`] states the rules. A [`Table`] is a model written out as flat arrays, which is what
 //! exact answers are computed from. A [`Simulator`] samples steps in many lanes at once, and is
-//! all that a match needs.
+//! all that a match needs. A [`Game`] holds the three together: start at [`Game::load`].
 
+pub mod builtin;
+mod features;
+mod file;
+mod game;
 mod graph;
 mod ids;
+mod matrix;
 mod model;
 mod observations;
 mod policy;
+mod repeated;
 mod rng;
 pub mod simulator;
 pub mod spec;
 mod table;
 
+pub use file::{PolicyError, PolicyFile, export};
+pub use game::{Game, GameError};
 pub use graph::{Components, EndlessPlay};
 pub use ids::{ActionId, Seat, StateKey};
 pub use model::{Info, Model, Size, Successors};

@@ -1,9 +1,11 @@
 //! Sampling steps of a game, in many lanes at once.
 
+mod direct;
 mod tabular;
 
 use serde::{Deserialize, Serialize};
 
+pub use direct::ModelSimulator;
 pub use tabular::TableSimulator;
 
 use crate::{ActionId, Observations, StateKey};

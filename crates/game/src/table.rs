@@ -51,12 +51,16 @@ impl Table {
 
     /// Lists the model's own states and all that play can reach, breadth first.
     pub fn enumerate(model: Arc<dyn Model>, discount: f64) -> Result<Table, TooLarge> {
+        let info = Info { discount, ..model.info() };
+        Table::with_info(model, info)
+    }
+
+    pub(crate) fn with_info(model: Arc<dyn Model>, info: Info) -> Result<Table, TooLarge> {
         let size = model.size();
         if size.states > Table::LIMIT.states || size.transitions > Table::LIMIT.transitions {
             return Err(TooLarge(size));
         }
         let mut found: IndexSet<_, FxBuildHasher> = model.listed_states().into_iter().collect();
-        let info = Info { discount, ..model.info() };
         let mut table = Table {
             start: model.start().into_iter().map(|(s, p)| (found.insert_full(s).0, p)).collect(),
             masks: info.actions.each_ref().map(|names| Observations::new(names.len(), 0)),
@@ -87,16 +91,19 @@ impl Table {
             let legal = &self.slot_actions[seat][first[seat]..];
             self.masks[seat].push(StateKey(state as u64), legal.iter().copied());
         }
-        let mut next = Successors::new();
+        let (mut next, mut numbered) = (Successors::new(), Vec::new());
         for &a in &self.slot_actions[0][first[0]..] {
             for &b in &self.slot_actions[1][first[1]..] {
-                next.clear();
                 self.rewards.push(self.model.step(key, [a, b], &mut next));
-                next.retain(|&(_, probability)| probability > 0.0);
-                next.sort_by_key(|&(successor, _)| successor);
-                for same in next.chunk_by(|x, y| x.0 == y.0) {
-                    self.successors.push(same[0].0.map_or(u32::MAX, &mut number));
-                    self.probabilities.push(same.iter().map(|(_, p)| p).sum());
+                let possible = next.drain(..).filter(|&(_, probability)| probability > 0.0);
+                numbered.clear();
+                numbered.extend(possible.map(|(key, p)| (key.map_or(u32::MAX, &mut number), p)));
+                // In the table's own order, a game and its exported file sample alike.
+                numbered.sort_by_key(|&(successor, _)| successor);
+                for same in numbered.chunk_by(|x, y| x.0 == y.0) {
+                    let sum = || same.iter().map(|(_, p)| p).sum();
+                    self.successors.push(same[0].0);
+                    self.probabilities.push(if same.len() == numbered.len() { 1.0 } else { sum() });
                 }
                 self.first_successor.push(self.successors.len() as u32);
             }

@@ -1,0 +1,114 @@
+//! Oshi-Zumo (Buro, 2004), by OpenSpiel's rules.
+//!
+//! Both seats bid coins and pay them, and the higher bid pushes the wrestler one place. The game
+//! ends when he leaves the field or the coins run out, and he is then in the loser's half.
+
+use std::sync::Arc;
+
+use super::{Built, both};
+use crate::features::Features;
+use crate::spec::Parameters;
+use crate::{ActionId, Info, Model, Seat, Size, StateKey, Successors};
+
+struct OshiZumo {
+    coins: i16,
+    /// The number of places on each side of the centre.
+    size: i16,
+    min_bid: i16,
+}
+
+pub fn build(parameters: &mut Parameters) -> Built {
+    let coins = parameters.number("coins", 10, 1..=ActionId::LIMIT as i16 - 1)?;
+    let size = parameters.number("size", 2, 0..=1000)?;
+    let min_bid = parameters.number("min-bid", 1, 0..=coins)?;
+    Ok(Arc::new(OshiZumo { coins, size, min_bid }))
+}
+
+struct State {
+    coins: [i16; 2],
+    /// How far seat 1 has pushed the wrestler from the centre.
+    lead: i16,
+}
+
+impl State {
+    fn of(key: StateKey) -> State {
+        let field = |shift: u32| (key.0 >> shift) as i16;
+        State { coins: [field(0), field(16)], lead: field(32) }
+    }
+
+    fn key(&self) -> StateKey {
+        let field = |value: i16, shift: u32| u64::from(value as u16) << shift;
+        StateKey(field(self.coins[0], 0) | field(self.coins[1], 16) | field(self.lead, 32))
+    }
+}
+
+impl OshiZumo {
+    fn places(&self) -> usize {
+        2 * self.size as usize + 1
+    }
+
+    /// A seat that can't afford the least bid must bid all that it has.
+    fn bids(&self, coins: i16) -> std::ops::RangeInclusive<i16> {
+        self.min_bid.min(coins)..=coins
+    }
+}
+
+impl Model for OshiZumo {
+    fn info(&self) -> Info {
+        let features = 2 * (self.coins as usize + 1) + self.places() + 4;
+        Info {
+            name: "oshi-zumo".to_owned(),
+            discount: 1.0,
+            actions: both(0..=self.coins),
+            features,
+        }
+    }
+
+    fn size(&self) -> Size {
+        let bids: f64 = (0..=self.coins).map(|coins| self.bids(coins).len() as f64).sum();
+        let (places, purses) = (self.places() as f64, f64::from(self.coins + 1));
+        Size { states: places * purses * purses, transitions: places * bids * bids }
+    }
+
+    fn start(&self) -> Vec<(StateKey, f64)> {
+        vec![(State { coins: [self.coins; 2], lead: 0 }.key(), 1.0)]
+    }
+
+    fn legal(&self, state: StateKey, seat: Seat, out: &mut Vec<ActionId>) {
+        out.extend(self.bids(State::of(state).coins[seat]).map(|bid| ActionId(bid as u16)));
+    }
+
+    fn step(&self, state: StateKey, [a, b]: [ActionId; 2], out: &mut Successors) -> f64 {
+        let State { coins, lead } = State::of(state);
+        let next = State {
+            coins: [coins[0] - a.0 as i16, coins[1] - b.0 as i16],
+            lead: lead + a.cmp(&b) as i16,
+        };
+        let over = next.lead.abs() > self.size || next.coins == [0, 0];
+        out.push(((!over).then(|| next.key()), 1.0));
+        if over { next.lead.signum().into() } else { 0.0 }
+    }
+
+    fn state_name(&self, state: StateKey) -> String {
+        let State { coins: [one, two], lead } = State::of(state);
+        format!("coins={one},{two} wrestler={lead}")
+    }
+
+    fn features(&self, state: StateKey, out: &mut [f32]) {
+        let (State { coins, lead }, mut features) = (State::of(state), Features(out));
+        for purse in coins {
+            features.one_hot(purse as usize, self.coins as usize + 1);
+            features.ratio(purse.into(), self.coins.into());
+        }
+        features.ratio((coins[0] - coins[1]).into(), (coins[0] + coins[1]).into());
+        features.one_hot((lead + self.size) as usize, self.places());
+        features.ratio(lead.into(), (self.size + 1).into());
+    }
+
+    fn draw(&self, state: StateKey) -> Option<String> {
+        let State { coins: [one, two], lead } = State::of(state);
+        let place = |place| if place == lead { 'W' } else { '.' };
+        let field: String = (-self.size..=self.size).map(place).collect();
+        Some(format!("{one} |{field}| {two}"))
+    }
+}

@@ -1,0 +1,107 @@
+//! Reading the JSON game file, one state at a time.
+
+use std::fmt;
+use std::io::Read;
+
+use serde::Deserialize;
+use serde::de::{self, MapAccess, Visitor};
+
+use super::Result;
+use super::listed::{Builder, Head, Listed};
+use super::syntax::{Distribution, EachState, Version, once, read_object, required};
+
+const KEYS: &[&str] = &["version", "name", "discount", "start", "actions", "states"];
+
+/// The `name` and the `discount` serve if the file has none.
+pub fn read(text: impl Read, name: &str, discount: Option<f64>) -> Result<Listed> {
+    let mut builder = Builder::default();
+    let head = read_object(text, GameFile { builder: &mut builder, name, discount })?;
+    builder.finish(head)
+}
+
+struct GameFile<'a> {
+    builder: &'a mut Builder,
+    name: &'a str,
+    discount: Option<f64>,
+}
+
+impl<'de> Visitor<'de> for GameFile<'_> {
+    type Value = Head;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a game: an object with version, discount, start and states")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Head, A::Error> {
+        let (mut version, mut name, mut discount) = (None, None, None);
+        let (mut start, mut actions, mut states) = (None, None, None);
+        while let Some(key) = map.next_key::<String>()? {
+            match key.as_str() {
+                "version" => once(&key, &mut version, map.next_value::<Version>()?),
+                "name" => once(&key, &mut name, map.next_value()?),
+                "discount" => once(&key, &mut discount, map.next_value()?),
+                "start" => once(&key, &mut start, map.next_value::<Distribution>()?),
+                "actions" => once(&key, &mut actions, map.next_value()?),
+                "states" => {
+                    let add = |name: &str, state: State| state.add_to(self.builder, name);
+                    once(&key, &mut states, map.next_value_seed(EachState::new(add))?)
+                }
+                _ => Err(de::Error::unknown_field(&key, KEYS)),
+            }?;
+        }
+        required("version", version)?;
+        required("states", states)?;
+        Ok(Head {
+            name: name.unwrap_or_else(|| self.name.to_owned()),
+            discount: discount.or(self.discount),
+            start: required("start", start)?.0,
+            actions,
+        })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with actions, reward and next")]
+struct State {
+    actions: [Vec<String>; 2],
+    reward: Vec<Vec<f64>>,
+    next: Vec<Vec<Distribution>>,
+}
+
+impl State {
+    fn add_to(self, builder: &mut Builder, name: &str) -> Result<()> {
+        let [rows, columns] = &self.actions;
+        let state = builder.mention(name);
+        builder.add_state(state, [rows, columns])?;
+        self.check_shape("reward", &self.reward)?;
+        self.check_shape("next", &self.next)?;
+        let mut successors = Vec::new();
+        for ((a, rewards), nexts) in rows.iter().zip(&self.reward).zip(&self.next) {
+            for ((b, &reward), Distribution(next)) in columns.iter().zip(rewards).zip(nexts) {
+                successors.clear();
+                successors.extend(next.iter().map(|(name, p)| (builder.mention(name), *p)));
+                let added = builder.add_cell(reward, &mut successors);
+                added.map_err(|cause| format!("`{a}` against `{b}`: {cause}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_shape<T>(&self, key: &str, matrix: &[Vec<T>]) -> Result<()> {
+        let [rows, columns] = self.actions.each_ref().map(Vec::len);
+        if matrix.len() != rows {
+            let found = matrix.len();
+            return Err(format!(
+                "`{key}` needs a row for each of seat 1's {rows} actions, and has {found}"
+            ));
+        }
+        match (1..).zip(matrix).find(|(_, row)| row.len() != columns) {
+            None => Ok(()),
+            Some((number, row)) => Err(format!(
+                "row {number} of `{key}` needs an entry for each of seat 2's {columns} actions, \
+                 and has {}",
+                row.len()
+            )),
+        }
+    }
+}

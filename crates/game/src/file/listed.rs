@@ -1,0 +1,96 @@
+//! A game whose states a file lists one by one.
+
+mod builder;
+
+pub use builder::{Builder, Head};
+
+use crate::{ActionId, Info, Model, Seat, Size, StateKey, Successors};
+
+/// The successor that ends an episode, and its name.
+pub const END: u32 = u32::MAX;
+pub const END_NAME: &str = "end";
+
+/// A state's key is its position in the file.
+pub struct Listed {
+    info: Info,
+    start: Vec<(u32, f64)>,
+    names: Vec<Box<str>>,
+    rules: Rules,
+}
+
+/// Each state's matrix, with its rows and columns in the order of the file.
+#[derive(Default)]
+struct Rules {
+    /// By state, where its slots and cells stop.
+    stops: Vec<Stops>,
+    /// Each state's legal actions in ascending order, with their row or column.
+    slots: [Vec<(ActionId, u16)>; 2],
+    rewards: Vec<f64>,
+    /// By cell, where its successors stop.
+    successor_stops: Vec<u32>,
+    successors: Vec<u32>,
+    probabilities: Vec<f64>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Stops {
+    slot: [u32; 2],
+    cell: u32,
+}
+
+impl Rules {
+    fn before(&self, state: usize) -> Stops {
+        state.checked_sub(1).map(|previous| self.stops[previous]).unwrap_or_default()
+    }
+
+    fn slots(&self, state: usize, seat: Seat) -> std::ops::Range<usize> {
+        self.before(state).slot[seat] as usize..self.stops[state].slot[seat] as usize
+    }
+}
+
+impl Model for Listed {
+    fn info(&self) -> Info {
+        self.info.clone()
+    }
+
+    fn size(&self) -> Size {
+        Size { states: self.names.len() as f64, transitions: self.rules.successors.len() as f64 }
+    }
+
+    fn start(&self) -> Vec<(StateKey, f64)> {
+        self.start.iter().map(|&(state, chance)| (StateKey(state.into()), chance)).collect()
+    }
+
+    fn legal(&self, state: StateKey, seat: Seat, out: &mut Vec<ActionId>) {
+        let slots = &self.rules.slots[seat][self.rules.slots(state.0 as usize, seat)];
+        out.extend(slots.iter().map(|&(action, _)| action));
+    }
+
+    fn step(&self, state: StateKey, actions: [ActionId; 2], out: &mut Successors) -> f64 {
+        let (rules, state) = (&self.rules, state.0 as usize);
+        let [row, column] = Seat::BOTH.map(|seat| {
+            let slots = &rules.slots[seat][rules.slots(state, seat)];
+            usize::from(slots[slots.partition_point(|&(action, _)| action < actions[seat])].1)
+        });
+        let columns = rules.slots(state, Seat::Two).len();
+        let cell = rules.before(state).cell as usize + row * columns + column;
+        let first = cell.checked_sub(1).map_or(0, |previous| rules.successor_stops[previous]);
+        out.extend((first as usize..rules.successor_stops[cell] as usize).map(|index| {
+            let next = rules.successors[index];
+            ((next != END).then_some(StateKey(next.into())), rules.probabilities[index])
+        }));
+        rules.rewards[cell]
+    }
+
+    fn state_name(&self, state: StateKey) -> String {
+        self.names[state.0 as usize].to_string()
+    }
+
+    fn features(&self, state: StateKey, out: &mut [f32]) {
+        out[state.0 as usize] = 1.0;
+    }
+
+    fn listed_states(&self) -> Vec<StateKey> {
+        (0..self.names.len() as u64).map(StateKey).collect()
+    }
+}
