@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::simulator::{ModelSimulator, TableSimulator};
 use crate::spec::{self, SpecError};
-use crate::{Info, Model, Simulator, Table, TooLarge, builtin, file};
+use crate::{EndlessPlay, Info, Model, Simulator, Table, TooLarge, builtin, file};
 
 /// A [`Model`] with its discount settled, and its [`Table`] if it fits in one. Clones share both.
 #[derive(Clone)]
@@ -23,6 +23,8 @@ pub enum GameError {
     File { path: PathBuf, cause: String },
     #[error("a discount is a number from 0 to 1, not {0}")]
     Discount(f64),
+    #[error(transparent)]
+    EndlessPlay(#[from] EndlessPlay),
     #[error(
         "a discount of 1 is refused: the game is too large to check that its values stay finite; \
          use a discount below 1"
@@ -58,8 +60,10 @@ impl Game {
         }
         let info = Info { name: name.map_or(own.name, str::to_owned), discount, ..own };
         let table = Table::with_info(model.clone(), info.clone()).map(Arc::new);
-        if table.is_err() && discount == 1.0 && own_discount < 1.0 {
-            return Err(GameError::Unchecked);
+        match &table {
+            Ok(table) if discount == 1.0 => table.check_endless_play()?,
+            Err(_) if discount == 1.0 && own_discount < 1.0 => return Err(GameError::Unchecked),
+            _ => {}
         }
         Ok(Game { model, info: Arc::new(info), table })
     }
