@@ -9,7 +9,8 @@ pub struct Components {
     nodes: Vec<u32>,
     /// One per component, and one more where the last stops.
     first: Vec<u32>,
-    component: Vec<u32>,
+    /// Each node's component, and its position there.
+    places: Vec<(u32, u32)>,
 }
 
 impl Components {
@@ -21,7 +22,7 @@ impl Components {
         const UNSEEN: u32 = 0;
         const PLACED: u32 = u32::MAX;
         let (mut nodes, mut first) = (Vec::with_capacity(count), vec![0]);
-        let mut component = vec![0; count];
+        let mut places = vec![(0, 0); count];
         // The earliest visit that a node is known to lead back to.
         let mut low = vec![UNSEEN; count];
         let (mut path, mut waiting, mut visits) = (Vec::new(), Vec::new(), 0);
@@ -50,16 +51,16 @@ impl Components {
                 path.pop();
                 waiting.push(node as u32);
                 if low[node] == visit {
-                    for member in waiting.drain(mark..) {
+                    for (rank, member) in (0..).zip(waiting.drain(mark..)) {
                         low[member as usize] = PLACED;
-                        component[member as usize] = first.len() as u32 - 1;
+                        places[member as usize] = (first.len() as u32, rank);
                         nodes.push(member);
                     }
                     first.push(nodes.len() as u32);
                 }
             }
         }
-        Components { nodes, first, component }
+        Components { nodes, first, places }
     }
 
     /// The nodes of each component.
@@ -67,10 +68,11 @@ impl Components {
         self.first.windows(2).map(|ends| &self.nodes[ends[0] as usize..ends[1] as usize])
     }
 
-    /// The position of the node's component, if the node is in the graph.
+    /// The position of `node` in the component of `member`, if that is where it is.
     #[inline]
-    pub fn position(&self, node: usize) -> Option<usize> {
-        self.component.get(node).map(|&position| position as usize)
+    pub fn rank_beside(&self, member: usize, node: usize) -> Option<u32> {
+        let &(component, rank) = self.places.get(node)?;
+        (component == self.places[member].0).then_some(rank)
     }
 }
 
@@ -130,8 +132,8 @@ impl Table {
     }
 
     fn stays(&self, step: &Step, components: &Components) -> bool {
-        let home = components.position(step.state);
-        self.successors(step.cell).0.iter().all(|&next| components.position(next as usize) == home)
+        let inside = |&next: &u32| components.rank_beside(step.state, next as usize).is_some();
+        self.successors(step.cell).0.iter().all(inside)
     }
 
     /// The position of each step, with each other state that it may lead to.

@@ -80,8 +80,6 @@ impl Rows {
 pub(crate) struct Chain<'a> {
     rows: &'a Rows,
     components: Components,
-    /// Each state's position in its component.
-    rank: Vec<u32>,
 }
 
 impl Chain<'_> {
@@ -90,11 +88,7 @@ impl Chain<'_> {
 
     pub fn new(rows: &Rows) -> Chain<'_> {
         let components = Components::of(rows.len(), |state| rows.targets(state..state + 1));
-        let mut rank = vec![0; rows.len()];
-        for states in components.iter() {
-            (0..).zip(states).for_each(|(i, &state)| rank[state as usize] = i);
-        }
-        Chain { rows, components, rank }
+        Chain { rows, components }
     }
 
     /// The expected total reward from each state, which is 0 in a set that is never left. Each
@@ -147,16 +141,14 @@ impl Chain<'_> {
                 members.clone().zip(solved).for_each(|(state, count)| visits[state] = count);
             }
             for state in members {
-                for (to, chance) in self.rows.row(state).filter(|&(to, _)| !self.joins(state, to)) {
-                    visits[to] += visits[state] * chance;
+                for (to, chance) in self.rows.row(state) {
+                    if self.components.rank_beside(state, to).is_none() {
+                        visits[to] += visits[state] * chance;
+                    }
                 }
             }
         }
         visits
-    }
-
-    fn joins(&self, a: usize, b: usize) -> bool {
-        self.components.position(a) == self.components.position(b)
     }
 
     /// One component as a chain of its own.
@@ -165,10 +157,9 @@ impl Chain<'_> {
         for state in states.iter().map(|&state| state as usize) {
             let mut exit = self.rows.exits[state];
             for (to, chance) in self.rows.row(state) {
-                if self.joins(state, to) {
-                    part.add(self.rank[to] as usize, chance);
-                } else {
-                    exit += chance;
+                match self.components.rank_beside(state, to) {
+                    Some(rank) => part.add(rank as usize, chance),
+                    None => exit += chance,
                 }
             }
             part.finish_row(exit);

@@ -1,9 +1,10 @@
 //! Policy iteration, one strongly connected component at a time.
 
 use serde::{Deserialize, Serialize};
-use sparring_game::Components;
+use sparring_game::{Components, Policy};
 
 use crate::chain::{Chain, Rows};
+use crate::stages::Stages;
 use crate::{Process, extremes, magnitude};
 
 /// The error allowed in a component's values, relative to the rewards.
@@ -21,6 +22,15 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// A starting point: the policy's likeliest actions, and a guess at what they are worth.
+    pub fn near(game: &impl Stages, policy: &Policy, values: Vec<f64>) -> Plan {
+        let by_chance =
+            |a: &usize, b: &usize| policy.probabilities[*a].total_cmp(&policy.probabilities[*b]);
+        let choices =
+            (0..game.states()).filter_map(|s| game.slots(s, policy.seat).max_by(by_chance));
+        Plan { choices: choices.collect(), values }
+    }
+
     /// Makes the plan optimal. It is quicker if it was so for a similar process of the same shape.
     pub fn optimize(&mut self, process: &Process) {
         let count = process.states();

@@ -4,15 +4,20 @@
 //! At a discount of 1, the table must have passed `check_endless_play`.
 
 mod chain;
+mod equilibrium;
 mod evaluate;
+mod hindsight;
 mod improve;
 pub mod matrix;
 mod process;
+mod stages;
 
+pub use equilibrium::{Equilibrium, Unsettled, equilibrium};
 pub use evaluate::{
     Evaluation, Responder, Response, best_response, evaluate, marginal_q, occupancy, state_values,
     value,
 };
+pub use hindsight::{Hindsight, Regret};
 pub use process::Process;
 
 /// The largest absolute value, or 0 of none.

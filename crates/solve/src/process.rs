@@ -5,6 +5,7 @@ use std::ops::Range;
 use sparring_game::{Policy, Seat, Table};
 
 use crate::chain::Rows;
+use crate::stages::Stages;
 
 /// A Markov decision process. In each state, one decision maker has one or more choices.
 #[derive(Clone, Debug)]
@@ -19,18 +20,38 @@ pub struct Process {
 impl Process {
     /// The game as the other seat meets it. Its choices are that seat's slots.
     pub fn against(table: &Table, opponent: &Policy) -> Process {
-        let all = Part::whole(table);
-        all.against(opponent.seat, |state| opponent.at(table, state))
+        Process::facing(table, table.discount(), opponent)
     }
 
     /// The game under both policies: one choice per state, with seat 1's reward.
-    pub fn under(table: &Table, [one, two]: [&Policy; 2]) -> Process {
-        assert_eq!([one.seat, two.seat], Seat::BOTH, "policies go in the order of their seats");
-        let all = Part::whole(table);
-        let mut builder = Builder::new(&all);
-        for state in 0..table.states() {
-            let columns = two.at(table, state);
-            let rows = table.cells(state).step_by(columns.len()).zip(one.at(table, state));
+    pub fn under(table: &Table, policies: [&Policy; 2]) -> Process {
+        Process::following(table, table.discount(), policies)
+    }
+
+    pub(crate) fn facing(game: &impl Stages, discount: f64, opponent: &Policy) -> Process {
+        let seat = opponent.seat.other();
+        let mut builder = Builder::new(game, discount);
+        for state in 0..game.states() {
+            let strides = [game.slots(state, Seat::Two).len(), 1];
+            let mix = &opponent.probabilities[game.slots(state, opponent.seat)];
+            for own in 0..game.slots(state, seat).len() {
+                let first = game.cells(state).start + own * strides[seat];
+                for (other, &chance) in mix.iter().enumerate() {
+                    builder.add(first + other * strides[opponent.seat], chance);
+                }
+                builder.finish_choice(seat.sign());
+            }
+            builder.finish_state();
+        }
+        builder.process
+    }
+
+    pub(crate) fn following(game: &impl Stages, discount: f64, policies: [&Policy; 2]) -> Process {
+        assert_eq!(policies.map(|p| p.seat), Seat::BOTH, "policies go in the order of their seats");
+        let mut builder = Builder::new(game, discount);
+        for state in 0..game.states() {
+            let [rows, columns] = policies.map(|p| &p.probabilities[game.slots(state, p.seat)]);
+            let rows = game.cells(state).step_by(columns.len()).zip(rows);
             for (first, &p) in rows.filter(|&(_, &p)| p > 0.0) {
                 (first..).zip(columns).for_each(|(cell, &q)| builder.add(cell, p * q));
             }
@@ -65,37 +86,10 @@ impl Process {
     }
 }
 
-/// Some states of a game, as a game of their own that ends where play leaves them.
-pub(crate) struct Part<'a> {
-    table: &'a Table,
-}
-
-impl<'a> Part<'a> {
-    fn whole(table: &'a Table) -> Part<'a> {
-        Part { table }
-    }
-
-    fn against<'p>(&self, opponent: Seat, mix: impl Fn(usize) -> &'p [f64]) -> Process {
-        let (table, seat) = (self.table, opponent.other());
-        let mut builder = Builder::new(self);
-        for state in 0..table.states() {
-            let strides = [table.slots(state, Seat::Two).len(), 1];
-            for own in 0..table.slots(state, seat).len() {
-                let first = table.cells(state).start + own * strides[seat];
-                for (other, &chance) in mix(state).iter().enumerate() {
-                    builder.add(first + other * strides[opponent], chance);
-                }
-                builder.finish_choice(seat.sign());
-            }
-            builder.finish_state();
-        }
-        builder.process
-    }
-}
-
 /// Mixes cells into choices.
-struct Builder<'a> {
-    table: &'a Table,
+struct Builder<'a, G> {
+    game: &'a G,
+    discount: f64,
     process: Process,
     /// The open choice: its reward, its chance of each successor, and where that is not 0.
     reward: f64,
@@ -103,14 +97,14 @@ struct Builder<'a> {
     reached: Vec<usize>,
 }
 
-impl<'a> Builder<'a> {
-    fn new(part: &Part<'a>) -> Builder<'a> {
-        let table = part.table;
+impl<'a, G: Stages> Builder<'a, G> {
+    fn new(game: &'a G, discount: f64) -> Self {
         Builder {
-            table,
+            game,
+            discount,
             process: Process { rewards: Vec::new(), rows: Rows::default(), first_choice: vec![0] },
             reward: 0.0,
-            chances: vec![0.0; table.states() + 1],
+            chances: vec![0.0; game.states() + 1],
             reached: Vec::new(),
         }
     }
@@ -120,8 +114,8 @@ impl<'a> Builder<'a> {
         if weight <= 0.0 {
             return;
         }
-        self.reward += weight * self.table.rewards()[cell];
-        let (successors, probabilities) = self.table.successors(cell);
+        self.reward += weight * self.game.reward(cell);
+        let (successors, probabilities) = self.game.successors(cell);
         for (&next, &probability) in successors.iter().zip(probabilities) {
             let chance = &mut self.chances[next as usize];
             if *chance == 0.0 {
@@ -132,11 +126,11 @@ impl<'a> Builder<'a> {
     }
 
     fn finish_choice(&mut self, sign: f64) {
-        let (discount, state) = (self.table.discount(), self.process.states());
+        let (discount, state) = (self.discount, self.process.states());
         let mut exit = 1.0 - discount;
         for next in self.reached.drain(..) {
             let chance = discount * std::mem::take(&mut self.chances[next]);
-            if next == self.table.end() {
+            if next == self.game.states() {
                 exit += chance;
             } else if next != state && chance > 0.0 {
                 self.process.rows.add(next, chance);

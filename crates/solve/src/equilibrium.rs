@@ -1,0 +1,131 @@
+//! The equilibrium of a whole game, from its last states back to its first.
+
+mod cycle;
+mod guarantee;
+
+use rayon::prelude::*;
+use sparring_game::{Components, Policy, Seat, Table};
+
+use crate::evaluate::from_start;
+use crate::improve::Plan;
+use crate::stages::{Stages, Subgame};
+use crate::{Process, extremes, magnitude, matrix};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Equilibrium {
+    /// Seat 1's return under the two policies. The game's value is within `nash_conv` of it.
+    pub value: f64,
+    /// Measured by best responses in the whole game, and not taken from the search.
+    pub nash_conv: f64,
+    pub policies: [Policy; 2],
+}
+
+/// The search fell short of the tolerance. Some games with a discount of 1 have no equilibrium,
+/// only ever better policies; and very near 1, floats run out of digits.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(
+    "found no equilibrium to within {tolerance:.1e}: the best policies have a NashConv of {:.1e}, \
+     and the value is within that of {}; a lower discount is easier to solve",
+    .best.nash_conv, .best.value
+)]
+pub struct Unsettled {
+    pub best: Equilibrium,
+    pub tolerance: f64,
+}
+
+/// Solves the game, in every state, to a NashConv of at most 1e-8 times its largest reward.
+pub fn equilibrium(table: &Table) -> Result<Equilibrium, Unsettled> {
+    // Inside the pool, a small batch costs no hand-over between threads.
+    let Solved { values, policies } = rayon::scope(|_| solve_backward(table));
+    let best_response = |seat: Seat| {
+        let guess = values[..table.states()].iter().map(|value| seat.sign() * value).collect();
+        let mut plan = Plan::near(table, &policies[seat], guess);
+        plan.optimize(&Process::against(table, &policies[seat.other()]));
+        from_start(table, &plan.values)
+    };
+    let (most, least) = rayon::join(|| best_response(Seat::One), || -best_response(Seat::Two));
+    let value = crate::value(table, policies.each_ref());
+    let best = Equilibrium { value, nash_conv: (most - least).max(0.0), policies };
+    let tolerance = 1e-8 * magnitude(table.rewards().iter().copied());
+    if most - least <= tolerance { Ok(best) } else { Err(Unsettled { best, tolerance }) }
+}
+
+/// Seat 1's values, and both policies, in some states.
+struct Solved {
+    values: Vec<f64>,
+    policies: [Policy; 2],
+}
+
+impl Default for Solved {
+    fn default() -> Solved {
+        let policies = Seat::BOTH.map(|seat| Policy { seat, probabilities: Vec::new() });
+        Solved { values: Vec::new(), policies }
+    }
+}
+
+impl Solved {
+    fn push(&mut self, values: &[f64], probabilities: [&[f64]; 2]) {
+        self.values.extend_from_slice(values);
+        for (policy, more) in self.policies.iter_mut().zip(probabilities) {
+            policy.probabilities.extend_from_slice(more);
+        }
+    }
+
+    fn append(&mut self, other: &Solved) {
+        self.push(&other.values, other.policies.each_ref().map(|p| &p.probabilities[..]));
+    }
+}
+
+fn solve_backward(table: &Table) -> Solved {
+    let components = table.components();
+    let (low, high) = extremes(table.rewards().iter().copied());
+    let largest = magnitude([low, high]);
+    // Leaves room for the errors of many components to add up.
+    let aim = 1e-10 * if low < high { largest.min(high - low) } else { largest };
+    let mut all = Solved {
+        values: vec![0.0; table.states() + 1],
+        policies: Seat::BOTH.map(|seat| Policy::uniform(table, seat)),
+    };
+    for level in levels(table, &components).chunk_by(|a, b| a.0 == b.0) {
+        let solve = |mut work: (Solved, matrix::Solver, Vec<f64>), &(_, states): &(u32, &[u32])| {
+            let (solved, solver, stage) = &mut work;
+            let first = states[0] as usize;
+            if states.len() == 1 && !table.neighbors(first).contains(&states[0]) {
+                table.stage(first, table.discount(), |next| all.values[next], stage);
+                let solution = solver.solve(stage, table.slots(first, Seat::Two).len());
+                solved.push(&[solution.value], solution.strategies.each_ref().map(Vec::as_slice));
+            } else {
+                let rank = |next| components.rank_beside(first, next);
+                let game = Subgame::new(table, states, rank, &all.values);
+                solved.append(&cycle::solve(&game, table.discount(), aim));
+            }
+            work
+        };
+        let pieces: Vec<_> =
+            level.par_iter().fold(Default::default, solve).map(|work| work.0).collect();
+        let states = level.iter().flat_map(|&(_, states)| states).map(|&state| state as usize);
+        let values = pieces.iter().flat_map(|piece| &piece.values);
+        states.clone().zip(values).for_each(|(state, &value)| all.values[state] = value);
+        for Policy { seat, probabilities } in &mut all.policies {
+            let slots = states.clone().flat_map(|state| table.slots(state, *seat));
+            let found = pieces.iter().flat_map(|piece| &piece.policies[*seat].probabilities);
+            slots.zip(found).for_each(|(slot, &probability)| probabilities[slot] = probability);
+        }
+    }
+    all
+}
+
+/// The components, sorted by the most components that play can go through from them. Those of one
+/// level do not depend on each other.
+fn levels<'a>(table: &Table, components: &'a Components) -> Vec<(u32, &'a [u32])> {
+    let mut heights = vec![0; table.states() + 1];
+    let level = |states: &'a [u32]| {
+        let neighbors = states.iter().flat_map(|&state| table.neighbors(state as usize));
+        let height = 1 + neighbors.map(|&next| heights[next as usize]).max().unwrap_or(0);
+        states.iter().for_each(|&state| heights[state as usize] = height);
+        (height, states)
+    };
+    let mut levels: Vec<_> = components.iter().map(level).collect();
+    levels.sort_by_key(|&(height, _)| height);
+    levels
+}

@@ -1,0 +1,175 @@
+//! The equilibrium of one strongly connected component.
+//!
+//! Newton's method (Pollatschek and Avi-Itzhak, 1969) is quick but may circle. Strategy iteration
+//! (Hoffman and Karp, 1966) is slower but sure below a discount of 1. Both only propose policies:
+//! best responses to those bracket the value, and the search ends when the bracket closes.
+
+use rayon::prelude::*;
+use sparring_game::{Policy, Seat};
+
+use super::Solved;
+use super::guarantee::Guarantee;
+use crate::improve::Plan;
+use crate::stages::{Stages, Subgame};
+use crate::{Process, magnitude, matrix};
+
+/// Searches until the bracket is narrower than `aim` in every state, or stops narrowing.
+pub(super) fn solve(game: &Subgame, discount: f64, aim: f64) -> Solved {
+    let mut bracket = Bracket::new(Search { game, discount, aim }, vec![0.0; game.states()]);
+    if discount == 1.0 {
+        bracket.narrow(2);
+        approach_from_below(&mut bracket);
+    }
+    bracket.narrow(100);
+    Solved { values: bracket.middle(), policies: bracket.sides.map(|side| side.policy) }
+}
+
+/// Where play can loop for free, Shapley's equation has many solutions, and a policy can satisfy
+/// it without ever collecting its value. Discounted games have neither fault, and their values
+/// tend to the right one (Everett, 1957), so their policies are tried in the undiscounted game.
+fn approach_from_below(bracket: &mut Bracket) {
+    let game = bracket.search.game;
+    let mut guess = vec![0.0; game.states()];
+    for leak in [1e-2, 1e-4, 1e-6, 1e-8, 1e-10, 1e-12, 1e-14] {
+        if bracket.is_closed() {
+            return;
+        }
+        let mut easier = Bracket::new(Search { discount: 1.0 - leak, ..bracket.search }, guess);
+        easier.narrow(10);
+        guess = easier.middle();
+        for (side, found) in bracket.sides.iter_mut().zip(&easier.sides) {
+            // A rare action may be what forces an end, or a risk that endless play makes certain.
+            for least in [0.0, 100.0 * leak, leak.powf(0.25)] {
+                side.offer(without_rare_actions(game, &found.policy, least));
+            }
+        }
+        bracket.narrow(1);
+    }
+}
+
+/// Drops actions that are less than `least` times as likely as their state's likeliest.
+fn without_rare_actions(game: &Subgame, policy: &Policy, least: f64) -> Policy {
+    let mut policy = policy.clone();
+    for state in 0..game.states() {
+        let mix = &mut policy.probabilities[game.slots(state, policy.seat)];
+        let cut = least * magnitude(mix.iter().copied());
+        let kept: f64 = mix.iter().filter(|&&p| p >= cut).sum();
+        mix.iter_mut().for_each(|p| *p = if *p >= cut { *p / kept } else { 0.0 });
+    }
+    policy
+}
+
+#[derive(Clone, Copy)]
+struct Search<'a> {
+    game: &'a Subgame,
+    discount: f64,
+    aim: f64,
+}
+
+impl Search<'_> {
+    /// States in a block see each other's new values. Blocks are fixed, so that cores don't matter.
+    const BLOCK: usize = 256;
+
+    /// Solves each state's matrix, given the values of its successors: one step of Shapley's.
+    fn sweep(&self, values: &[f64]) -> Solved {
+        let solve = |(block, old): (usize, &[f64])| {
+            let first = block * Self::BLOCK;
+            let (mut solved, mut solver, mut stage) =
+                (Solved::default(), matrix::Solver::default(), Vec::new());
+            for state in first..first + old.len() {
+                let fresh = |next: usize| solved.values.get(next.wrapping_sub(first));
+                let value = |next| fresh(next).or(values.get(next)).copied().unwrap_or(0.0);
+                self.game.stage(state, self.discount, value, &mut stage);
+                let solution = solver.solve(&stage, self.game.slots(state, Seat::Two).len());
+                solved.push(&[solution.value], solution.strategies.each_ref().map(Vec::as_slice));
+            }
+            solved
+        };
+        values
+            .par_chunks(Self::BLOCK)
+            .enumerate()
+            .map(solve)
+            .reduce_with(|mut all, more| {
+                all.append(&more);
+                all
+            })
+            .unwrap_or_default()
+    }
+
+    /// Alternates sweeps with the exact values of their policies, for as long as that converges.
+    fn newton(&self, guess: Vec<f64>) -> Solved {
+        let mut plan = Plan { choices: (0..guess.len()).collect(), values: guess };
+        let (mut least, mut setbacks) = (f64::INFINITY, 0);
+        loop {
+            let solved = self.sweep(&plan.values);
+            let change = magnitude(solved.values.iter().zip(&plan.values).map(|(a, b)| a - b));
+            if change < 0.9 * least {
+                least = change;
+            } else {
+                setbacks += 1;
+            }
+            if change <= self.aim * (1.0 - self.discount).max(1e-3) / 4.0 || setbacks > 3 {
+                return solved;
+            }
+            plan.values = solved.values;
+            plan.optimize(&Process::following(
+                self.game,
+                self.discount,
+                solved.policies.each_ref(),
+            ));
+        }
+    }
+}
+
+struct Bracket<'a> {
+    search: Search<'a>,
+    sides: [Guarantee<'a>; 2],
+}
+
+impl<'a> Bracket<'a> {
+    fn new(search: Search<'a>, guess: Vec<f64>) -> Bracket<'a> {
+        let Solved { values, policies } = search.newton(guess);
+        let side = |seat: Seat| {
+            let other = seat.other();
+            let values = values.iter().map(|value| other.sign() * value).collect();
+            let reply = Plan::near(search.game, &policies[other], values);
+            Guarantee::new(search.game, search.discount, policies[seat].clone(), reply)
+        };
+        Bracket { search, sides: rayon::join(|| side(Seat::One), || side(Seat::Two)).into() }
+    }
+
+    /// Gives up when a round gains nothing, or `patience` rounds fail to halve the bracket.
+    fn narrow(&mut self, patience: usize) {
+        let (mut mark, mut waited) = (self.width(), 0);
+        while !self.is_closed() && waited < patience {
+            let (search, before) = (self.search, self.width());
+            let proposed = search.newton(self.middle()).policies;
+            self.sides.par_iter_mut().zip(proposed).for_each(|(side, policy)| {
+                side.offer(policy);
+                let Solved { values, policies } = search.sweep(&side.bounds().collect::<Vec<_>>());
+                side.patch(&policies[side.policy.seat], values.into_iter());
+            });
+            match self.width() {
+                width if width < mark / 2.0 => (mark, waited) = (width, 0),
+                width if width < before => waited += 1,
+                _ => return,
+            }
+        }
+    }
+
+    fn ends(&self) -> impl Iterator<Item = (f64, f64)> {
+        self.sides[0].bounds().zip(self.sides[1].bounds())
+    }
+
+    fn width(&self) -> f64 {
+        self.ends().map(|(low, high)| high - low).sum()
+    }
+
+    fn middle(&self) -> Vec<f64> {
+        self.ends().map(|(low, high)| low.midpoint(high)).collect()
+    }
+
+    fn is_closed(&self) -> bool {
+        self.ends().all(|(low, high)| high - low <= self.search.aim + 1e-14 * high.abs())
+    }
+}

@@ -1,0 +1,78 @@
+//! The best policy found so far for a seat, and what it is sure to earn.
+
+use sparring_game::{Policy, Seat};
+
+use crate::improve::Plan;
+use crate::stages::{Stages, Subgame};
+use crate::{Process, magnitude};
+
+pub(super) struct Guarantee<'a> {
+    game: &'a Subgame,
+    discount: f64,
+    pub policy: Policy,
+    /// The other seat's best response.
+    reply: Plan,
+}
+
+impl<'a> Guarantee<'a> {
+    /// `reply` is where the search for the best response starts.
+    pub fn new(game: &'a Subgame, discount: f64, policy: Policy, mut reply: Plan) -> Self {
+        reply.optimize(&Process::facing(game, discount, &policy));
+        Guarantee { game, discount, policy, reply }
+    }
+
+    /// A bound on each state's value: from below for seat 1, and from above for seat 2.
+    pub fn bounds(&self) -> impl Iterator<Item = f64> {
+        self.reply.values.iter().map(|value| self.replier().sign() * value)
+    }
+
+    /// Takes the policy in the states where it is sure of more. Such a patchwork is at least as
+    /// good as either of its sources.
+    pub fn offer(&mut self, policy: Policy) {
+        if policy == self.policy {
+            return;
+        }
+        let other = self.with(policy);
+        let pairs = other.reply.values.iter().zip(&self.reply.values);
+        let noise = self.noise();
+        if pairs.into_iter().all(|(new, old)| *new <= old + noise) {
+            self.keep_better(other);
+        } else {
+            self.patch(&other.policy, other.bounds());
+        }
+    }
+
+    /// Takes the policy in the states where it promises to beat the present bounds. Elsewhere it
+    /// might only look as good, and go round in circles.
+    pub fn patch(&mut self, policy: &Policy, promises: impl Iterator<Item = f64>) {
+        let (seat, noise, mut patched) = (policy.seat, self.noise(), self.policy.clone());
+        for (state, (promise, bound)) in promises.zip(self.bounds()).enumerate() {
+            if seat.sign() * (promise - bound) > noise {
+                let slots = self.game.slots(state, seat);
+                patched.probabilities[slots.clone()].copy_from_slice(&policy.probabilities[slots]);
+            }
+        }
+        if patched != self.policy {
+            self.keep_better(self.with(patched));
+        }
+    }
+
+    fn with(&self, policy: Policy) -> Self {
+        Guarantee::new(self.game, self.discount, policy, self.reply.clone())
+    }
+
+    fn keep_better(&mut self, other: Self) {
+        let gains = self.reply.values.iter().zip(&other.reply.values).map(|(old, new)| old - new);
+        if gains.sum::<f64>() > 0.0 {
+            *self = other;
+        }
+    }
+
+    fn replier(&self) -> Seat {
+        self.policy.seat.other()
+    }
+
+    fn noise(&self) -> f64 {
+        16.0 * f64::EPSILON * magnitude(self.bounds())
+    }
+}

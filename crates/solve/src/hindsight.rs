@@ -1,0 +1,154 @@
+//! Hannan regret: what the best single policy would have earned against an opponent's rounds.
+
+mod history;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use sparring_game::{Policy, Seat, Table};
+
+use crate::{Process, Responder, best_response};
+use history::History;
+
+/// Means over the rounds, in the tested seat's own reward.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Regret {
+    /// The value of the two policies played in each round.
+    pub mean_value: f64,
+    /// What the best of some candidate policies would have earned beyond `mean_value`.
+    pub regret_low: f64,
+    /// What a best response to each round would have earned beyond `mean_value`. Against a fixed
+    /// opponent and in a one-shot game, both ends are the regret itself.
+    pub regret_high: f64,
+    /// Whether `regret_low` is an estimate from a sample of the rounds, and so not a sure bound.
+    /// The other two figures always count every round that was added.
+    pub sampled: bool,
+}
+
+/// Takes in a match round by round, in bounded memory. Every call must be given the same table.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hindsight {
+    seat: Seat,
+    one_shot: bool,
+    /// The sum of the rounds' weights, and then sums weighted by them.
+    weight: f64,
+    earned: f64,
+    attainable: f64,
+    policy_sums: [Vec<f64>; 2],
+    history: History,
+    evaluator: Responder,
+    responder: Responder,
+}
+
+impl Hindsight {
+    /// Past this many bytes of distinct opponent policies, or [`Hindsight::POLICIES`] of them, an
+    /// even sample is kept. A pure policy takes 2 bytes a state, and any other 8 bytes a slot.
+    pub const BYTES: usize = 32 << 20;
+    pub const POLICIES: usize = 8192;
+
+    /// `seat` is the tested one.
+    pub fn new(table: &Table, seat: Seat) -> Hindsight {
+        Hindsight {
+            seat,
+            one_shot: table.is_one_shot(),
+            weight: 0.0,
+            earned: 0.0,
+            attainable: 0.0,
+            policy_sums: Seat::BOTH.map(|seat| vec![0.0; table.slot_actions(seat).len()]),
+            history: History::new(Hindsight::POLICIES, Hindsight::BYTES),
+            evaluator: Responder::default(),
+            responder: Responder::default(),
+        }
+    }
+
+    /// Counts a round, or several alike, with a positive weight. Policies go in the order of their
+    /// seats. Returns the round's value to the tested seat.
+    pub fn add(&mut self, table: &Table, policies: [&Policy; 2], weight: f64) -> f64 {
+        assert!(weight > 0.0, "a round's weight is positive");
+        let value =
+            self.seat.sign() * self.evaluator.solve(table, &Process::under(table, policies));
+        self.weight += weight;
+        self.earned += weight * value;
+        for (sums, policy) in self.policy_sums.iter_mut().zip(policies) {
+            accumulate(sums, policy, weight);
+        }
+        if !self.one_shot {
+            let opponent = policies[self.seat.other()];
+            let best = || self.responder.solve(table, &Process::against(table, opponent));
+            self.attainable += weight * self.history.add(table, opponent, weight, best);
+        }
+        value
+    }
+
+    /// A quick figure for curves: its low end tries one candidate, on at most 16 of the opponent's
+    /// policies. `None` before the first round.
+    pub fn running(&self, table: &Table) -> Option<Regret> {
+        self.bracket(table, |response| {
+            let sample = self.history.sample(16);
+            (self.loss(table, &response, &sample), sample.is_thinned())
+        })
+    }
+
+    /// The full figure. `None` before the first round.
+    ///
+    /// The candidates are the tested seat's mean policy, and the best responses to the opponent's:
+    /// to its mean, to its mean in each of 4 phases, and to 8 of its policies. They compete on 64
+    /// of the policies, and the best two are then scored on all.
+    pub fn regret(&self, table: &Table) -> Option<Regret> {
+        self.bracket(table, |response| {
+            let opponent = self.seat.other();
+            let phases = self.history.phases(table, opponent, 4);
+            let spread = self.history.sample(8);
+            let targets = phases.chain(spread.entries().iter().map(|e| e.policy(table, opponent)));
+            let mut candidates = vec![response, self.mean_policy(self.seat)];
+            candidates.extend(targets.map(|target| best_response(table, &target).policy));
+            let heat = self.history.sample(64);
+            let mut ranked: Vec<_> =
+                candidates.par_iter().map(|c| (self.loss(table, c, &heat), c)).collect();
+            ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let score = |place: usize| self.loss(table, ranked[place].1, &self.history);
+            let (a, b) = rayon::join(|| score(0), || score(1));
+            (a.min(b), self.history.is_thinned())
+        })
+    }
+
+    /// `width` is given the best response to the opponent's mean policy. It says how far apart the
+    /// ends are, and whether it sampled.
+    fn bracket(&self, table: &Table, width: impl FnOnce(Policy) -> (f64, bool)) -> Option<Regret> {
+        if self.weight == 0.0 {
+            return None;
+        }
+        let response = || best_response(table, &self.mean_policy(self.seat.other()));
+        let (attainable, (width, sampled)) = if self.one_shot {
+            // One step's value is linear in the opponent's policy.
+            (response().value, (0.0, false))
+        } else if self.history.entries().len() == 1 && !self.history.is_thinned() {
+            (self.attainable / self.weight, (0.0, false))
+        } else {
+            (self.attainable / self.weight, width(response().policy))
+        };
+        let mean_value = self.earned / self.weight;
+        let regret_high = attainable - mean_value;
+        Some(Regret { mean_value, regret_low: regret_high - width, regret_high, sampled })
+    }
+
+    /// The mean of what the candidate earns less than each round's best response.
+    fn loss(&self, table: &Table, candidate: &Policy, history: &History) -> f64 {
+        let mut evaluator = Responder::default();
+        let losses = history.entries().iter().map(|entry| {
+            let opponent = entry.policy(table, self.seat.other());
+            let policies = [[candidate, &opponent], [&opponent, candidate]][self.seat];
+            let value = self.seat.sign() * evaluator.solve(table, &Process::under(table, policies));
+            entry.weight * (entry.best - value).max(0.0)
+        });
+        losses.sum::<f64>() / self.weight
+    }
+
+    fn mean_policy(&self, seat: Seat) -> Policy {
+        let probabilities = self.policy_sums[seat].iter().map(|sum| sum / self.weight).collect();
+        Policy { seat, probabilities }
+    }
+}
+
+fn accumulate(sums: &mut [f64], policy: &Policy, weight: f64) {
+    sums.iter_mut().zip(&policy.probabilities).for_each(|(sum, p)| *sum += weight * p);
+}

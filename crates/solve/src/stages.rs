@@ -1,0 +1,124 @@
+//! A whole game or one of its components, seen as a matrix per state.
+
+use std::ops::Range;
+
+use sparring_game::{Seat, Table};
+
+/// The parts of a [`Table`] that solving needs. The successor `states()` ends play.
+pub(crate) trait Stages: Sync {
+    fn states(&self) -> usize;
+    fn slots(&self, state: usize, seat: Seat) -> Range<usize>;
+    fn cells(&self, state: usize) -> Range<usize>;
+    fn reward(&self, cell: usize) -> f64;
+    fn successors(&self, cell: usize) -> (&[u32], &[f64]);
+
+    /// Writes the state's matrix, if play is worth `value(successor)` after it.
+    #[inline]
+    fn stage(&self, state: usize, discount: f64, value: impl Fn(usize) -> f64, out: &mut Vec<f64>) {
+        out.clear();
+        out.extend(self.cells(state).map(|cell| {
+            let (successors, chances) = self.successors(cell);
+            let onward = successors.iter().zip(chances).map(|(&next, p)| p * value(next as usize));
+            self.reward(cell) + discount * onward.sum::<f64>()
+        }));
+    }
+}
+
+impl Stages for Table {
+    fn states(&self) -> usize {
+        self.states()
+    }
+
+    #[inline]
+    fn slots(&self, state: usize, seat: Seat) -> Range<usize> {
+        self.slots(state, seat)
+    }
+
+    #[inline]
+    fn cells(&self, state: usize) -> Range<usize> {
+        self.cells(state)
+    }
+
+    #[inline]
+    fn reward(&self, cell: usize) -> f64 {
+        self.rewards()[cell]
+    }
+
+    #[inline]
+    fn successors(&self, cell: usize) -> (&[u32], &[f64]) {
+        self.successors(cell)
+    }
+}
+
+/// Some states of a game, numbered anew. Leaving them ends play, and pays what follows.
+pub(crate) struct Subgame {
+    /// Where each state's slots of both seats, and its cells, begin; and where the last stop.
+    offsets: Vec<([usize; 2], usize)>,
+    rewards: Vec<f64>,
+    first_successor: Vec<u32>,
+    successors: Vec<u32>,
+    chances: Vec<f64>,
+}
+
+impl Subgame {
+    /// `rank` gives the position of a state among `states`, and `values` the worth of any other.
+    pub fn new(
+        table: &Table,
+        states: &[u32],
+        rank: impl Fn(usize) -> Option<u32>,
+        values: &[f64],
+    ) -> Subgame {
+        let mut game = Subgame {
+            offsets: vec![([0; 2], 0)],
+            rewards: Vec::new(),
+            first_successor: vec![0],
+            successors: Vec::new(),
+            chances: Vec::new(),
+        };
+        let mut slots = [0; 2];
+        for state in states.iter().map(|&state| state as usize) {
+            for cell in table.cells(state) {
+                let (successors, chances) = table.successors(cell);
+                let mut beyond = 0.0;
+                for (&next, &chance) in successors.iter().zip(chances) {
+                    let rank = rank(next as usize);
+                    beyond += if rank.is_none() { chance * values[next as usize] } else { 0.0 };
+                    game.successors.push(rank.unwrap_or(states.len() as u32));
+                    game.chances.push(chance);
+                }
+                game.rewards.push(table.rewards()[cell] + table.discount() * beyond);
+                game.first_successor.push(game.successors.len() as u32);
+            }
+            slots = Seat::BOTH.map(|seat| slots[seat] + table.slots(state, seat).len());
+            game.offsets.push((slots, game.rewards.len()));
+        }
+        game
+    }
+}
+
+impl Stages for Subgame {
+    fn states(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    #[inline]
+    fn slots(&self, state: usize, seat: Seat) -> Range<usize> {
+        self.offsets[state].0[seat]..self.offsets[state + 1].0[seat]
+    }
+
+    #[inline]
+    fn cells(&self, state: usize) -> Range<usize> {
+        self.offsets[state].1..self.offsets[state + 1].1
+    }
+
+    #[inline]
+    fn reward(&self, cell: usize) -> f64 {
+        self.rewards[cell]
+    }
+
+    #[inline]
+    fn successors(&self, cell: usize) -> (&[u32], &[f64]) {
+        let range = self.first_successor[cell] as usize..self.first_successor[cell + 1] as usize;
+        (&self.successors[range.clone()], &self.chances[range])
+    }
+}
