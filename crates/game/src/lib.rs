@@ -5,6 +5,7 @@
 //! all that a match needs. A [`Game`] holds the three together: start at [`Game::load`].
 
 pub mod builtin;
+mod check;
 mod features;
 mod file;
 mod game;
@@ -20,6 +21,7 @@ pub mod simulator;
 pub mod spec;
 mod table;
 
+pub use check::{Flaw, check_game};
 pub use file::{PolicyError, PolicyFile, export};
 pub use game::{Game, GameError};
 pub use graph::{Components, EndlessPlay};

@@ -55,11 +55,14 @@ impl Table {
         Table::with_info(model, info)
     }
 
+    pub(crate) fn check_size(size: Size) -> Result<(), TooLarge> {
+        let fits =
+            size.states <= Table::LIMIT.states && size.transitions <= Table::LIMIT.transitions;
+        if fits { Ok(()) } else { Err(TooLarge(size)) }
+    }
+
     pub(crate) fn with_info(model: Arc<dyn Model>, info: Info) -> Result<Table, TooLarge> {
-        let size = model.size();
-        if size.states > Table::LIMIT.states || size.transitions > Table::LIMIT.transitions {
-            return Err(TooLarge(size));
-        }
+        Table::check_size(model.size())?;
         let mut found: IndexSet<_, FxBuildHasher> = model.listed_states().into_iter().collect();
         let mut table = Table {
             start: model.start().into_iter().map(|(s, p)| (found.insert_full(s).0, p)).collect(),

@@ -2,7 +2,7 @@
 
 mod builder;
 
-pub use builder::{Builder, Head};
+pub use builder::{Builder, Head, ROUNDING};
 
 use crate::{ActionId, Info, Model, Seat, Size, StateKey, Successors};
 

@@ -3,7 +3,8 @@
 use indexmap::IndexSet;
 
 use super::{END, END_NAME, Listed, Rules, Stops};
-use crate::file::{Result, check_reward};
+use crate::file::Result;
+use crate::file::payoffs::check_reward;
 use crate::{ActionId, Info, Seat, Table};
 
 /// How far from 1 probabilities may sum. It lets 0.333333 stand for a third.
@@ -40,6 +41,11 @@ impl Builder {
             self.positions.push(None);
             self.mentioned.insert_full(name.into()).0
         }) as u32
+    }
+
+    /// The number of states that have been mentioned.
+    pub fn states(&self) -> usize {
+        self.mentioned.len()
     }
 
     pub fn name(&self, state: u32) -> &str {
@@ -95,12 +101,12 @@ impl Builder {
         rules.successors.extend(successors.iter().map(|&(next, _)| next));
         rules.probabilities.extend(successors.iter().map(|&(_, probability)| probability));
         rules.successor_stops.push(rules.successors.len() as u32);
-        self.check_size(self.rules.successors.len())
+        self.check_size()
     }
 
-    pub fn check_size(&self, transitions: usize) -> Result<()> {
-        let limit = Table::LIMIT;
-        if self.mentioned.len() as f64 > limit.states || transitions as f64 > limit.transitions {
+    pub fn check_size(&self) -> Result<()> {
+        let (limit, transitions) = (Table::LIMIT, self.rules.successors.len());
+        if self.states() as f64 > limit.states || transitions as f64 > limit.transitions {
             return Err(format!(
                 "a game file may have at most {} states and {} transitions",
                 limit.states, limit.transitions
