@@ -1,0 +1,98 @@
+use std::io::{Cursor, Write};
+
+use zip::ZipWriter;
+use zip::write::SimpleFileOptions;
+
+use crate::long_table::SIEGE;
+use crate::payoff_matrix::SERVE;
+use crate::{assert_refused, exported, load};
+
+const SCHEMAS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+
+/// A workbook with these sheets, each a name and the XML of its rows.
+fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
+    let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
+    let mut add = |path: &str, xml: String| {
+        zip.start_file(path, SimpleFileOptions::default()).unwrap();
+        zip.write_all(xml.as_bytes()).unwrap();
+    };
+    let link = |id: &str, kind: &str, target: &str| {
+        format!(r#"<Relationship Id="{id}" Type="{SCHEMAS}/{kind}" Target="{target}"/>"#)
+    };
+    let (mut listed, mut links) = (String::new(), String::new());
+    for (name, rows) in sheets {
+        add(
+            &format!("xl/worksheets/{name}.xml"),
+            format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
+        );
+        listed += &format!(r#"<sheet name="{name}" r:id="{name}"/>"#);
+        links += &link(name, "worksheet", &format!("worksheets/{name}.xml"));
+    }
+    add(
+        "xl/workbook.xml",
+        format!(r#"<workbook xmlns:r="{SCHEMAS}"><sheets>{listed}</sheets></workbook>"#),
+    );
+    add("xl/_rels/workbook.xml.rels", format!("<Relationships>{links}</Relationships>"));
+    let root = link("book", "officeDocument", "xl/workbook.xml");
+    add("_rels/.rels", format!("<Relationships>{root}</Relationships>"));
+    zip.finish().unwrap().into_inner()
+}
+
+fn rows(csv: &str) -> String {
+    let cell = |text: &str| match text.parse::<f64>() {
+        Ok(number) => format!("<c><v>{number}</v></c>"),
+        Err(_) => format!(r#"<c t="inlineStr"><is><t>{text}</t></is></c>"#),
+    };
+    let mut reader = csv::ReaderBuilder::new().has_headers(false).from_reader(csv.as_bytes());
+    let row = |record: csv::StringRecord| {
+        format!("<row>{}</row>", String::from_iter(record.iter().map(cell)))
+    };
+    reader.records().map(Result::unwrap).map(row).collect()
+}
+
+#[test]
+fn a_workbook_is_the_game_that_its_csv_is() {
+    for csv in [SERVE, SIEGE] {
+        let book = workbook(&[("Notes", &rows("Read me")), ("Game", &rows(csv))]);
+        assert_eq!(exported(load("game.xlsx", book)), exported(load("game.csv", csv)));
+    }
+}
+
+#[test]
+fn one_of_several_games_must_be_chosen() {
+    let book = workbook(&[("Serve", &rows(SERVE)), ("Siege", &rows(SIEGE))]);
+    assert_refused(load("game.xlsx", &book), "`Serve` and `Siege` both hold numbers");
+    assert_refused(load("game.xlsx:sheet=Duel", &book), "its sheets are Serve, Siege");
+    assert_eq!(exported(load("game.xlsx:sheet=siege", &book)), exported(load("game.csv", SIEGE)));
+}
+
+#[test]
+fn a_formula_counts_as_its_saved_result() {
+    let book = |cell: &str| load("game.xlsx", workbook(&[("Game", &format!("<row>{cell}</row>"))]));
+    assert_eq!(book("<c><f>1+1</f><v>2</v></c>").unwrap().table().unwrap().rewards(), [2.0]);
+    assert!(book(r#"<c><v>2</v></c><c t="str"><f>""</f><v></v></c>"#).is_ok());
+    assert_refused(book("<c><f>1+1</f><v></v></c>"), "cell A1: the formula has no saved result");
+    assert_refused(book(r#"<c t="e"><f>1/0</f><v>#DIV/0!</v></c>"#), "cell A1: `#DIV/0!`");
+}
+
+#[test]
+fn a_cell_in_the_far_corner_costs_nothing() {
+    let far = rows(SERVE) + r#"<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>"#;
+    assert_refused(
+        load("game.xlsx", workbook(&[("Game", &far)])),
+        "cell XFD1048576: `1` is outside",
+    );
+}
+
+#[test]
+fn a_part_is_never_unpacked_beyond_the_limit_or_its_stated_size() {
+    let stating = |size: u32| {
+        let mut book = workbook(&[("Game", &rows(&"1,2\n".repeat(2000)))]);
+        let directory = book.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
+        book[directory + 24..][..4].copy_from_slice(&size.to_le_bytes());
+        load("game.xlsx", book)
+    };
+    assert_refused(stating(600 << 20), "512 MiB");
+    assert_refused(stating(100), "damaged");
+    assert_refused(load("game.xlsx", SERVE), "no .xlsx workbook");
+}
