@@ -71,6 +71,19 @@ impl Observations {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mask<'a>(pub &'a [u8]);
 
+/// The positions of each byte's set bits, which spare random play a loop of random length.
+const SET_BITS: [[u8; 8]; 256] = {
+    let mut positions = [[0; 8]; 256];
+    let mut index = 0;
+    while index < 256 * 8 {
+        let (byte, bit): (usize, usize) = (index / 8, index % 8);
+        // A clear bit is overwritten by the next set one.
+        positions[byte][(byte % (1 << bit)).count_ones() as usize] = bit as u8;
+        index += 1;
+    }
+    positions
+};
+
 impl Mask<'_> {
     #[inline]
     pub fn allows(self, action: ActionId) -> bool {
@@ -80,6 +93,19 @@ impl Mask<'_> {
     #[inline]
     pub fn count(self) -> usize {
         self.0.iter().map(|byte| byte.count_ones() as usize).sum()
+    }
+
+    /// The legal action that has `n` legal ones before it; past the last, an illegal one.
+    #[inline]
+    pub fn nth(self, mut n: usize) -> ActionId {
+        for (base, &byte) in (0..).step_by(8).zip(self.0) {
+            let count = byte.count_ones() as usize;
+            if n < count {
+                return ActionId(base + u16::from(SET_BITS[usize::from(byte)][n]));
+            }
+            n -= count;
+        }
+        ActionId(u16::MAX)
     }
 
     /// The legal actions, in ascending order.
@@ -110,6 +136,7 @@ mod tests {
         assert_eq!(mask.0, [0b1000_0001, 0b1, 0b10]);
         assert_eq!(mask.actions().collect::<Vec<_>>(), legal);
         assert_eq!(mask.count(), 4);
+        assert_eq!([0, 1, 2, 3].map(|n| mask.nth(n)), legal);
         assert!(mask.allows(ActionId(17)) && !mask.allows(ActionId(3)));
         assert!(!mask.allows(ActionId(24)));
     }

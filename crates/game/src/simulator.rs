@@ -3,6 +3,7 @@
 mod direct;
 mod tabular;
 
+use bytemuck::{CheckedBitPattern, NoUninit};
 use serde::{Deserialize, Serialize};
 
 pub use direct::ModelSimulator;
@@ -65,7 +66,9 @@ impl Exploring {
 }
 
 /// What a step did to a lane's episode.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, CheckedBitPattern, NoUninit, Serialize, Deserialize,
+)]
 #[repr(u8)]
 pub enum Outcome {
     Continued = 0,

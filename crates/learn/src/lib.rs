@@ -3,8 +3,12 @@
 mod agent;
 mod experience;
 pub mod fsp;
+mod replay;
 mod rows;
+mod scripted;
 
 pub use agent::{Agent, AgentError, Answer, Feedback, PolicyKind, Profile, Tick, Welcome};
 pub use experience::{Experience, Step, Steps};
+pub use replay::Replay;
 pub use rows::Rows;
+pub use scripted::{Script, Scripted};

@@ -1,0 +1,278 @@
+//! The match, driven by hand with a fake clock.
+
+use proptest::prelude::*;
+use sparring_game::simulator::Outcome;
+use sparring_game::{Game, Simulator};
+
+use super::*;
+use crate::{AgentSpec, Ending, Own, Player, Record, Reply, SimulatorReply, play_locally};
+
+const SECOND: Duration = Duration::from_secs(1);
+
+fn own(spec: &str) -> Own {
+    let Ok(AgentSpec::Own(own)) = spec.parse() else { panic!("{spec} is not one of ours") };
+    own
+}
+
+/// A match with its peers, whose answers can be held back, changed or reordered.
+struct Rig {
+    contest: Match,
+    simulator: Box<dyn Simulator>,
+    players: [Player; 2],
+    answers: Vec<Event>,
+    requests: Vec<(Seat, Request)>,
+    records: Vec<Record>,
+    ending: Option<Box<Ending>>,
+}
+
+impl Rig {
+    fn new(game: &str, agents: [&str; 2], adjust: impl FnOnce(&mut Settings)) -> Rig {
+        Rig::from(None, game, agents, adjust)
+    }
+
+    fn from(
+        checkpoint: Option<Checkpoint>,
+        game: &str,
+        agents: [&str; 2],
+        adjust: impl FnOnce(&mut Settings),
+    ) -> Rig {
+        let (game, agents) = (Game::load(game, None).unwrap(), agents.map(own));
+        let table = game.table().ok().cloned();
+        let mut settings = Settings {
+            lanes: 64,
+            insight: agents.each_ref().map(Own::insight),
+            deadline: 60 * SECOND,
+            checkpoints: true,
+            ..Settings::new(game.info(), agents.each_ref().map(Own::profile), 6400)
+        };
+        adjust(&mut settings);
+        let mut rig = Rig {
+            players: agents.map(|agent| agent.player(table.clone())),
+            contest: Match::new(settings, table, checkpoint),
+            simulator: game.simulator(),
+            answers: Vec::new(),
+            requests: Vec::new(),
+            records: Vec::new(),
+            ending: None,
+        };
+        rig.deliver();
+        rig
+    }
+
+    fn deliver(&mut self) {
+        while let Some(output) = self.contest.poll() {
+            match output {
+                Output::ToAgent(seat, request) => {
+                    self.requests.push((seat, request.clone()));
+                    let reply = self.players[seat].answer(request).unwrap();
+                    self.answers.extend(reply.map(|reply| Event::Agent(seat, reply)));
+                }
+                Output::ToSimulator(request) => {
+                    let reply = request.put_to(&mut *self.simulator).unwrap();
+                    self.answers.push(Event::Simulator(reply));
+                }
+                Output::Record(record) => self.records.push(record),
+                Output::End(ending) => self.ending = Some(ending),
+            }
+        }
+    }
+
+    fn handle(&mut self, event: Event, now: Duration) -> Result<(), Fault> {
+        self.contest.handle(event, now).map(|()| self.deliver())
+    }
+
+    fn pass_on(&mut self, answer: usize, now: Duration) {
+        let event = self.answers.remove(answer % self.answers.len());
+        self.handle(event, now).unwrap();
+    }
+
+    fn play_until(&mut self, done: impl Fn(&Rig) -> bool) {
+        while !done(self) {
+            self.pass_on(0, Duration::ZERO);
+        }
+    }
+
+    fn finish(&mut self) -> Box<Ending> {
+        self.play_until(|rig| rig.ending.is_some());
+        self.ending.take().unwrap()
+    }
+
+    fn last_checkpoint(&self) -> Option<Checkpoint> {
+        self.records.iter().rev().find_map(|record| match record {
+            Record::Checkpoint(checkpoint) => Some((**checkpoint).clone()),
+            _ => None,
+        })
+    }
+
+    fn feedback(&self, to: Seat) -> impl Iterator<Item = &sparring_learn::Feedback> {
+        self.requests.iter().filter_map(move |(seat, request)| match request {
+            Request::Observe(tick) if *seat == to => tick.feedback.as_ref(),
+            _ => None,
+        })
+    }
+}
+
+/// Both seats have been asked for their first actions.
+fn awaiting_actions(game: &str) -> Rig {
+    let mut rig = Rig::new(game, ["uniform", "uniform"], |_| {});
+    rig.pass_on(0, Duration::ZERO);
+    rig
+}
+
+fn fault_of(rig: &mut Rig, seat: Seat, reply: Reply) -> String {
+    rig.handle(Event::Agent(seat, reply), Duration::ZERO).unwrap_err().to_string()
+}
+
+#[test]
+fn a_silent_seat_is_named_once_the_deadline_has_passed() {
+    let mut rig = awaiting_actions("rps");
+    rig.pass_on(0, 59 * SECOND);
+    assert_eq!(rig.handle(Event::Idle, 60 * SECOND), Ok(()));
+    let fault = rig.handle(Event::Idle, 61 * SECOND).unwrap_err();
+    assert_eq!(fault, FaultKind::TooSlow(60 * SECOND).by(Peer::Agent(Seat::Two)));
+}
+
+#[test]
+fn a_silent_simulator_is_named_too() {
+    let fault = Rig::new("rps", ["fsp", "fsp"], |_| {}).handle(Event::Idle, 61 * SECOND);
+    assert_eq!(fault.unwrap_err().peer, Peer::Simulator);
+}
+
+#[test]
+fn the_deadline_runs_anew_for_each_question() {
+    let mut rig = awaiting_actions("rps");
+    for minute in 1..20 {
+        while rig.answers.len() > 1 {
+            rig.pass_on(0, minute * 60 * SECOND);
+        }
+        assert_eq!(rig.handle(Event::Idle, minute * 60 * SECOND), Ok(()));
+        rig.pass_on(0, minute * 60 * SECOND);
+    }
+    assert!(rig.contest.steps() > 0);
+}
+
+#[test]
+fn an_illegal_action_is_named_with_its_seat_and_state() {
+    let mut rig = Rig::new("tic-tac-toe", ["uniform"; 2], |s| s.profiles[0].markov = false);
+    rig.pass_on(0, Duration::ZERO);
+    let start = rig.contest.directory.entry(0).1;
+    let fault = fault_of(&mut rig, Seat::Two, Reply::Act(vec![ActionId(4); 64]));
+    assert!(fault.starts_with("seat 2 played the illegal action 4 (") && fault.contains(&start));
+}
+
+#[test]
+fn an_answer_of_the_wrong_size_or_kind_is_malformed() {
+    let short = fault_of(&mut awaiting_actions("rps"), Seat::One, Reply::Act(vec![ActionId(0)]));
+    assert_eq!(short, "seat 1 sent a malformed message: 1 actions for 64 lanes");
+    let blob = fault_of(&mut awaiting_actions("rps"), Seat::Two, Reply::Blob(Vec::new()));
+    assert_eq!(blob, "seat 2 sent a malformed message: a Piece, where an Act was due");
+    let unasked = Event::Simulator(SimulatorReply::Restored);
+    assert_eq!(awaiting_actions("rps").handle(unasked, SECOND).unwrap_err().peer, Peer::Simulator);
+}
+
+#[test]
+fn a_policy_that_is_no_distribution_is_malformed() {
+    for probabilities in [vec![0.5, 0.4, 0.0], vec![1.5, -0.5, 0.0], vec![f64::NAN; 3], vec![1.0]] {
+        let mut rig = awaiting_actions("rps");
+        rig.play_until(|rig| matches!(rig.answers[0], Event::Agent(Seat::One, Reply::Policy(_))));
+        let fault = fault_of(&mut rig, Seat::One, Reply::Policy(probabilities.into()));
+        assert!(fault.starts_with("seat 1 sent a malformed message: its policy"), "{fault}");
+    }
+}
+
+#[test]
+fn the_total_rounds_up_to_whole_ticks_and_every_step_is_reported() {
+    let mut rig = Rig::new("rps", ["fixed:rock", "fixed:paper"], |s| s.steps = 65);
+    assert_eq!(rig.finish().results.steps, 128);
+    let earned = |seat| rig.feedback(seat).flat_map(|f| &f.rewards).sum::<f64>();
+    assert_eq!(Seat::BOTH.map(earned), [-128.0, 128.0]);
+}
+
+#[test]
+fn blind_play_sends_no_actions_of_the_opponent() {
+    for blind in [false, true] {
+        let mut rig = Rig::new("rps", ["fsp"; 2], |s| s.blind = blind);
+        rig.finish();
+        assert!(rig.feedback(Seat::One).all(|feedback| feedback.opponent.is_empty() == blind));
+    }
+}
+
+#[test]
+fn episodes_are_cut_short_only_if_both_agents_allow_it() {
+    for markov in [false, true] {
+        let mut rig = Rig::new("markov-soccer", ["fsp"; 2], |s| s.profiles[1].markov = markov);
+        rig.finish();
+        let cut = rig.feedback(Seat::One).any(|f| f.outcomes.contains(&Outcome::Truncated));
+        assert_eq!(cut, markov);
+    }
+}
+
+#[test]
+fn only_a_seat_with_insight_is_shown_the_other_policy() {
+    let mut rig = Rig::new("rps", ["best-response", "fixed:rock"], |_| {});
+    rig.finish();
+    let shown = rig.requests.iter().filter(|(_, request)| matches!(request, Request::Opponent(_)));
+    assert!(shown.map(|&(seat, _)| seat).eq([Seat::One; 101]));
+    assert!(rig.feedback(Seat::One).flat_map(|f| &f.rewards).all(|&reward| reward == 1.0));
+}
+
+#[test]
+fn a_game_with_too_many_states_stops_with_its_results() {
+    let mut rig = Rig::new("random:states=100000000", ["fsp"; 2], |s| s.max_states = 500);
+    let Ending { stop, results, directory, .. } = *rig.finish();
+    assert!(stop == Stop::TooManyStates(directory.len()) && (501..700).contains(&directory.len()));
+    assert_eq!(results.answers[0].as_ref().unwrap().probabilities.len(), 5 * directory.len());
+}
+
+#[test]
+fn an_agent_that_saved_nothing_begins_with_fresh_episodes() {
+    let stateless = |settings: &mut Settings| settings.profiles[1].saves = false;
+    let mut first = Rig::new("markov-soccer", ["fsp", "uniform"], stateless);
+    first.finish();
+    let mut second = Rig::from(first.last_checkpoint(), "markov-soccer", ["fsp", "uniform"], |s| {
+        stateless(s);
+        s.steps *= 2;
+    });
+    assert_eq!(second.finish().results.steps, 12_800);
+    assert_eq!(second.feedback(Seat::Two).count(), 100);
+}
+
+#[test]
+fn a_local_match_gives_the_same_result() {
+    let game = Game::load("big-match", None).unwrap();
+    let mut rig = Rig::new("big-match", ["fsp"; 2], |_| {});
+    let contest = Match::new(rig.contest.settings.clone(), game.table().ok().cloned(), None);
+    let players = &mut [own("fsp").player(None), own("fsp").player(None)];
+    let local = play_locally(contest, &mut *game.simulator(), players, drop).unwrap();
+    assert_eq!(local.results.answers, rig.finish().results.answers);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 24,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn neither_the_order_of_answers_nor_a_break_changes_the_result(
+        game in prop::sample::select(&["big-match", "random:states=10", "random:states=100000000"]),
+        opponent in prop::sample::select(&["fsp", "switching:every=500", "best-response"]),
+        order in prop::collection::vec(0..2usize, 0..200),
+        blind: bool,
+    ) {
+        prop_assume!(!game.ends_with("000") || opponent != "best-response");
+        let (agents, adjust) = (["fsp", opponent], |settings: &mut Settings| settings.blind = blind);
+        let unbroken = Rig::new(game, agents, adjust).finish();
+
+        let mut first = Rig::new(game, agents, adjust);
+        order.iter().for_each(|&answer| first.pass_on(answer, Duration::ZERO));
+        first.handle(Event::Interrupt, Duration::ZERO).unwrap();
+        prop_assert_eq!(first.finish().stop, Stop::Interrupted);
+        let resumed = Rig::from(first.last_checkpoint(), game, agents, adjust).finish();
+
+        prop_assert_eq!(resumed.stop, Stop::Finished);
+        prop_assert_eq!(resumed.results.answers, unbroken.results.answers);
+    }
+}
