@@ -1,0 +1,167 @@
+//! An agent's end of the wire.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use sparring_arena::{Player, Request};
+use sparring_game::Seat;
+use sparring_learn::AgentError;
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep, timeout};
+use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
+use tonic::{Code, Status};
+
+use crate::codec::agent::{RequestReader, pack_hello, pack_reply};
+use crate::proto::AgentMessage;
+use crate::proto::agent_message::Kind;
+use crate::proto::arena_client::ArenaClient;
+use crate::{FRAME_SIZE, Token, WINDOW_SIZE, describe, root_cause};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(50);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
+/// How long one attempt to connect may take, and how long a server may be silent before a ping.
+const PROBE: Duration = Duration::from_secs(5);
+/// How long the server may take over a ping. It answers between ticks, which may be slow.
+const PING_DEADLINE: Duration = Duration::from_secs(20);
+
+/// Where and how an agent takes its seat.
+#[derive(Clone, Debug)]
+pub struct Dial {
+    /// `HOST:PORT`.
+    pub address: String,
+    pub seat: Seat,
+    pub token: Token,
+    /// A PEM file with the certificate that the server's must chain to. Without it there is no TLS.
+    pub trust: Option<PathBuf>,
+    /// How long to keep dialling a server that is not there, at first or after losing it. Zero also
+    /// turns off the pings that notice a silent server, for a player whose fate is tied to it.
+    pub patience: Duration,
+}
+
+/// A match that ended in order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Finished {
+    pub steps: u64,
+    pub interrupted: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClientError {
+    #[error("{0}")]
+    BadDial(String),
+    #[error("no server: {0}")]
+    Unreachable(String),
+    #[error("the server refused the seat: {0}")]
+    Refused(String),
+    #[error("the server refused the seat: {0}")]
+    Taken(String),
+    #[error("the server ended the match: {0}")]
+    Aborted(String),
+    #[error("the server sent a malformed message: {0}")]
+    Malformed(String),
+    #[error(transparent)]
+    Agent(#[from] AgentError),
+}
+
+impl From<Status> for ClientError {
+    fn from(status: Status) -> ClientError {
+        let why = describe(&status);
+        match status.code() {
+            Code::Unauthenticated | Code::InvalidArgument | Code::Unimplemented => {
+                ClientError::Refused(why)
+            }
+            Code::AlreadyExists => ClientError::Taken(why),
+            Code::Aborted => ClientError::Aborted(why),
+            // A killed server shows as `Unknown`, not `Unavailable`.
+            _ => ClientError::Unreachable(why),
+        }
+    }
+}
+
+/// Plays until the match is over, and dials again whenever the server is lost.
+pub async fn play(mut player: Player, dial: &Dial) -> Result<Finished, ClientError> {
+    let endpoint = dial.endpoint()?;
+    let (mut lost_at, mut backoff, mut was_seated) = (Instant::now(), FIRST_BACKOFF, false);
+    loop {
+        let mut seated = false;
+        let why = match attend(&endpoint, dial, &mut player, &mut seated).await {
+            Err(ClientError::Unreachable(why)) => why,
+            // The server may not have noticed yet that our earlier stream is dead.
+            Err(ClientError::Taken(why)) if was_seated => why,
+            outcome => return outcome,
+        };
+        if seated {
+            (lost_at, backoff, was_seated) = (Instant::now(), FIRST_BACKOFF, true);
+        }
+        let Dial { address, patience, .. } = dial;
+        if lost_at.elapsed() >= *patience {
+            return Err(ClientError::Unreachable(format!("{address}, for {patience:?}: {why}")));
+        }
+        if backoff == FIRST_BACKOFF {
+            tracing::warn!("no server at {address} ({why}); dialling for up to {patience:?}");
+        }
+        sleep(backoff).await;
+        backoff = LONGEST_BACKOFF.min(2 * backoff);
+    }
+}
+
+/// One stream, from its hello to its end. `seated` is set once the server has taken the hello.
+async fn attend(
+    endpoint: &Endpoint,
+    dial: &Dial,
+    player: &mut Player,
+    seated: &mut bool,
+) -> Result<Finished, ClientError> {
+    let channel = endpoint.connect().await.map_err(|e| ClientError::Unreachable(root_cause(&e)))?;
+    let (outbound, stream) = mpsc::unbounded_channel();
+    let send = |kind| drop(outbound.send(AgentMessage { kind: Some(kind) }));
+    send(Kind::Hello(pack_hello(dial.seat, &dial.token, player.profile())));
+    let response = ArenaClient::new(channel).play(UnboundedReceiverStream::new(stream)).await?;
+    let (mut inbound, mut reader) = (response.into_inner(), RequestReader::new(player.profile()));
+    let opened = Instant::now();
+    loop {
+        let message = inbound.message().await;
+        // A refusal comes at once, so a long wait was spent in the seat, waiting for the other.
+        *seated |= matches!(message, Ok(Some(_))) || opened.elapsed() > PROBE;
+        let message = message?.ok_or(ClientError::Unreachable("the stream ended".to_owned()))?;
+        let Some(request) = reader.unpack(message).map_err(|e| ClientError::Malformed(e.0))? else {
+            continue;
+        };
+        if let Request::Finish { steps, interrupted } = request {
+            return Ok(Finished { steps, interrupted });
+        }
+        match player.answer(request) {
+            Ok(reply) => reply.into_iter().flat_map(pack_reply).for_each(send),
+            Err(error) => {
+                send(Kind::Failure(error.to_string()));
+                // The reason has arrived when the server hangs up.
+                let hung_up = async { while let Ok(Some(_)) = inbound.message().await {} };
+                let _ = timeout(PROBE, hung_up).await;
+                return Err(error.into());
+            }
+        }
+    }
+}
+
+impl Dial {
+    fn endpoint(&self) -> Result<Endpoint, ClientError> {
+        let scheme = if self.trust.is_some() { "https" } else { "http" };
+        let endpoint = Endpoint::from_shared(format!("{scheme}://{}", self.address)).ok();
+        let mut endpoint = endpoint
+            .filter(|endpoint| endpoint.uri().port().is_some())
+            .ok_or_else(|| ClientError::BadDial(format!("`{}` is not HOST:PORT", self.address)))?
+            .connect_timeout(PROBE)
+            .max_frame_size(FRAME_SIZE)
+            .initial_stream_window_size(WINDOW_SIZE)
+            .initial_connection_window_size(WINDOW_SIZE);
+        if !self.patience.is_zero() {
+            endpoint = endpoint.http2_keep_alive_interval(PROBE).keep_alive_timeout(PING_DEADLINE);
+        }
+        let Some(path) = &self.trust else { return Ok(endpoint) };
+        let unusable = |why| ClientError::BadDial(format!("{}: {why}", path.display()));
+        let pem = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
+        let tls = ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)).timeout(PROBE);
+        endpoint.tls_config(tls).map_err(|error| unusable(root_cause(&error)))
+    }
+}
