@@ -1,0 +1,124 @@
+//! `config.toml`: every setting of a run.
+
+use std::fs;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer, Serialize, de};
+use sparring_game::spec::parse_count;
+
+use crate::{FolderError, Version};
+
+/// The fields are those of the command line. A file may leave out any that has a default.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub version: Version<1>,
+    pub game: String,
+    /// The game's own, until the run has begun.
+    pub discount: Option<f64>,
+    pub p1: String,
+    pub p2: String,
+    #[serde(deserialize_with = "count")]
+    pub steps: u64,
+    pub seed: u64,
+    /// Chosen to suit the game and the agents, until the run has begun.
+    pub lanes: Option<usize>,
+    pub blind: bool,
+    pub in_process: bool,
+    /// The most states that are listed in a game that can't be enumerated.
+    #[serde(deserialize_with = "count")]
+    pub max_states: u64,
+    /// Without it, a free port on loopback.
+    pub listen: Option<SocketAddr>,
+    pub plaintext: bool,
+    pub tls_cert: Option<PathBuf>,
+    pub tls_key: Option<PathBuf>,
+    #[serde(with = "humantime_serde")]
+    pub deadline: Duration,
+    #[serde(with = "humantime_serde")]
+    pub checkpoint_every: Duration,
+    /// How long to wait for a remote peer that failed to be replaced.
+    #[serde(with = "humantime_serde")]
+    pub patience: Duration,
+}
+
+impl Default for Config {
+    fn default() -> Config {
+        Config {
+            version: Version,
+            game: String::new(),
+            discount: None,
+            p1: "fsp".to_owned(),
+            p2: "fsp".to_owned(),
+            steps: 100_000_000,
+            seed: 0,
+            lanes: None,
+            blind: false,
+            in_process: false,
+            max_states: 1_000_000,
+            listen: None,
+            plaintext: false,
+            tls_cert: None,
+            tls_key: None,
+            deadline: Duration::from_secs(60),
+            checkpoint_every: Duration::from_secs(60),
+            patience: Duration::ZERO,
+        }
+    }
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Config, FolderError> {
+        let text =
+            fs::read_to_string(path).map_err(|error| FolderError::unreadable(path, error))?;
+        toml::from_str(&text).map_err(|error| FolderError::unreadable(path, error))
+    }
+
+    pub fn agents(&self) -> [&str; 2] {
+        [&self.p1, &self.p2]
+    }
+}
+
+/// A count, in any way that the command line takes it.
+fn count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    let value = toml::Value::deserialize(deserializer)?;
+    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    parse_count(&text).map_err(de::Error::custom)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_setting_survives_the_file() {
+        let config = Config {
+            game: "a \"quoted\" name\n".to_owned(),
+            discount: Some(0.1 + 0.2),
+            seed: u64::MAX,
+            lanes: Some(3),
+            listen: "[::1]:80".parse().ok(),
+            deadline: Duration::from_millis(1500),
+            ..Config::default()
+        };
+        assert_eq!(toml::from_str(&toml::to_string(&config).unwrap()), Ok(config));
+    }
+
+    #[test]
+    fn a_file_may_be_short_and_typed_by_hand() {
+        for steps in ["20000", "2e4", "'20k'"] {
+            let text = format!("\u{feff}game = 'rps'\r\nsteps = {steps}\r\n");
+            let expected = Config { game: "rps".to_owned(), steps: 20_000, ..Config::default() };
+            assert_eq!(toml::from_str(&text), Ok(expected));
+        }
+    }
+
+    #[test]
+    fn a_misspelt_setting_or_a_later_version_is_refused() {
+        let error = |text| toml::from_str::<Config>(text).unwrap_err().to_string();
+        assert!(error("sede = 1").contains("unknown field `sede`"));
+        assert!(error("version = 2").contains("it has version 2"));
+    }
+}
