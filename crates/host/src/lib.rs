@@ -1,1 +1,17 @@
+//! Runs a match for real: its sockets, child processes, signals and clock, the thread that measures
+//! it, and its run folder.
 
+mod child;
+mod error;
+mod gauge;
+mod host;
+mod plan;
+mod recorder;
+mod results;
+mod run;
+mod saved;
+mod venue;
+
+pub use error::Error;
+pub use host::{Host, Notice};
+pub use run::Run;

@@ -1,0 +1,51 @@
+//! The commands.
+
+mod eval;
+mod export;
+mod games;
+mod play;
+mod run;
+mod solve;
+
+use std::io::{self, Write};
+
+use clap::Subcommand;
+use serde::Serialize;
+
+use crate::exit::Failure;
+
+#[derive(Subcommand)]
+pub enum Command {
+    Run(run::RunCommand),
+    Resume(run::Resume),
+    Serve(run::Serve),
+    Play(play::Play),
+    Solve(solve::Solve),
+    Eval(eval::Eval),
+    Games(games::Games),
+    Export(export::Export),
+}
+
+impl Command {
+    pub fn run(self) -> Result<(), Failure> {
+        match self {
+            Command::Run(command) => block_on(command.run()),
+            Command::Resume(command) => block_on(command.run()),
+            Command::Serve(command) => block_on(command.run()),
+            Command::Play(command) => block_on(command.run()),
+            Command::Solve(command) => command.run(),
+            Command::Eval(command) => command.run(),
+            Command::Games(command) => command.run(),
+            Command::Export(command) => command.run(),
+        }
+    }
+}
+
+/// Play is in lock-step, so a second thread would only add the cost of waking it.
+fn block_on(command: impl Future<Output = Result<(), Failure>>) -> Result<(), Failure> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(command)
+}
+
+fn print_json(object: &impl Serialize) -> Result<(), Failure> {
+    Ok(writeln!(io::stdout(), "{}", serde_json::to_string(object).map_err(Failure::other)?)?)
+}

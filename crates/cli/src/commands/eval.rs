@@ -1,0 +1,58 @@
+use std::io::{self, Write};
+use std::path::Path;
+
+use clap::Args;
+use serde_json::json;
+use sparring_game::{Policy, PolicyFile, Seat, Table};
+
+use super::print_json;
+use crate::exit::Failure;
+use crate::options::GameOptions;
+use crate::words::figure;
+
+/// Give the exact value and NashConv of two policies
+#[derive(Args)]
+#[command(after_help = "Examples:
+  sparring eval markov-soccer uniform uniform
+  sparring eval markov-soccer runs/markov-soccer-1/policy-1.json uniform --json")]
+pub struct Eval {
+    #[command(flatten)]
+    game: GameOptions,
+    /// Seat 1's policy: a file, or `uniform`
+    policy1: String,
+    /// Seat 2's policy: a file, or `uniform`
+    policy2: String,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Eval {
+    pub fn run(self) -> Result<(), Failure> {
+        let game = self.game.load()?;
+        let table = game.table().map_err(Failure::bad_input)?;
+        let one = policy(table, Seat::One, &self.policy1)?;
+        let two = policy(table, Seat::Two, &self.policy2)?;
+        let found = sparring_solve::evaluate(table, [&one, &two]);
+        let (value, nash_conv, [gain_1, gain_2]) = (found.value, found.nash_conv, found.gains);
+        if self.json {
+            return print_json(&json!({
+                "value": value, "nash_conv": nash_conv, "gain_1": gain_1, "gain_2": gain_2,
+            }));
+        }
+        let [value, nash_conv, gain_1, gain_2] = [value, nash_conv, gain_1, gain_2].map(figure);
+        Ok(writeln!(
+            io::stdout(),
+            "NashConv  {nash_conv}  (best responses would gain {gain_1} for seat 1, {gain_2} for \
+             seat 2)\nValue     {value}  (for seat 1)"
+        )?)
+    }
+}
+
+fn policy(table: &Table, seat: Seat, name: &str) -> Result<Policy, Failure> {
+    if name == "uniform" {
+        return Ok(Policy::uniform(table, seat));
+    }
+    let file = PolicyFile::read(Path::new(name)).map_err(Failure::bad_input)?;
+    file.to_policy(table, seat).map_err(|error| Failure::bad_input(format!("{name}: {error}")))
+}

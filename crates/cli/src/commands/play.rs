@@ -1,0 +1,71 @@
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, value_parser};
+use sparring_arena::{AgentSpec, Insight};
+use sparring_game::Seat;
+use sparring_wire::{ClientError, Dial, Finished, Token};
+
+use crate::exit::Failure;
+use crate::options::USUAL_ADDRESS;
+use crate::words;
+
+/// Take a seat at a server with a built-in agent
+#[derive(Args)]
+#[command(after_help = "\
+The seat's token comes from SPARRING_TOKEN, or from the file that SPARRING_TOKEN_FILE names.
+
+Examples:
+  SPARRING_TOKEN=... sparring play fsp --seat 1
+  SPARRING_TOKEN=... sparring play uniform --seat 2 --connect arena.example:7727 --tls-ca ca.pem")]
+pub struct Play {
+    /// Any built-in agent that does not need the model, such as fsp or uniform
+    agent: String,
+    /// The server
+    #[arg(long, value_name = "HOST:PORT", env = "SPARRING_ADDRESS", default_value = USUAL_ADDRESS)]
+    connect: String,
+    /// 1 or 2
+    #[arg(long, value_name = "N", env = "SPARRING_SEAT", value_parser = value_parser!(u32).range(1..=2))]
+    seat: u32,
+    /// Use TLS, and trust this certificate authority
+    #[arg(long, value_name = "FILE.pem", env = "SPARRING_TLS_CA")]
+    tls_ca: Option<PathBuf>,
+    /// How long to keep dialling a server that is not there, at first or after losing it
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, default_value = "60s")]
+    patience: Duration,
+    /// Leave it to the server to say how the match ended
+    #[arg(long, hide = true)]
+    quiet: bool,
+}
+
+impl Play {
+    pub async fn run(self) -> Result<(), Failure> {
+        let own = match self.agent.parse().map_err(Failure::bad_input)? {
+            AgentSpec::Own(own) if own.insight() == Insight::Never => own,
+            _ => {
+                let why = "only the server can seat it; give it to `run` as --p1 or --p2";
+                return Err(Failure::bad_input(format!("{}: {why}", self.agent)));
+            }
+        };
+        let token = Token::from_env("SPARRING_TOKEN").map_err(Failure::bad_input)?;
+        let dial = Dial {
+            address: self.connect,
+            seat: Seat::try_from(self.seat).map_err(Failure::bad_input)?,
+            token: token.ok_or(Failure::bad_input("set SPARRING_TOKEN to the seat's token"))?,
+            trust: self.tls_ca,
+            patience: self.patience,
+        };
+        match sparring_wire::play(own.player(None), &dial).await {
+            Ok(_) | Err(ClientError::Aborted(_) | ClientError::Agent(_)) if self.quiet => Ok(()),
+            Ok(Finished { steps, interrupted: false }) => Ok(writeln!(
+                io::stdout(),
+                "The match is over after {} steps.",
+                words::count(steps)
+            )?),
+            Ok(_) => Err(Failure::Interrupted("The server was interrupted.".to_owned())),
+            Err(error @ ClientError::BadDial(_)) => Err(Failure::bad_input(error)),
+            Err(error) => Err(Failure::other(format!("{}: {error}", dial.seat))),
+        }
+    }
+}

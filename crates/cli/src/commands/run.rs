@@ -1,0 +1,146 @@
+//! `run`, `serve` and `resume`, which differ only in where the settings come from.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Args;
+use sparring_game::spec::parse_count;
+use sparring_host::{Host, Run};
+use sparring_report::{Status, Summary};
+
+use super::print_json;
+use crate::exit::Failure;
+use crate::options::{AGENTS_HELP, MatchOptions, USUAL_ADDRESS};
+use crate::progress::Progress;
+use crate::words::{self, figure};
+
+const SERVE_PATIENCE: Duration = Duration::from_secs(60);
+
+/// Play a match: a server, and a process for each agent
+#[derive(Args)]
+#[command(after_help = format!("{AGENTS_HELP}
+
+Examples:
+  sparring run markov-soccer
+  sparring run my-game.json --steps 20M --seed 3 --blind
+  sparring run tic-tac-toe --p2 'exec:python3 bot.py'
+  sparring run --config runs/markov-soccer-1/config.toml"))]
+pub struct RunCommand {
+    /// The agent in seat 1, which maximizes [default: fsp]
+    #[arg(long, value_name = "AGENT")]
+    p1: Option<String>,
+    /// The agent in seat 2 [default: fsp]
+    #[arg(long, value_name = "AGENT")]
+    p2: Option<String>,
+    #[command(flatten)]
+    options: MatchOptions,
+}
+
+/// Host a match whose two agents dial in
+#[derive(Args)]
+#[command(after_help = "\
+The tokens come from SPARRING_TOKEN_1 and SPARRING_TOKEN_2, or from the files that
+SPARRING_TOKEN_1_FILE and SPARRING_TOKEN_2_FILE name. Otherwise they are made up and printed.
+
+Examples:
+  sparring serve markov-soccer
+  sparring serve my-game.json --listen 0.0.0.0:7727 --tls-cert server.pem --tls-key server.key")]
+pub struct Serve {
+    #[command(flatten)]
+    options: MatchOptions,
+}
+
+/// Continue a run from its last checkpoint, or extend a finished one
+#[derive(Args)]
+#[command(after_help = "Examples:
+  sparring resume runs/markov-soccer-1
+  sparring resume runs/markov-soccer-1 --steps 1000M")]
+pub struct Resume {
+    /// The run folder
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// A new total of steps [default: the run's own]
+    #[arg(long, value_name = "TOTAL", value_parser = parse_count)]
+    steps: Option<u64>,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl RunCommand {
+    pub async fn run(self) -> Result<(), Failure> {
+        let config = self.options.config(|config| {
+            config.p1 = self.p1.unwrap_or(config.p1.clone());
+            config.p2 = self.p2.unwrap_or(config.p2.clone());
+        })?;
+        play(Run::create(config, self.options.out.as_deref()).await?, self.options.json).await
+    }
+}
+
+impl Serve {
+    pub async fn run(self) -> Result<(), Failure> {
+        let config = self.options.config(|config| {
+            (config.p1, config.p2) = ("remote".to_owned(), "remote".to_owned());
+            config.listen = config.listen.or(USUAL_ADDRESS.parse().ok());
+            if config.patience.is_zero() {
+                config.patience = SERVE_PATIENCE;
+            }
+        })?;
+        play(Run::create(config, self.options.out.as_deref()).await?, self.options.json).await
+    }
+}
+
+impl Resume {
+    pub async fn run(self) -> Result<(), Failure> {
+        if let Some(summary) = Run::finished(&self.folder, self.steps)? {
+            return present(&summary, self.json);
+        }
+        play(Run::resume(&self.folder, self.steps).await?, self.json).await
+    }
+}
+
+async fn play(run: Run, json: bool) -> Result<(), Failure> {
+    let progress = Arc::new(Progress::new());
+    let audience = progress.clone();
+    let mut host = Host::new(move |notice| audience.show(notice))?;
+    let advice = format!("To continue: sparring resume {}", words::path(run.folder().path()));
+    let outcome = run.play(&mut host).await;
+    progress.clear();
+    let summary = outcome.map_err(Failure::from);
+    summary.and_then(|summary| present(&summary, json)).map_err(|e| e.with_advice(&advice))
+}
+
+fn present(summary: &Summary, json: bool) -> Result<(), Failure> {
+    if json {
+        print_json(summary)?
+    } else {
+        describe(summary, &mut io::stdout().lock())?
+    }
+    match summary.status {
+        Status::Finished => Ok(()),
+        Status::Interrupted => Err(Failure::Interrupted("Interrupted; the run is saved.".into())),
+        Status::TooManyStates => Err(Failure::other(
+            "the game has more states than a table may hold, so the run stopped with its results \
+             kept. Raise max_states in its config.toml, or begin anew with fsp:model=mlp",
+        )),
+    }
+}
+
+fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
+    let (metrics, folder) = (&summary.metrics, words::path(&summary.folder));
+    writeln!(out, "Played {} steps in {:.1} s.", words::count(metrics.steps), metrics.seconds)?;
+    if let (Some(nash_conv), Some(value)) = (metrics.nash_conv, metrics.value) {
+        let uniform = metrics.get("uniform_nash_conv").map(figure);
+        let beside = uniform.map(|gap| format!("; uniform play has {gap}")).unwrap_or_default();
+        writeln!(out, "NashConv    {}  (exact{beside})", figure(nash_conv))?;
+        writeln!(out, "Value       {}  (for seat 1)", figure(value))?;
+    }
+    writeln!(out, "Run folder  {folder}")?;
+    if summary.status == Status::Finished {
+        let longer = words::count(metrics.steps.saturating_mul(10));
+        writeln!(out, "To play on: sparring resume {folder} --steps {longer}")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,99 @@
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde_json::json;
+use sparring_game::{Policy, PolicyFile, Table};
+use sparring_report::{FolderError, RunFolder, policy_path, write_atomically};
+use sparring_solve::Equilibrium;
+
+use super::print_json;
+use crate::exit::Failure;
+use crate::options::GameOptions;
+use crate::words::{self, figure};
+
+/// How many start states are shown, and how many actions in each.
+const STARTS_SHOWN: usize = 4;
+const ACTIONS_SHOWN: usize = 12;
+
+/// Find a game's exact value and an equilibrium
+#[derive(Args)]
+#[command(after_help = "Examples:
+  sparring solve biased-rps
+  sparring solve payoffs.csv --json
+  sparring solve markov-soccer --out soccer-equilibrium")]
+pub struct Solve {
+    #[command(flatten)]
+    game: GameOptions,
+    /// Write policy-1.json and policy-2.json to this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+impl Solve {
+    pub fn run(self) -> Result<(), Failure> {
+        if let Some(out) = self.out.as_ref().filter(|out| RunFolder::open(out).is_ok()) {
+            return Err(Failure::bad_input(FolderError::Occupied(out.clone())));
+        }
+        let game = self.game.load()?;
+        let table = game.table().map_err(Failure::bad_input)?;
+        let found = sparring_solve::equilibrium(table).map_err(Failure::other)?;
+        if let Some(out) = &self.out {
+            write_policies(table, &found, out).map_err(Failure::other)?;
+        }
+        if self.json {
+            return print_json(&json!({"value": found.value, "nash_conv": found.nash_conv}));
+        }
+        let mut out = io::stdout().lock();
+        describe(table, &found, &mut out)?;
+        Ok(match &self.out {
+            Some(folder) => writeln!(out, "\nThe whole policies are in {}.", words::path(folder)),
+            None => writeln!(out, "\nTo save the whole policies, add --out DIR."),
+        }?)
+    }
+}
+
+fn write_policies(table: &Table, found: &Equilibrium, folder: &Path) -> Result<(), FolderError> {
+    let unwritable = |cause| FolderError::Unwritable { path: folder.to_owned(), cause };
+    fs::create_dir_all(folder).map_err(unwritable)?;
+    found.policies.iter().try_for_each(|policy| {
+        let file = PolicyFile::from_policy(table, policy);
+        write_atomically(&policy_path(folder, policy.seat), |out| file.write(out))
+    })
+}
+
+fn describe(table: &Table, found: &Equilibrium, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "Value     {}  (for seat 1)", words::value(found.value, table))?;
+    writeln!(out, "NashConv  {}", figure(found.nash_conv))?;
+    for &(state, chance) in table.start().iter().take(STARTS_SHOWN) {
+        let odds =
+            if chance < 1.0 { format!(" (probability {})", figure(chance)) } else { "".into() };
+        writeln!(out, "\nAt the start {:?}{odds}:", table.state_name(state))?;
+        for policy in &found.policies {
+            writeln!(out, "  {}  {}", policy.seat, strategy(table, policy, state))?;
+        }
+    }
+    match table.start().len().saturating_sub(STARTS_SHOWN) {
+        0 => Ok(()),
+        more => writeln!(out, "\nThere are {more} more start states."),
+    }
+}
+
+/// The actions that are played, the likeliest first.
+fn strategy(table: &Table, policy: &Policy, state: usize) -> String {
+    let names = &table.info().actions[policy.seat];
+    let all = table.legal(state, policy.seat).iter().zip(policy.at(table, state));
+    let mut played: Vec<_> = all.filter(|&(_, &p)| p > 1e-9).collect();
+    played.sort_by(|a, b| b.1.total_cmp(a.1));
+    let show = |&(action, &p): &(&sparring_game::ActionId, &f64)| {
+        format!("{} {}%", words::name(&names[action.index()]), figure(100.0 * p))
+    };
+    let mut shown: Vec<_> = played.iter().take(ACTIONS_SHOWN).map(show).collect();
+    shown
+        .extend(played.len().checked_sub(ACTIONS_SHOWN + 1).map(|n| format!("and {} more", n + 1)));
+    shown.join(", ")
+}

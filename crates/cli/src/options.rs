@@ -1,0 +1,134 @@
+//! Options that several commands share.
+
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use humantime::parse_duration;
+use sparring_game::Game;
+use sparring_game::spec::parse_count;
+use sparring_report::Config;
+
+use crate::exit::Failure;
+
+/// Where `serve` listens and `play` dials, unless they are told otherwise.
+pub const USUAL_ADDRESS: &str = "127.0.0.1:7727";
+
+pub const AGENTS_HELP: &str = "\
+Agents:
+  fsp[:key=value,...]    the learner: smooth fictitious self-play
+  uniform, fixed:ACTION  fixed opponents
+  policy:FILE            a saved policy
+  best-response          an exact best response to the other seat, anew in each round
+  switching:every=STEPS  a random pure policy, drawn anew at that interval
+  exec:COMMAND           an agent of your own, started for you
+  remote                 an agent of your own, which dials in";
+
+#[derive(Args)]
+pub struct GameOptions {
+    /// A file, or a built-in game as NAME[:key=value,...]
+    pub game: String,
+    /// From 0 to 1 [default: the game's own]
+    #[arg(long, value_name = "G", allow_negative_numbers = true)]
+    pub discount: Option<f64>,
+}
+
+impl GameOptions {
+    pub fn load(&self) -> Result<Game, Failure> {
+        Game::load(&self.game, self.discount).map_err(Failure::bad_input)
+    }
+}
+
+/// The settings of a run, apart from its agents. Each overrides what `--config` says.
+#[derive(Args)]
+pub struct MatchOptions {
+    /// A file, or a built-in game as NAME[:key=value,...]
+    #[arg(required_unless_present = "config")]
+    game: Option<String>,
+    /// Joint actions over all lanes, as 20000, 20k, 100M or 1e8 [default: 100M]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    steps: Option<u64>,
+    /// One seed gives one result, however the run is spread over processes [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// From 0 to 1 [default: the game's own]
+    #[arg(long, value_name = "G", allow_negative_numbers = true)]
+    discount: Option<f64>,
+    /// Never tell an agent the opponent's actions
+    #[arg(long)]
+    blind: bool,
+    /// Take the settings from a file, such as a run's config.toml
+    #[arg(long, value_name = "FILE.toml")]
+    config: Option<PathBuf>,
+    /// The run folder [default: a new one under runs/]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+
+    /// Copies of the game that are played at once [default: 16384, or what suits the game]
+    #[arg(long, value_name = "N", help_heading = "Tuning")]
+    lanes: Option<usize>,
+    /// Run the built-in agents inside the server
+    #[arg(long, help_heading = "Tuning")]
+    in_process: bool,
+    /// Stop when a game that can't be enumerated has shown this many states [default: 1M]
+    #[arg(long, value_name = "N", value_parser = parse_count, help_heading = "Tuning")]
+    max_states: Option<u64>,
+    /// How often to save the run [default: 60s]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = "Tuning")]
+    checkpoint_every: Option<Duration>,
+
+    /// Where peers dial in [default: loopback; any free port, or 7727 for serve]
+    #[arg(long, value_name = "ADDR", value_parser = parse_address, help_heading = "Peers")]
+    listen: Option<SocketAddr>,
+    /// Serve TLS with this certificate chain
+    #[arg(long, value_name = "FILE.pem", help_heading = "Peers")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key
+    #[arg(long, value_name = "FILE.pem", help_heading = "Peers")]
+    tls_key: Option<PathBuf>,
+    /// Listen beyond loopback without TLS
+    #[arg(long, help_heading = "Peers")]
+    plaintext: bool,
+    /// How long a peer may take over one answer [default: 60s]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = "Peers")]
+    deadline: Option<Duration>,
+    /// How long to wait for a failed remote peer to be replaced [default: 0s, or 60s for serve]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = "Peers")]
+    patience: Option<Duration>,
+}
+
+impl MatchOptions {
+    /// These options, over the file's settings, with what the command itself `implies` between.
+    pub fn config(&self, implies: impl FnOnce(&mut Config)) -> Result<Config, Failure> {
+        let file = self.config.as_deref().map(Config::read).transpose();
+        let mut base = file.map_err(Failure::bad_input)?.unwrap_or_default();
+        implies(&mut base);
+        Ok(Config {
+            game: self.game.clone().unwrap_or(base.game),
+            discount: self.discount.or(base.discount),
+            steps: self.steps.unwrap_or(base.steps),
+            seed: self.seed.unwrap_or(base.seed),
+            lanes: self.lanes.or(base.lanes),
+            blind: self.blind || base.blind,
+            in_process: self.in_process || base.in_process,
+            max_states: self.max_states.unwrap_or(base.max_states),
+            listen: self.listen.or(base.listen),
+            plaintext: self.plaintext || base.plaintext,
+            tls_cert: self.tls_cert.clone().or(base.tls_cert),
+            tls_key: self.tls_key.clone().or(base.tls_key),
+            deadline: self.deadline.unwrap_or(base.deadline),
+            checkpoint_every: self.checkpoint_every.unwrap_or(base.checkpoint_every),
+            patience: self.patience.unwrap_or(base.patience),
+            ..base
+        })
+    }
+}
+
+fn parse_address(text: &str) -> io::Result<SocketAddr> {
+    text.to_socket_addrs()?.next().ok_or_else(|| io::Error::other("the name has no address"))
+}

@@ -1,0 +1,98 @@
+//! What standard error shows during a run: a bar on a terminal, and a line now and then elsewhere.
+
+use std::io::{self, Write};
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use sparring_host::Notice;
+use sparring_report::Metrics;
+
+use crate::words;
+
+const LINE_EVERY: Duration = Duration::from_secs(10);
+
+/// The bars on the screen, which anything else that is printed must step around.
+static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+#[derive(Default)]
+pub struct LogWriter;
+
+impl Write for LogWriter {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        SCREEN.suspend(|| io::stderr().write_all(line)).map(|()| line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A closed standard error is no reason to lose a run.
+fn say(text: &str) {
+    let _ = LogWriter.write(format!("{text}\n").as_bytes());
+}
+
+/// The bar appears with the first step, and stays until it is cleared.
+pub struct Progress(Mutex<State>);
+
+struct State {
+    bar: Option<ProgressBar>,
+    latest: String,
+    last_line: Instant,
+}
+
+impl Progress {
+    pub fn new() -> Progress {
+        Progress(Mutex::new(State { bar: None, latest: String::new(), last_line: Instant::now() }))
+    }
+
+    pub fn show(&self, notice: Notice) {
+        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match notice {
+            Notice::AwaitingAgent { seat, address, tls, token } => {
+                let number = seat.number();
+                let token =
+                    token.map_or(format!("$SPARRING_TOKEN_{number}"), |t| t.reveal().into());
+                let trust = if tls { " --tls-ca CA.pem" } else { "" };
+                say(&format!(
+                    "Waiting for {seat} on {address}. Take it with any agent, such as:\n  \
+                     SPARRING_TOKEN={token} sparring play fsp --connect {address} --seat {number}{trust}"
+                ));
+            }
+            Notice::Progress { steps, total } => state.advance(steps, total),
+            Notice::Measured(metrics) => state.latest = headline(metrics),
+        }
+    }
+
+    pub fn clear(&self) {
+        let bar = self.0.lock().unwrap_or_else(PoisonError::into_inner).bar.take();
+        bar.inspect(ProgressBar::finish_and_clear);
+    }
+}
+
+impl State {
+    fn advance(&mut self, steps: u64, total: u64) {
+        let text =
+            format!("{} of {} steps  {}", words::count(steps), words::count(total), self.latest);
+        if !SCREEN.is_hidden() {
+            let bar = self.bar.get_or_insert_with(|| SCREEN.add(new_bar(steps, total)));
+            bar.set_length(total);
+            bar.set_position(steps);
+            bar.set_message(text);
+        } else if self.last_line.elapsed() >= LINE_EVERY {
+            self.last_line = Instant::now();
+            say(text.trim_end());
+        }
+    }
+}
+
+fn new_bar(steps: u64, total: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:24.cyan/dim} {eta:>3} left  {wide_msg}");
+    let style = style.expect("the template is valid").progress_chars("━╸─");
+    ProgressBar::hidden().with_style(style).with_position(steps.min(total))
+}
+
+fn headline(metrics: &Metrics) -> String {
+    metrics.nash_conv.map(|gap| format!("NashConv {}", words::figure(gap))).unwrap_or_default()
+}

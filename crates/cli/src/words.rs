@@ -1,0 +1,51 @@
+//! Numbers and paths, as people read them.
+
+use std::path::Path;
+
+use sparring_game::Table;
+
+/// A count to three digits, such as `1.44k` or `100M`.
+pub fn count(count: u64) -> String {
+    let units = [(1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k")];
+    let rounded = round(count as f64, 3);
+    let (size, unit) = units.into_iter().find(|&(size, _)| rounded >= size).unwrap_or((1.0, ""));
+    format!("{}{unit}", rounded / size)
+}
+
+/// A number to four digits.
+pub fn figure(number: f64) -> String {
+    plain(round(number, 4))
+}
+
+/// With an exponent only where the number would be long without.
+fn plain(number: f64) -> String {
+    match number == 0.0 || (1e-4..1e9).contains(&number.abs()) {
+        true => (number + 0.0).to_string(),
+        false => format!("{number:e}"),
+    }
+}
+
+fn round(number: f64, digits: usize) -> f64 {
+    format!("{number:.*e}", digits - 1).parse().unwrap_or(number)
+}
+
+/// A word that can be pasted into a shell.
+pub fn quoted(word: &str) -> String {
+    shlex::try_quote(word).map_or_else(|_| word.to_owned(), String::from)
+}
+
+pub fn path(path: &Path) -> String {
+    quoted(&path.to_string_lossy())
+}
+
+/// An exact value, to ten digits of the game's largest reward, below which lies only rounding.
+pub fn value(value: f64, table: &Table) -> String {
+    let scale = table.rewards().iter().fold(f64::MIN_POSITIVE, |most, r| most.max(r.abs()));
+    let digits = 10 + (value.abs() / scale).log10().floor().clamp(-10.0, 0.0) as isize;
+    if digits > 0 { plain(round(value, digits as usize)) } else { "0".to_owned() }
+}
+
+/// A name from a user's file, whose control characters must not steer the terminal.
+pub fn name(name: &str) -> String {
+    name.replace(char::is_control, "\u{fffd}")
+}

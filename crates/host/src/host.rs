@@ -1,0 +1,45 @@
+//! What outlasts a run: who is told of it, and the signals that interrupt it.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use sparring_game::Seat;
+use sparring_report::Metrics;
+use sparring_wire::Token;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+/// What a run tells whoever is watching.
+#[derive(Clone, Copy, Debug)]
+pub enum Notice<'a> {
+    /// A remote seat is open. Its token is given only if it was made up, so that nobody has it yet.
+    AwaitingAgent { seat: Seat, address: SocketAddr, tls: bool, token: Option<&'a Token> },
+    /// Many times a second, while the match is on.
+    Progress { steps: u64, total: u64 },
+    /// From the recorder's thread.
+    Measured(&'a Metrics),
+}
+
+pub(crate) type Audience = Arc<dyn Fn(Notice) + Send + Sync>;
+
+/// Hosts runs, one at a time. While it exists, Ctrl-C and SIGTERM end the current run in order.
+pub struct Host {
+    pub(crate) audience: Audience,
+    signals: [Signal; 2],
+}
+
+impl Host {
+    /// Call it inside a tokio runtime. One thread is the fastest, since play is in lock-step.
+    pub fn new(audience: impl Fn(Notice) + Send + Sync + 'static) -> io::Result<Host> {
+        let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
+        Ok(Host { audience: Arc::new(audience), signals })
+    }
+
+    pub(crate) async fn interrupt(&mut self) {
+        let [interrupt, terminate] = &mut self.signals;
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! A run's settings, read and checked against each other.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use sparring_arena::{AgentSpec, Insight, MAX_LANES, Settings, Watch, lanes_that_fit};
+use sparring_game::{Game, Info, Seat, Table};
+use sparring_learn::Profile;
+use sparring_report::Config;
+
+use crate::Error;
+
+pub(crate) struct Plan {
+    pub config: Config,
+    pub game: Game,
+    pub agents: [AgentSpec; 2],
+}
+
+fn refuse<T>(message: impl Into<String>) -> Result<T, Error> {
+    Err(Error::Refused(message.into()))
+}
+
+impl Plan {
+    /// Refuses all that can be refused before any peer has connected.
+    pub fn new(mut config: Config) -> Result<Plan, Error> {
+        check_numbers(&config)?;
+        check_exposure(&config)?;
+        let game = Game::load(&config.game, config.discount)?;
+        config.discount = Some(game.info().discount);
+        anchor_paths(&mut config)?;
+        let plan = Plan { agents: [config.p1.parse()?, config.p2.parse()?], config, game };
+        for seat in Seat::BOTH {
+            if let AgentSpec::Own(own) = &plan.agents[seat] {
+                own.check(plan.game.info(), plan.table().map(Arc::as_ref), seat)?;
+            }
+        }
+        if plan.insight() == [Insight::Beforehand; 2] {
+            return refuse("only one seat can hold best-response: each would wait for the other");
+        }
+        Ok(plan)
+    }
+
+    pub fn table(&self) -> Option<&Arc<Table>> {
+        self.game.table().ok()
+    }
+
+    fn insight(&self) -> [Insight; 2] {
+        self.agents.each_ref().map(|agent| match agent {
+            AgentSpec::Own(own) => own.insight(),
+            AgentSpec::Exec(_) | AgentSpec::Remote => Insight::Never,
+        })
+    }
+
+    /// The match's settings, once the peers have said what they are.
+    pub fn settle(
+        &self,
+        game: &Info,
+        profiles: [Profile; 2],
+        watch: Watch,
+    ) -> Result<Settings, Error> {
+        let (config, insight) = (&self.config, self.insight());
+        for seat in Seat::BOTH {
+            if insight[seat.other()] != Insight::Never && !profiles[seat].gives_policy {
+                let other = config.agents()[seat.other()];
+                return refuse(format!("{other} needs the policy of {seat}, which gives none"));
+            }
+            if profiles[seat].wants_features && game.features == 0 {
+                return refuse(format!("{seat} wants features, and the game has none"));
+            }
+        }
+        let fit = lanes_that_fit(game, profiles.iter().any(|profile| profile.wants_features));
+        let plain = Settings::new(game, profiles, config.steps);
+        let lanes = config.lanes.unwrap_or(plain.lanes);
+        if lanes > fit {
+            return refuse(format!(
+                "{lanes} lanes are too many: a message of 4 MiB holds the observations of {fit}"
+            ));
+        }
+        Ok(Settings {
+            insight,
+            lanes,
+            seed: config.seed,
+            blind: config.blind,
+            deadline: config.deadline,
+            max_states: config.max_states as usize,
+            checkpoints: true,
+            watch,
+            ..plain
+        })
+    }
+}
+
+fn check_numbers(config: &Config) -> Result<(), Error> {
+    match config.lanes {
+        _ if config.game.is_empty() => refuse("no GAME is given; `sparring games` lists some"),
+        Some(lanes) if !(1..=MAX_LANES).contains(&lanes) => {
+            refuse(format!("--lanes is a number from 1 to {MAX_LANES}, not {lanes}"))
+        }
+        _ if config.deadline.is_zero() => refuse("--deadline must be longer than 0"),
+        _ => Ok(()),
+    }
+}
+
+fn check_exposure(config: &Config) -> Result<(), Error> {
+    let tls = config.tls_cert.is_some();
+    match config.listen {
+        _ if tls != config.tls_key.is_some() => refuse("--tls-cert and --tls-key go together"),
+        Some(address)
+            if !(address.ip().to_canonical().is_loopback() || tls || config.plaintext) =>
+        {
+            refuse(format!(
+                "{address} is beyond loopback, where others could read the tokens: give --tls-cert \
+                 and --tls-key, or --plaintext on a network that you trust"
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Makes the paths absolute, so that the run can be resumed or repeated from any directory.
+fn anchor_paths(config: &mut Config) -> Result<(), Error> {
+    let anchored =
+        |path: &str| std::path::absolute(Path::new(path)).map(|p| p.display().to_string());
+    if Game::is_file(&config.game) {
+        config.game = anchored(&config.game)?;
+    }
+    for agent in [&mut config.p1, &mut config.p2] {
+        if let Some(path) = agent.strip_prefix("policy:").filter(|path| !path.is_empty()) {
+            *agent = format!("policy:{}", anchored(path)?);
+        }
+    }
+    for path in [&mut config.tls_cert, &mut config.tls_key].into_iter().flatten() {
+        *path = std::path::absolute(&path)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,160 @@
+//! A run from its settings to its summary.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use sparring_arena::{Fault, Match, Stop};
+use sparring_game::Game;
+use sparring_report::{Config, LiveFolder, RunFolder, Status, Summary};
+
+use crate::plan::Plan;
+use crate::recorder::{Desk, Recorder};
+use crate::saved::{Identity, Saved, fingerprint};
+use crate::venue::Venue;
+use crate::{Error, Host, gauge};
+
+/// Where runs go that were given no folder.
+const RUNS: &str = "runs";
+/// A peer that fails this often before the next checkpoint would fail for ever.
+const REPLACEMENTS: usize = 10;
+
+/// A run whose settings have been checked, and whose folder is its own.
+pub struct Run {
+    plan: Plan,
+    folder: Arc<LiveFolder>,
+    venue: Venue,
+}
+
+impl Run {
+    /// Begins a run in `out`, or else in a new folder under `runs`. Bad settings leave no folder.
+    pub async fn create(config: Config, out: Option<&Path>) -> Result<Run, Error> {
+        out.map(RunFolder::check_vacant).transpose()?;
+        let plan = Plan::new(config)?;
+        let venue = Venue::open(&plan).await?;
+        let folder = match out {
+            Some(path) => LiveFolder::create(path, &plan.config)?,
+            None => LiveFolder::create_in(Path::new(RUNS), folder_name(&plan), &plan.config)?,
+        };
+        Ok(Run { plan, folder: folder.into(), venue })
+    }
+
+    /// Takes up the run in a folder, up to a new total of `steps` if that is given. Nothing is
+    /// written until the checkpoint is known to be whole, and to fit the game and the settings.
+    pub async fn resume(path: &Path, steps: Option<u64>) -> Result<Run, Error> {
+        let folder = RunFolder::open(path)?.lock()?;
+        let config = folder.config()?;
+        let saved = Saved::read(&folder)?;
+        let plan = Plan::new(Config { steps: steps.unwrap_or(config.steps), ..config })?;
+        if let Some(saved) = saved {
+            let table = plan.table().map(Arc::as_ref);
+            saved.identity.check(&plan.config, fingerprint(plan.game.info(), table))?;
+            if plan.config.steps.next_multiple_of(saved.identity.lanes as u64) < saved.steps() {
+                let (done, total) = (saved.steps(), plan.config.steps);
+                return Err(Error::Refused(format!(
+                    "the run has played {done} steps already; --steps is the total, not {total} more"
+                )));
+            }
+        }
+        let venue = Venue::open(&plan).await?;
+        folder.write_config(&plan.config)?;
+        Ok(Run { plan, folder: folder.into(), venue })
+    }
+
+    /// The summary of a run that has nothing left to play, up to a total of `steps` or its own.
+    pub fn finished(path: &Path, steps: Option<u64>) -> Result<Option<Summary>, Error> {
+        let folder = RunFolder::open(path)?.lock()?;
+        let (config, saved) = (folder.config()?, Saved::read(&folder)?);
+        let Some(saved) = saved else { return Ok(None) };
+        let total = steps.unwrap_or(config.steps).next_multiple_of(saved.identity.lanes as u64);
+        let whole = |summary: &Summary| [summary.metrics.steps, saved.steps()] == [total; 2];
+        // An extension that died before its first checkpoint has still moved the metrics on.
+        let last = folder.metrics()?.pop();
+        Ok(folder
+            .summary()?
+            .filter(|summary| whole(summary) && last.as_ref() == Some(&summary.metrics)))
+    }
+
+    pub fn folder(&self) -> &RunFolder {
+        &self.folder
+    }
+
+    /// Plays to the end, or until the first interrupt. However it goes, no child is left behind.
+    pub async fn play(mut self, host: &mut Host) -> Result<Summary, Error> {
+        self.venue.announce(&host.audience);
+        let outcome = self.play_with_replacements(host).await;
+        self.venue.close(host, outcome.as_ref().err()).await;
+        outcome
+    }
+
+    async fn play_with_replacements(&mut self, host: &mut Host) -> Result<Summary, Error> {
+        // The faults since the run last got further than before.
+        let (mut faults, mut furthest) = (Vec::<Fault>::new(), 0);
+        loop {
+            let saved = Saved::read(&self.folder)?;
+            let steps = saved.as_ref().map_or(0, Saved::steps);
+            if std::mem::replace(&mut furthest, steps) < steps {
+                faults.drain(..faults.len().saturating_sub(1));
+            }
+            let earlier = saved.as_ref().map(|saved| &saved.identity.profiles);
+            self.venue.gather(host, earlier, faults.last()).await?;
+            match self.play_from(saved, host).await {
+                Err(Error::Fault(fault))
+                    if faults.len() < REPLACEMENTS && self.venue.vacate(&fault) =>
+                {
+                    faults.push(fault);
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// One stretch of play, with everyone seated.
+    async fn play_from(&mut self, saved: Option<Saved>, host: &mut Host) -> Result<Summary, Error> {
+        let (game, table) = (self.plan.game.info().clone(), self.plan.table().cloned());
+        let gauges = gauge::gauges(&self.plan);
+        let settings = self.plan.settle(&game, self.venue.profiles(), gauge::watch(&gauges))?;
+        let config = &mut self.plan.config;
+        if config.lanes.replace(settings.lanes).is_none() {
+            self.folder.write_config(config)?;
+        }
+        let identity = match &saved {
+            Some(saved) => saved.identity.clone(),
+            None => {
+                let game = fingerprint(&game, table.as_deref());
+                Identity::new(config, game, settings.profiles.clone())
+            }
+        };
+        let (folder, audience) = (self.folder.clone(), host.audience.clone());
+        let desk = Desk { folder, game, identity, gauges, audience };
+        let recorder = Recorder::start(desk, saved.as_ref())?;
+
+        let contest = Match::new(settings, table, saved.map(|saved| saved.checkpoint));
+        let (ending, failure) = match self.venue.drive(host, contest, &recorder).await {
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            Ok(ending) => (Some(ending), None),
+            Err(failure) => (None, Some(failure)),
+        };
+        let stop = ending.as_ref().map(|ending| ending.stop);
+        // Even after a fault, a checkpoint that is on its way is worth waiting for.
+        let last = tokio::select! {
+            last = recorder.finish(ending) => last?,
+            () = host.interrupt() => return Err(Error::Interrupted),
+        };
+        let (Some(metrics), Some(stop)) = (last, stop) else {
+            return Err(failure.unwrap_or(Error::Interrupted));
+        };
+        let status = match stop {
+            Stop::Finished => Status::Finished,
+            Stop::Interrupted => Status::Interrupted,
+            Stop::TooManyStates(_) => Status::TooManyStates,
+        };
+        let summary = Summary { metrics, status, folder: self.folder.path().to_owned() };
+        self.folder.write_summary(&summary)?;
+        Ok(summary)
+    }
+}
+
+fn folder_name(plan: &Plan) -> &str {
+    let stem = Game::file(&plan.config.game).and_then(|(path, _)| path.file_stem()?.to_str());
+    stem.unwrap_or(&plan.config.game)
+}

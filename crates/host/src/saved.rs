@@ -1,0 +1,108 @@
+//! The contents of a run's checkpoint.
+
+use serde::{Deserialize, Serialize};
+use sparring_arena::Checkpoint;
+use sparring_game::{Info, Rng, Seat, Table};
+use sparring_learn::Profile;
+use sparring_report::{Config, RunFolder};
+
+use crate::Error;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Saved {
+    pub identity: Identity,
+    pub seconds: f64,
+    /// The state of each gauge.
+    pub gauges: Vec<Vec<u8>>,
+    pub checkpoint: Checkpoint,
+}
+
+/// What must not change between a checkpoint and the rest of its run.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Identity {
+    settings: Vec<(String, String)>,
+    game: u64,
+    pub lanes: usize,
+    pub profiles: [Profile; 2],
+}
+
+impl Saved {
+    pub fn read(folder: &RunFolder) -> Result<Option<Saved>, Error> {
+        let decode = |bytes: &[u8]| postcard::from_bytes(bytes).map_err(|error| error.to_string());
+        Ok(folder.checkpoint(decode)?)
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.checkpoint.ticks * self.identity.lanes as u64
+    }
+}
+
+impl Identity {
+    pub fn new(config: &Config, game: u64, profiles: [Profile; 2]) -> Identity {
+        Identity { settings: settings(config), game, lanes: config.lanes.unwrap_or(0), profiles }
+    }
+
+    /// Refuses to go on under other settings, or in another game.
+    pub fn check(&self, config: &Config, game: u64) -> Result<(), Error> {
+        let now = settings(config);
+        let changed = self.settings.iter().zip(&now).find(|(before, now)| before != now);
+        if let Some(((name, before), (_, now))) = changed {
+            let change = format!("`{name}` was {before} at the checkpoint, and is now {now}");
+            return Err(Error::Refused(format!("{change}; put it back in config.toml to resume")));
+        }
+        if game != self.game {
+            let change = format!("the game {} has changed since the checkpoint", config.game);
+            return Err(Error::Refused(format!("{change}; put it back to resume")));
+        }
+        Ok(())
+    }
+}
+
+fn settings(config: &Config) -> Vec<(String, String)> {
+    let settings = [
+        ("p1", config.p1.clone()),
+        ("p2", config.p2.clone()),
+        ("seed", config.seed.to_string()),
+        ("blind", config.blind.to_string()),
+        ("lanes", config.lanes.unwrap_or(0).to_string()),
+        ("discount", config.discount.unwrap_or(f64::NAN).to_string()),
+    ];
+    settings.map(|(name, value)| (name.to_owned(), value)).into()
+}
+
+/// A hash of all that play and its results depend on, which stays the same in every release. A game
+/// without a table is known by its name.
+pub(crate) fn fingerprint(game: &Info, table: Option<&Table>) -> u64 {
+    let mut hash = Hash(0);
+    game.actions.iter().flatten().for_each(|action| hash.text(action));
+    let Some(table) = table else {
+        hash.text(&game.name);
+        return hash.0;
+    };
+    table.start().iter().for_each(|&(state, p)| hash.add([state as u64, p.to_bits()]));
+    for state in 0..table.states() {
+        hash.text(&table.state_name(state));
+        for seat in Seat::BOTH {
+            hash.add(table.legal(state, seat).iter().map(|action| action.0.into()));
+        }
+    }
+    for (cell, reward) in table.rewards().iter().enumerate() {
+        let (successors, probabilities) = table.successors(cell);
+        let next = successors.iter().zip(probabilities).map(|(&s, p)| p.to_bits() ^ u64::from(s));
+        hash.add(next.chain([reward.to_bits()]));
+    }
+    hash.0
+}
+
+struct Hash(u64);
+
+impl Hash {
+    /// Adds a list, and a mark where it ends.
+    fn add(&mut self, words: impl IntoIterator<Item = u64>) {
+        self.0 = words.into_iter().chain([u64::MAX]).fold(self.0, |h, w| Rng::new(h ^ w).bits());
+    }
+
+    fn text(&mut self, text: &str) {
+        self.add(text.bytes().map(u64::from));
+    }
+}

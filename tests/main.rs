@@ -1,0 +1,4 @@
+//! End-to-end tests, which start the real binary as a user would.
+
+mod harness;
+mod self_play;
