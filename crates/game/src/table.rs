@@ -77,8 +77,13 @@ impl Table {
             successors: Vec::new(),
             probabilities: Vec::new(),
         };
+        // Keys that count from 0 are their own numbers, which saves a cache miss per transition.
+        let counted = found.iter().zip(0..).take_while(|(key, number)| key.0 == *number).count();
         while let Some(&key) = found.get_index(table.states()) {
-            table.add_state(key, |next| found.insert_full(next).0 as u32);
+            table.add_state(key, |next| match next.0 < counted as u64 {
+                true => next.0 as u32,
+                false => found.insert_full(next).0 as u32,
+            });
         }
         let end = table.end() as u32;
         table.successors.iter_mut().for_each(|next| *next = end.min(*next));

@@ -67,6 +67,7 @@ impl<'a> Reader<'a> {
     /// Takes in all of a row but its successors, which may be states that are yet to come.
     fn scan(&mut self, index: usize) -> Result<()> {
         let row = self.sheet.row(index);
+        row.check_not_a_note()?;
         self.columns.check_width(row)?;
         let state = row.cell(self.columns.state);
         if state.text.is_empty() {
@@ -189,7 +190,8 @@ impl<'a> Reader<'a> {
             matrix.find(|(a, b)| listed.next() != Some([a.actions[0], b.actions[1]]))
         {
             return Err(format!(
-                "the row for {} (as in row {}) against {} (as in row {}) is missing",
+                "the row for {} (as in row {}) against {} (as in row {}) is missing, \
+                 or its state is spelt another way",
                 quote(name(a, Seat::One)),
                 self.row(a).number,
                 quote(name(b, Seat::Two)),

@@ -19,6 +19,7 @@ pub fn read(sheet: &Sheet, name: &str) -> Result<impl Model + use<>> {
     let rows = || (body..body + height).map(|index| sheet.row(index));
     let cells = || rows().flat_map(|row| columns.clone().map(move |column| row.cell(column)));
 
+    rows().try_for_each(Row::check_not_a_note)?;
     let outside =
         |cell: &Cell| !columns.contains(&cell.column) && Some(cell.column) != label_column;
     if let Some(cell) = rows().flat_map(|row| [row.first(), row.last()]).find(outside) {
@@ -144,12 +145,15 @@ impl<'a> Layout<'a> {
     }
 }
 
-/// Whether numbers rise as labels would, such as bids or prices. Two are too few to tell, unless
-/// they are the start of a count.
+/// Whether numbers rise as labels would, such as bids or prices: in whole numbers or in equal steps.
+/// Two are too few to tell, unless they are the start of a count.
 fn counts_up<'a>(sheet: &Sheet, cells: impl Iterator<Item = Cell<'a>>) -> bool {
     match cells.map(|cell| sheet.number(cell.text)).collect::<Result<Vec<_>>>().as_deref() {
         Ok([0.0, 1.0] | [1.0, 2.0]) => true,
-        Ok(numbers @ [_, _, _, ..]) => numbers.is_sorted_by(|x, y| x < y),
+        Ok(numbers @ [_, _, _, ..]) if numbers.is_sorted_by(|x, y| x < y) => {
+            numbers.iter().all(|number| number.fract() == 0.0)
+                || numbers.array_windows().all(|[x, y, z]| ((z - y) / (y - x) - 1.0).abs() < 1e-6)
+        }
         _ => false,
     }
 }

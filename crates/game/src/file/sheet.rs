@@ -121,6 +121,16 @@ impl<'a> Row<'a> {
         self.stored(self.stop - 1)
     }
 
+    /// Among rows of data, one piece of text alone is either a note or a row that was left unfilled.
+    pub fn check_not_a_note(self) -> Result<()> {
+        let cell = self.first();
+        if self.cells().len() == 1 && !is_numeric(cell.text) {
+            let text = quote(cell.text);
+            return Err(format!("{cell}: the row holds only {text}; fill it in, or remove it"));
+        }
+        Ok(())
+    }
+
     pub fn cell(self, column: u32) -> Cell<'a> {
         let cells = &self.sheet.cells[self.first..self.stop];
         match cells.binary_search_by_key(&column, |cell| cell.column) {

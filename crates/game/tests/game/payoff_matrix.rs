@@ -30,6 +30,7 @@ fn labels_are_told_from_payoffs() {
         assert_eq!(actions, [rows, columns], "{text}");
         assert_eq!(payoffs, [5.0, 6.0, 7.0, 8.0], "{text}");
     }
+    assert_eq!(read("l,r\n0.6,1\n0.9,0\n0.92,1").1, [0.6, 1.0, 0.9, 0.0, 0.92, 1.0]);
     assert_eq!(read("3").1, [3.0]);
     assert_eq!(read("3\n4").0, [vec!["1", "2"], vec!["1"]]);
     assert_eq!(read(",l\nu,3").0, [["u"], ["l"]]);
@@ -61,7 +62,7 @@ fn a_mistake_or_an_ambiguity_is_named() {
         ("", "no payoffs"),
         ("1 2\n3 4", "no payoffs"),
         (",l,r\nu,5\nd,7,8", "cell C2: a number is missing"),
-        (",l,r\nu,,\nd,7,8", "cell B2: a number is missing"),
+        (",l,r\nu,,\nd,7,8", "cell A2: the row holds only `u`"),
         (",l,r\r\n\r\nu,5,6\r\nd,7,n/a", "cell C4: `n/a` is not a finite number"),
         ("5,6\n7,8,9", "cell C2: `9` is outside"),
         ("u,5\nd,7\n\n,,,12", "cell D4: `12` is outside"),
@@ -69,6 +70,7 @@ fn a_mistake_or_an_ambiguity_is_named() {
         ("#DIV/0!,1\n2,3", "cell A1: `#DIV/0!`"),
         ("x,5,6\n7,8,9\n1,2,3", "ambiguous whether row 1"),
         ("price,1,2,3\nu,5,6,7\nd,7,8,9", "ambiguous whether row 1"),
+        ("price,l\n0.1,5\n0.2,6\n0.3,7", "ambiguous whether the first column"),
         ("bid,l,r\n1,5,6\n2,7,8", "ambiguous whether the first column"),
         (",l,r\nu,0,5,0,6\nd,0,7,0,8", "row 1 does not line up with row 2"),
         ("u,5\nd,7,8", "row 1 does not line up with row 2"),
