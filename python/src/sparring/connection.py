@@ -1,0 +1,222 @@
+"""One stream to a server, dialled again whenever it is lost. Agents and simulators share it."""
+
+import logging
+import os
+import queue
+import re
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+import grpc
+from google.protobuf.descriptor import MethodDescriptor
+from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
+
+from sparring.v1.common_pb2 import Piece
+
+USUAL_ADDRESS = "127.0.0.1:7727"
+PATIENCE = 60.0
+FIRST_BACKOFF = 0.05
+LONGEST_BACKOFF = 2.0
+# How long one attempt to connect may take, and how long a server may be silent before a ping.
+PROBE = 5
+# How long the server may take over a ping. It answers between ticks, which may be slow.
+PING_DEADLINE = 20
+PIECE_SIZE = 1 << 20
+FAILURE_LIMIT = 2000
+
+Result = TypeVar("Result")
+log = logging.getLogger("sparring")
+
+
+class Error(Exception):
+    """The match did not end in order."""
+
+
+class Unreachable(Error):
+    """There was no server, for as long as the patience lasted."""
+
+
+class Refused(Error):
+    """The server turned this peer away: its token is wrong, say, or its place is taken."""
+
+
+class Aborted(Error):
+    """The server ended the match by a fault, which may have been another peer's."""
+
+
+class _Taken(Refused):
+    pass
+
+
+_ERRORS: dict[grpc.StatusCode, type[Error]] = {
+    grpc.StatusCode.UNAUTHENTICATED: Refused,
+    grpc.StatusCode.INVALID_ARGUMENT: Refused,
+    grpc.StatusCode.UNIMPLEMENTED: Refused,
+    grpc.StatusCode.ALREADY_EXISTS: _Taken,
+    grpc.StatusCode.ABORTED: Aborted,
+}
+
+
+@dataclass(frozen=True)
+class Dial:
+    """Where a peer finds the server, and how it is let in."""
+
+    address: str
+    token: str = field(repr=False)
+    trust: bytes | None
+    """The PEM certificate that the server's must chain to. Without it there is no TLS."""
+    patience: float
+    """Seconds to keep dialling a server that is not there. Zero also turns off pings."""
+
+    @classmethod
+    def from_env(
+        cls,
+        address: str | None = None,
+        token: str | None = None,
+        tls_ca: str | os.PathLike[str] | None = None,
+        patience: float = PATIENCE,
+    ) -> Self:
+        """Takes from the environment whatever is not given."""
+        address = address or os.environ.get("SPARRING_ADDRESS") or USUAL_ADDRESS
+        if not re.fullmatch(r"[^/\s]+:\d+", address):
+            raise ValueError(f"`{address}` is not HOST:PORT")
+        if token is None:
+            token = os.environ.get("SPARRING_TOKEN")
+        if token is None and (file := os.environ.get("SPARRING_TOKEN_FILE")):
+            token = Path(file).read_text(encoding="utf-8-sig")
+        if not token or token.isspace():
+            raise ValueError("no token: pass one, or set SPARRING_TOKEN or SPARRING_TOKEN_FILE")
+        tls_ca = tls_ca or os.environ.get("SPARRING_TLS_CA")
+        return cls(address, token.strip(), Path(tls_ca).read_bytes() if tls_ca else None, patience)
+
+    def channel(self) -> grpc.Channel:
+        options = {
+            # gRPC would send even loopback traffic, token and all, to a proxy in `http_proxy`.
+            "grpc.enable_http_proxy": 0,
+            # Otherwise a new channel inherits the backoff of the last one.
+            "grpc.use_local_subchannel_pool": 1,
+            # In spite of its name, this is the time limit of one attempt.
+            "grpc.min_reconnect_backoff_ms": 1000 * PROBE,
+            # With retries, what was sent is kept for a replay.
+            "grpc.enable_retries": 0,
+            "grpc.http2.max_frame_size": 1 << 20,
+        }
+        if self.patience:
+            options |= {
+                "grpc.keepalive_time_ms": 1000 * PROBE,
+                "grpc.keepalive_timeout_ms": 1000 * PING_DEADLINE,
+                "grpc.http2.ping_timeout_ms": 1000 * PING_DEADLINE,
+                "grpc.http2.max_pings_without_data": 0,
+            }
+        target = f"dns:///{self.address}"
+        if self.trust is None:
+            return grpc.insecure_channel(target, list(options.items()))
+        credentials = grpc.ssl_channel_credentials(self.trust)
+        return grpc.secure_channel(target, credentials, list(options.items()))
+
+
+class Stream:
+    """One call of a bidirectional method. Iterating yields the server's messages.
+
+    Only the protocol's last message means success, so the iteration never just stops: it raises.
+    """
+
+    def __init__(self, channel: grpc.Channel, method: MethodDescriptor) -> None:
+        self._message: Callable[..., Message] = GetMessageClass(method.input_type)
+        self._outbound: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        call: Any = channel.stream_stream(
+            f"/{method.containing_service.full_name}/{method.name}",
+            response_deserializer=GetMessageClass(method.output_type).FromString,
+        )
+        self._call = call(iter(self._outbound.get, None))
+        self._opened = time.monotonic()
+        self.admitted = False
+
+    def send(self, **kind: Any) -> None:
+        """Sends the message that has this field, as in `send(act=Act(...))`."""
+        self._outbound.put(self._message(**kind).SerializeToString())
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Any:
+        try:
+            message = next(self._call)
+        except StopIteration:
+            raise Unreachable("the stream ended") from None
+        except grpc.RpcError as error:
+            # A refusal comes at once, so a long wait with a server there was spent in its lobby.
+            waited = time.monotonic() - self._opened > PROBE
+            self.admitted |= waited and bool(self._call.initial_metadata())
+            # A killed server shows as UNKNOWN as well as UNAVAILABLE.
+            raise _ERRORS.get(error.code(), Unreachable)(error.details()) from None
+        self.admitted = True
+        return message
+
+    def fail(self, error: Exception) -> None:
+        """Tells the server why this peer can't go on. The reason has arrived when it hangs up."""
+        reason = "".join(traceback.format_exception_only(error)).strip()
+        self.send(failure=reason[:FAILURE_LIMIT].encode(errors="replace").decode())
+        timer = threading.Timer(PROBE, self._call.cancel)
+        timer.start()
+        with suppress(Error):
+            for _ in self:
+                pass
+        timer.cancel()
+
+    def close(self) -> None:
+        self._outbound.put(None)
+
+
+def attend(
+    dial: Dial, method: MethodDescriptor, hello: Message, serve: Callable[[Stream], Result]
+) -> Result:
+    """Says `hello` on a stream and hands that to `serve`, anew whenever the server is lost.
+
+    An exception in `serve` is sent as the message `failure`, and raised again.
+    """
+    lost_at, backoff, was_admitted = time.monotonic(), FIRST_BACKOFF, False
+    while True:
+        with dial.channel() as channel:
+            stream = Stream(channel, method)
+            try:
+                stream.send(hello=hello)
+                return serve(stream)
+            except Unreachable as error:
+                why = str(error)
+            except _Taken as error:
+                # The server may not have noticed yet that our earlier stream is dead.
+                if not was_admitted:
+                    raise Refused(error) from None
+                why = str(error)
+            except Error:
+                raise
+            except Exception as error:
+                stream.fail(error)
+                raise
+            finally:
+                stream.close()
+        if stream.admitted:
+            lost_at, backoff, was_admitted = time.monotonic(), FIRST_BACKOFF, True
+        if time.monotonic() - lost_at >= dial.patience:
+            raise Unreachable(f"no server at {dial.address}, for {dial.patience:g}s: {why}")
+        if backoff == FIRST_BACKOFF:
+            log.warning(
+                "no server at %s (%s); dialling for up to %gs", dial.address, why, dial.patience
+            )
+        time.sleep(backoff)
+        backoff = min(2 * backoff, LONGEST_BACKOFF)
+
+
+def pieces(blob: bytes) -> Iterator[Piece]:
+    """A blob as pieces that each fit in a message: at least one."""
+    for start in range(0, max(len(blob), 1), PIECE_SIZE):
+        end = start + PIECE_SIZE
+        yield Piece(data=blob[start:end], more=end < len(blob))

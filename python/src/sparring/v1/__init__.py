@@ -1,0 +1,1 @@
+"""The messages of proto/sparring/v1, as python/generate.py writes them."""

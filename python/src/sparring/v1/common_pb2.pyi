@@ -1,0 +1,57 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable
+from typing import ClassVar as _ClassVar, Optional as _Optional
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    CONTINUED: _ClassVar[Outcome]
+    ENDED: _ClassVar[Outcome]
+    TRUNCATED: _ClassVar[Outcome]
+CONTINUED: Outcome
+ENDED: Outcome
+TRUNCATED: Outcome
+
+class GameInfo(_message.Message):
+    __slots__ = ("name", "discount", "actions_1", "actions_2", "features")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    DISCOUNT_FIELD_NUMBER: _ClassVar[int]
+    ACTIONS_1_FIELD_NUMBER: _ClassVar[int]
+    ACTIONS_2_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    discount: float
+    actions_1: _containers.RepeatedScalarFieldContainer[str]
+    actions_2: _containers.RepeatedScalarFieldContainer[str]
+    features: int
+    def __init__(self, name: _Optional[str] = ..., discount: _Optional[float] = ..., actions_1: _Optional[_Iterable[str]] = ..., actions_2: _Optional[_Iterable[str]] = ..., features: _Optional[int] = ...) -> None: ...
+
+class Observations(_message.Message):
+    __slots__ = ("keys", "legal", "features")
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    LEGAL_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    keys: bytes
+    legal: bytes
+    features: bytes
+    def __init__(self, keys: _Optional[bytes] = ..., legal: _Optional[bytes] = ..., features: _Optional[bytes] = ...) -> None: ...
+
+class StateNames(_message.Message):
+    __slots__ = ("keys", "names")
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    keys: bytes
+    names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, keys: _Optional[bytes] = ..., names: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class Piece(_message.Message):
+    __slots__ = ("data", "more")
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    MORE_FIELD_NUMBER: _ClassVar[int]
+    data: bytes
+    more: bool
+    def __init__(self, data: _Optional[bytes] = ..., more: _Optional[bool] = ...) -> None: ...
