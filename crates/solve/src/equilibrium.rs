@@ -45,9 +45,9 @@ pub fn equilibrium(table: &Table) -> Result<Equilibrium, Unsettled> {
     };
     let (most, least) = rayon::join(|| best_response(Seat::One), || -best_response(Seat::Two));
     let value = crate::value(table, policies.each_ref());
-    let best = Equilibrium { value, nash_conv: (most - least).max(0.0), policies };
+    let best = Equilibrium { value, nash_conv: (most - least).abs(), policies };
     let tolerance = 1e-8 * magnitude(table.rewards().iter().copied());
-    if most - least <= tolerance { Ok(best) } else { Err(Unsettled { best, tolerance }) }
+    if best.nash_conv <= tolerance { Ok(best) } else { Err(Unsettled { best, tolerance }) }
 }
 
 /// Seat 1's values, and both policies, in some states.

@@ -100,51 +100,71 @@ impl Search<'_> {
     /// Corrects the old values, only roughly while the choices still change. A gain of `g` per
     /// step is worth at most `g / least_exit` in all, which tells when to stop.
     fn solve_short(&mut self, states: &[usize], least_exit: f64, decides: bool) {
-        let mut changing = decides && self.improve(states, 0.0);
+        let (mut changing, mut size) = (decides && self.improve(states, 0.0), 0.0);
         loop {
             let residuals = self.residuals(states);
-            let (residual, size) = (magnitude(residuals.iter().copied()), self.size(states));
-            let enough = TOLERANCE * self.range.min(size + residual) * least_exit + ROUNDING * size;
+            let residual = magnitude(residuals.iter().copied());
+            size = self.size(states).max(size);
+            let enough = TOLERANCE * self.range.min(size) * least_exit + ROUNDING * size;
             let tolerance = if changing { enough.max(residual / 16.0) } else { enough };
             let steps = Chain::new(&self.chain(states, 0.0)).totals(&residuals, tolerance);
             states.iter().zip(steps).for_each(|(&state, step)| self.values[state] += step);
-            changing =
-                decides && self.improve(states, 2.0 * tolerance + ROUNDING * self.size(states));
+            changing = decides && self.improve(states, 3.0 * tolerance);
             if !changing && tolerance == enough {
                 return;
             }
         }
     }
 
-    /// Computes each plan's values afresh, since a slow leak would magnify the rounding in a
-    /// correction. Only a strict gain changes a choice, so no step closes a loop that pays nothing.
+    /// Only a strict gain changes a choice, so no step closes a loop that pays nothing.
     fn solve_long(&mut self, states: &[usize], decides: bool) {
+        let mut noise = self.evaluate(states);
         // Rounding can make equal plans look better than each other in turn.
-        let mut polishes = 0..64;
-        loop {
-            states.iter().for_each(|&state| self.values[state] = 0.0);
-            let rewards = self.residuals(states);
-            let totals = Chain::new(&self.chain(states, 0.0)).totals(&rewards, 0.0);
-            states.iter().zip(totals).for_each(|(&state, total)| self.values[state] = total);
-            let noise = 16.0 * ROUNDING * (self.size(states) + magnitude(rewards));
-            let improved = decides
-                && (self.improve(states, noise)
-                    || self.stall(states, noise)
-                    || polishes.next().is_some() && self.polish(states));
-            if !improved {
+        let (mut polishes, mut earlier) = (0..64, Vec::new());
+        for round in 1u64.. {
+            let held: Vec<_> = states.iter().map(|&s| (self.choices[s], self.values[s])).collect();
+            if !decides || held == earlier {
                 return;
             }
+            if !(self.improve(states, noise)
+                || self.stall(states, noise)
+                || polishes.next().is_some() && self.polish(states))
+            {
+                return;
+            }
+            // Takes back any switch that rounding made look good, and that turns out to lose.
+            let mut undone = true;
+            while std::mem::take(&mut undone) {
+                noise = self.evaluate(states);
+                for (&state, &(choice, value)) in states.iter().zip(&held) {
+                    if self.values[state] < value - noise && self.choices[state] != choice {
+                        (self.choices[state], undone) = (choice, true);
+                    }
+                }
+            }
+            if round.is_power_of_two() {
+                earlier = held;
+            }
         }
+    }
+
+    /// Computes the values afresh, since a slow leak would magnify the rounding in a correction.
+    /// Returns the least difference between them that is not rounding.
+    fn evaluate(&mut self, states: &[usize]) -> f64 {
+        states.iter().for_each(|&state| self.values[state] = 0.0);
+        let totals = Chain::new(&self.chain(states, 0.0)).totals(&self.residuals(states), 0.0);
+        states.iter().zip(totals).for_each(|(&state, total)| self.values[state] = total);
+        16.0 * ROUNDING * self.size(states)
     }
 
     /// Looks for gains per step that are too small to show in the values, and yet add up in a loop
     /// that is hardly ever left.
     fn polish(&mut self, states: &[usize]) -> bool {
         // Keeps rounding in the residuals from piling up without bound.
-        const LEAK: f64 = 1e-12;
+        const LEAK: f64 = 1e-24;
         let fine = Chain::new(&self.chain(states, LEAK)).totals(&self.residuals(states), 0.0);
         states.iter().zip(&fine).for_each(|(&state, &fine)| self.fine[state] = fine);
-        let noise = 4.0 * LEAK * magnitude(fine);
+        let noise = ROUNDING * magnitude(fine);
         let Search { process, values, fine, .. } = self;
         let mut improved = false;
         for &state in states {
@@ -224,8 +244,13 @@ impl Search<'_> {
         states.iter().map(|&state| self.gain(state, self.choices[state])).collect()
     }
 
+    /// Of the largest terms in the present choices' equations.
     fn size(&self, states: &[usize]) -> f64 {
-        magnitude(states.iter().map(|&state| self.values[state]))
+        magnitude(states.iter().map(|&state| {
+            let choice = self.choices[state];
+            let onward = self.process.rows.row(choice).map(|(to, p)| p * self.values[to].abs());
+            self.values[state].abs().max(self.process.rewards[choice].abs() + onward.sum::<f64>())
+        }))
     }
 
     /// The component under the present choices, with `leak` added to every exit.

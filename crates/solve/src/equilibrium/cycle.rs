@@ -16,31 +16,34 @@ use crate::{Process, magnitude, matrix};
 /// Searches until the bracket is narrower than `aim` in every state, or stops narrowing.
 pub(super) fn solve(game: &Subgame, discount: f64, aim: f64) -> Solved {
     let mut bracket = Bracket::new(Search { game, discount, aim }, vec![0.0; game.states()]);
-    if discount == 1.0 {
-        bracket.narrow(2);
-        approach_from_below(&mut bracket);
-    }
-    bracket.narrow(100);
-    Solved { values: bracket.middle(), policies: bracket.sides.map(|side| side.policy) }
+    bracket.narrow(3);
+    approach_from_below(&mut bracket);
+    bracket.narrow(30);
+    Solved { values: bracket.between(0.5), policies: bracket.sides.map(|side| side.policy) }
 }
 
-/// Where play can loop for free, Shapley's equation has many solutions, and a policy can satisfy
-/// it without ever collecting its value. Discounted games have neither fault, and their values
-/// tend to the right one (Everett, 1957), so their policies are tried in the undiscounted game.
+/// Solves the game at rising discounts, each from the one before, and tries those policies.
+///
+/// That leads Newton's method to a discount near 1. At 1, where play can loop for free, Shapley's
+/// equation has many solutions, and a policy can satisfy it without ever collecting its value.
+/// Discounted games have neither fault, and their values tend to the right one.
 fn approach_from_below(bracket: &mut Bracket) {
     let game = bracket.search.game;
     let mut guess = vec![0.0; game.states()];
-    for leak in [1e-2, 1e-4, 1e-6, 1e-8, 1e-10, 1e-12, 1e-14] {
-        if bracket.is_closed() {
+    for leak in (1..=14).map(|digits| 10f64.powi(-digits)) {
+        if bracket.is_closed() || 1.0 - leak > bracket.search.discount {
             return;
         }
         let mut easier = Bracket::new(Search { discount: 1.0 - leak, ..bracket.search }, guess);
-        easier.narrow(10);
-        guess = easier.middle();
-        for (side, found) in bracket.sides.iter_mut().zip(&easier.sides) {
-            // A rare action may be what forces an end, or a risk that endless play makes certain.
-            for least in [0.0, 100.0 * leak, leak.powf(0.25)] {
-                side.offer(without_rare_actions(game, &found.policy, least));
+        easier.narrow(7);
+        guess = easier.between(0.5);
+        for seat in Seat::BOTH {
+            let hopeful = bracket.search.sweep(&bracket.between([1.0, 0.0][seat])).policies;
+            for policy in [&easier.sides[seat].policy, &hopeful[seat]] {
+                // A rare action may be what forces an end, or a risk that time makes certain.
+                for least in [0.0, leak.powf(0.75), leak.powf(0.25)] {
+                    bracket.sides[seat].offer(without_rare_actions(game, policy, least));
+                }
             }
         }
         bracket.narrow(1);
@@ -138,23 +141,32 @@ impl<'a> Bracket<'a> {
         Bracket { search, sides: rayon::join(|| side(Seat::One), || side(Seat::Two)).into() }
     }
 
-    /// Gives up when a round gains nothing, or `patience` rounds fail to halve the bracket.
+    /// Gives up when `patience` rounds fail to halve the bracket.
     fn narrow(&mut self, patience: usize) {
         let (mut mark, mut waited) = (self.width(), 0);
-        while !self.is_closed() && waited < patience {
-            let (search, before) = (self.search, self.width());
-            let proposed = search.newton(self.middle()).policies;
-            self.sides.par_iter_mut().zip(proposed).for_each(|(side, policy)| {
-                side.offer(policy);
-                let Solved { values, policies } = search.sweep(&side.bounds().collect::<Vec<_>>());
-                side.patch(&policies[side.policy.seat], values.into_iter());
-            });
-            match self.width() {
-                width if width < mark / 2.0 => (mark, waited) = (width, 0),
-                width if width < before => waited += 1,
-                _ => return,
+        // Where the guesses lie in the bracket. They differ, so that no trap holds for long.
+        for share in [0.5, 0.9, 0.1, 0.99, 0.01, 0.7, 0.3].into_iter().cycle() {
+            if self.is_closed() || waited == patience {
+                return;
             }
+            self.round(share);
+            let width = self.width();
+            (mark, waited) = if width < mark / 2.0 { (width, 0) } else { (mark, waited + 1) };
         }
+    }
+
+    /// Each seat improves on its own bound, and tries what other guesses at the values suggest.
+    fn round(&mut self, share: f64) {
+        let (search, guess) = (self.search, self.between(share));
+        let ends = [0.0, 1.0].map(|share| search.sweep(&self.between(share)));
+        let inside = [search.sweep(&guess), search.newton(guess)];
+        self.sides.par_iter_mut().for_each(|side| {
+            let seat = side.policy.seat;
+            side.patch(&ends[seat].policies[seat], ends[seat].values.iter().copied());
+            for proposal in inside.iter().chain([&ends[seat.other()]]) {
+                side.offer(proposal.policies[seat].clone());
+            }
+        });
     }
 
     fn ends(&self) -> impl Iterator<Item = (f64, f64)> {
@@ -162,11 +174,11 @@ impl<'a> Bracket<'a> {
     }
 
     fn width(&self) -> f64 {
-        self.ends().map(|(low, high)| high - low).sum()
+        self.ends().map(|(low, high)| (high - low).max(0.0)).sum()
     }
 
-    fn middle(&self) -> Vec<f64> {
-        self.ends().map(|(low, high)| low.midpoint(high)).collect()
+    fn between(&self, share: f64) -> Vec<f64> {
+        self.ends().map(|(low, high)| (1.0 - share) * low + share * high).collect()
     }
 
     fn is_closed(&self) -> bool {

@@ -63,9 +63,21 @@ impl<'a> Guarantee<'a> {
 
     fn keep_better(&mut self, other: Self) {
         let gains = self.reply.values.iter().zip(&other.reply.values).map(|(old, new)| old - new);
-        if gains.sum::<f64>() > 0.0 {
+        if gains.sum::<f64>() > 0.0 && other.is_checkable() {
             *self = other;
         }
+    }
+
+    /// Without a discount, a reply can wait for several rare actions in a row, however long that
+    /// takes, but a best response sees only so small a chance. A search would find that blind spot.
+    fn is_checkable(&self) -> bool {
+        let least = |state| {
+            let mix = &self.policy.probabilities[self.game.slots(state, self.policy.seat)];
+            mix.iter().filter(|&&p| p > 0.0).fold(1.0, |least: f64, &p| least.min(p))
+        };
+        let mut rarest: Vec<_> = (0..self.game.states()).map(least).collect();
+        rarest.sort_by(f64::total_cmp);
+        self.discount < 1.0 || rarest.iter().take(5).product::<f64>() > 1e-26
     }
 
     fn replier(&self) -> Seat {
