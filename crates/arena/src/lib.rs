@@ -6,6 +6,7 @@
 
 mod best_response;
 mod directory;
+mod exact_critic;
 mod fault;
 mod limits;
 mod local;
@@ -16,6 +17,7 @@ mod record;
 mod roster;
 mod schedule;
 mod survey;
+mod terms;
 
 pub use directory::{Census, Directory};
 pub use fault::{Fault, FaultKind, Peer};
@@ -26,3 +28,4 @@ pub use message::{Blob, Event, Output, Reply, Request, SimulatorReply, Simulator
 pub use player::{Player, Window};
 pub use record::{Checkpoint, Ending, Play, Record, Results, Round, Stop};
 pub use roster::{AgentSpec, Own};
+pub use terms::Terms;

@@ -18,7 +18,7 @@ pub struct Player {
 }
 
 /// Where an agent with [`Insight`](crate::Insight) finds the other seat's policy. Read it only
-/// while acting: at other times it depends on which seat answered first.
+/// while acting or saving: at other times it depends on which seat answered first.
 #[derive(Clone, Default)]
 pub struct Window(Arc<Mutex<Option<Arc<Policy>>>>);
 
@@ -28,7 +28,7 @@ impl Window {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    fn show(&self, policy: Arc<Policy>) {
+    pub(crate) fn show(&self, policy: Arc<Policy>) {
         *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(policy);
     }
 }

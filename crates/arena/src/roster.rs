@@ -9,6 +9,8 @@ use sparring_game::{ActionId, Info, PolicyFile, Seat, Table};
 use sparring_learn::{Agent, AgentError, Profile, Replay, Script, Scripted, Welcome, fsp};
 
 use crate::best_response::BestResponse;
+use crate::exact_critic::ExactCritic;
+use crate::terms::facts;
 use crate::{Insight, Player, Window};
 
 const AGENTS: &str = "fsp, uniform, fixed:ACTION, policy:FILE, best-response, \
@@ -84,8 +86,9 @@ impl Own {
 
     /// An agent with any insight must run inside the server.
     pub fn insight(&self) -> Insight {
-        match self.kind {
+        match &self.kind {
             Kind::BestResponse => Insight::Beforehand,
+            Kind::Fsp(settings) if settings.exact => Insight::Afterwards,
             _ => Insight::Never,
         }
     }
@@ -109,6 +112,9 @@ impl Own {
                 file.to_policy(table, seat).map(drop).map_err(|e| AgentError(e.to_string()))
             }
             (_, None) if self.insight() != Insight::Never => Err(no_model()),
+            (Kind::Fsp(fsp::Settings { theorem: Some(assumptions), .. }), _) => {
+                assumptions.check(game, table.map(facts)).map_err(|e| AgentError(e.0))
+            }
             _ => Ok(()),
         };
         verdict.map_err(|cause| SpecError(format!("{}: {cause}", self.spec)))
@@ -129,6 +135,11 @@ impl Kind {
         window: Window,
     ) -> Result<Box<dyn Agent>, AgentError> {
         Ok(match self {
+            Kind::Fsp(settings) if settings.exact => {
+                let table = table.clone().ok_or_else(no_model)?;
+                let critic = ExactCritic::new(table, welcome.seat, window);
+                settings.build_with(welcome, Box::new(critic))?
+            }
             Kind::Fsp(settings) => settings.build(welcome)?,
             Kind::Script(script) => Box::new(Scripted::new(*script, welcome)),
             Kind::Fixed(action) => {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use sparring_arena::{AgentSpec, Insight, MAX_LANES, Settings, Watch, lanes_that_fit};
+use sparring_arena::{AgentSpec, Insight, MAX_LANES, Settings, Terms, Watch, lanes_that_fit};
 use sparring_game::{Game, Info, Seat, Table};
 use sparring_learn::Profile;
 use sparring_report::Config;
@@ -37,14 +37,21 @@ impl Plan {
         if plan.insight() == [Insight::Beforehand; 2] {
             return refuse("only one seat can hold best-response: each would wait for the other");
         }
+        if let [AgentSpec::Own(one), AgentSpec::Own(two)] = &plan.agents {
+            plan.terms(plan.game.info(), &[one.profile(), two.profile()])?;
+        }
         Ok(plan)
+    }
+
+    pub fn terms(&self, game: &Info, profiles: &[Profile; 2]) -> Result<Terms, Error> {
+        Ok(Terms::new(game, self.table().map(Arc::as_ref), profiles)?)
     }
 
     pub fn table(&self) -> Option<&Arc<Table>> {
         self.game.table().ok()
     }
 
-    fn insight(&self) -> [Insight; 2] {
+    pub fn insight(&self) -> [Insight; 2] {
         self.agents.each_ref().map(|agent| match agent {
             AgentSpec::Own(own) => own.insight(),
             AgentSpec::Exec(_) | AgentSpec::Remote => Insight::Never,
@@ -69,6 +76,7 @@ impl Plan {
             }
         }
         let fit = lanes_that_fit(game, profiles.iter().any(|profile| profile.wants_features));
+        let terms = self.terms(game, &profiles)?.named();
         let plain = Settings::new(game, profiles, config.steps);
         let lanes = config.lanes.unwrap_or(plain.lanes);
         if lanes > fit {
@@ -78,6 +86,7 @@ impl Plan {
         }
         Ok(Settings {
             insight,
+            terms,
             lanes,
             seed: config.seed,
             blind: config.blind,

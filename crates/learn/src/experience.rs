@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use sparring_game::ActionId;
 use sparring_game::simulator::Outcome;
+use sparring_game::{ActionId, Observations};
 
 use crate::{AgentError, Rows, Tick};
 
@@ -70,6 +70,11 @@ impl Experience {
         &self.rows
     }
 
+    /// Gives rows to states before play reaches them.
+    pub fn enroll(&mut self, states: &Observations) -> Result<(), AgentError> {
+        self.rows.number(states, &mut Vec::new())
+    }
+
     /// Moves every lane on. A tick without feedback has no steps.
     pub fn observe<'a>(&'a mut self, tick: &'a Tick) -> Result<Steps<'a>, AgentError> {
         std::mem::swap(&mut self.before, &mut self.now);
@@ -119,7 +124,7 @@ impl Experience {
 
 #[cfg(test)]
 mod tests {
-    use sparring_game::{Observations, StateKey};
+    use sparring_game::StateKey;
 
     use super::*;
     use crate::Feedback;

@@ -9,6 +9,7 @@ mod rule;
 mod schedule;
 mod settings;
 mod tabular;
+pub mod theorem;
 
 use sparring_game::{ActionId, Observations, Rng};
 

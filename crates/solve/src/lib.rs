@@ -10,6 +10,7 @@ mod hindsight;
 mod improve;
 pub mod matrix;
 mod process;
+mod regularized;
 mod stages;
 
 pub use equilibrium::{Equilibrium, Unsettled, equilibrium};
@@ -19,6 +20,7 @@ pub use evaluate::{
 };
 pub use hindsight::{Hindsight, Regret};
 pub use process::Process;
+pub use regularized::{Yardstick, never_ends, own_values, stationary};
 
 /// The largest absolute value, or 0 of none.
 fn magnitude(numbers: impl IntoIterator<Item = f64>) -> f64 {

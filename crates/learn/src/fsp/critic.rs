@@ -5,6 +5,7 @@ mod sighted;
 mod tallies;
 
 use serde::{Deserialize, Serialize};
+use sparring_game::Observations;
 
 pub use blind::Blind;
 pub use sighted::Sighted;
@@ -19,6 +20,17 @@ pub trait Critic: Send {
     /// Writes the marginalized Q of the row's slots, against the opponent's play since the last
     /// estimate for that row. The row has had at least one step since then.
     fn estimate(&mut self, rows: &Rows, row: usize, values: &Values, q: &mut [f64]);
+
+    /// Every state of the game, if the critic needs no samples. They become the rows after
+    /// [`Rows::END`], in this order, and [`Critic::evaluate`] decides when they are updated.
+    fn states(&self) -> Option<&Observations> {
+        None
+    }
+
+    /// Evaluates the whole `policy`, which is by slot, and says whether every row has a new estimate.
+    fn evaluate(&mut self, _policy: &[f64], _rule: &Rule) -> bool {
+        false
+    }
 
     fn save(&self) -> Result<Vec<u8>, AgentError>;
 

@@ -6,6 +6,18 @@ pub fn expectation(policy: &[f64], values: &[f64]) -> f64 {
     policy.iter().zip(values).map(|(p, value)| p * value).sum()
 }
 
+/// In nats.
+#[inline]
+pub fn entropy(policy: &[f64]) -> f64 {
+    policy.iter().filter(|&&p| p > 0.0).map(|&p| -p * libm::log(p)).sum()
+}
+
+/// Brings a number within `±limit`.
+#[inline]
+pub fn clip(number: f64, limit: f64) -> f64 {
+    number.min(limit).max(-limit)
+}
+
 /// `E ← (1 − λα)·E + α·Q`: the KL-proximal step of the paper's Proposition 4.1.
 #[inline]
 pub fn energy_step(energy: &mut [f64], q: &[f64], alpha: f64, lambda: f64) {

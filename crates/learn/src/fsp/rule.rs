@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sparring_game::simulator::Outcome;
 
-use super::equations::{energy_step, expectation, explore, softmax};
+use super::equations::{clip, energy_step, entropy, explore, softmax};
 use super::{Progress, Rates, Schedule};
 use crate::Feedback;
 
@@ -22,7 +22,7 @@ pub struct Rule {
 pub struct Site<'a> {
     pub progress: &'a mut Progress,
     pub energy: &'a mut [f64],
-    /// `Q − V` at the previous update.
+    /// `Q − V` at the previous update. The paper's schedule subtracts nothing.
     pub advantage: &'a mut [f64],
     /// `π`
     pub policy: &'a mut [f64],
@@ -45,6 +45,9 @@ impl Rule {
                 (*low, *high) = (low.min(reward), high.max(reward));
             }
         }
+        if let (Some(constants), Some((low, high))) = (&mut self.schedule.theorem, self.range) {
+            constants.largest_reward = constants.largest_reward.max(-low).max(high);
+        }
     }
 
     /// Half the range of the rewards seen.
@@ -63,23 +66,44 @@ impl Rule {
         }
     }
 
+    /// What playing `policy` adds to a step's reward: `λ·H(π)` in the paper, and by default nothing.
+    pub fn bonus(&self, policy: &[f64]) -> f64 {
+        self.schedule.theorem.map_or(0.0, |constants| constants.lambda * entropy(policy))
+    }
+
+    /// `Qmax` and `Emax`. By default nothing is clipped.
+    pub fn limits(&self) -> [f64; 2] {
+        self.schedule.theorem.map_or([f64::INFINITY; 2], |c| [c.q_max(), c.energy_max()])
+    }
+
+    /// The value of a state in which `policy` is played (F.2).
+    pub fn value(&self, policy: &[f64], q: &[f64]) -> f64 {
+        let [q_max, _] = self.limits();
+        policy.iter().zip(q).map(|(p, &q)| p * clip(q, q_max)).sum::<f64>() + self.bonus(policy)
+    }
+
     /// Improves the policy in one state from its marginalized Q, and returns the state's value.
     pub fn update(&self, q: &[f64], site: Site) -> f64 {
         let Site { progress, energy, advantage, policy, played, average } = site;
-        let value = expectation(policy, q);
+        let (as_written, [q_max, energy_max]) = (self.schedule.theorem.is_some(), self.limits());
+        let value = self.value(policy, q);
         if q.len() > 1 {
-            for ((advantage, q), played) in advantage.iter_mut().zip(q).zip(&*played) {
-                let change = q - value - *advantage;
+            let baseline = if as_written { 0.0 } else { value };
+            for ((advantage, &q), played) in advantage.iter_mut().zip(q).zip(&*played) {
+                let new = clip(q, q_max) - baseline;
+                let change = new - std::mem::replace(advantage, new);
                 progress.surprise += played * change * change;
-                *advantage = q - value;
             }
             let Rates { alpha, lambda, epsilon, weight } =
                 self.schedule.rates(*progress, self.scale());
             energy_step(energy, advantage, alpha, lambda);
+            energy.iter_mut().for_each(|energy| *energy = clip(*energy, energy_max));
 
-            // Optimism: play as if the next update had already brought the same advantages.
             policy.copy_from_slice(energy);
-            energy_step(policy, advantage, alpha, lambda);
+            if !as_written {
+                // Optimism: play as if the next update had already brought the same advantages.
+                energy_step(policy, advantage, alpha, lambda);
+            }
             softmax(policy);
 
             played.iter_mut().zip(explore(policy, epsilon)).for_each(|(old, new)| *old = new);

@@ -2,12 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The default schedule. Each state has its own clock, and no rate depends on the reward's units.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+use super::theorem::Constants;
+
+/// Each state has its own clock. By default no rate depends on the reward's units.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
     /// Holds the temperature fixed.
     pub lambda: Option<f64>,
     pub blind: bool,
+    /// The paper's schedule, in place of the default.
+    pub theorem: Option<Constants>,
 }
 
 /// How far a state has come.
@@ -40,6 +44,9 @@ impl Progress {
 impl Schedule {
     /// `scale` is half the range of the rewards.
     pub fn rates(&self, progress: Progress, scale: f64) -> Rates {
+        if let Some(constants) = &self.theorem {
+            return constants.rates(progress.updates);
+        }
         let lambda = self.lambda.unwrap_or(0.1 * scale / progress.tau());
         let alpha = (1.5 / progress.surprise.sqrt()).min(0.5 / lambda);
         Rates {

@@ -3,6 +3,7 @@
 use sparring_game::spec::{Parameters, SpecError};
 
 use super::critic::{Blind, Critic, Sighted};
+use super::theorem::{Assumptions, Constants};
 use super::{Learner, Rule, Schedule, Tabular};
 use crate::{Agent, AgentError, Profile, Welcome};
 
@@ -10,12 +11,19 @@ use crate::{Agent, AgentError, Profile, Welcome};
 pub struct Settings {
     /// Holds the temperature fixed, in the reward's units.
     pub lambda: Option<f64>,
+    /// The paper's schedule, in place of the default.
+    pub theorem: Option<Assumptions>,
+    /// The critic reads the model, so the server must supply it to [`Settings::build_with`].
+    pub exact: bool,
 }
 
 impl Settings {
     /// Reads the learner's parameters. The caller finishes them.
     pub fn parse(parameters: &mut Parameters) -> Result<Settings, SpecError> {
-        Ok(Settings { lambda: parameters.optional("lambda", positive)? })
+        let lambda = parameters.optional("lambda", positive)?;
+        let theorem = Assumptions::parse(parameters, lambda)?;
+        let exact = parameters.choice("critic", &[("sampled", false), ("exact", true)])?;
+        Ok(Settings { lambda, theorem, exact })
     }
 
     /// The caller fills in the name.
@@ -26,9 +34,22 @@ impl Settings {
     pub fn build(&self, welcome: &Welcome) -> Result<Box<dyn Agent>, AgentError> {
         let critic: Box<dyn Critic> =
             if welcome.blind { Box::<Blind>::default() } else { Box::<Sighted>::default() };
-        let schedule = Schedule { lambda: self.lambda, blind: welcome.blind };
-        let rule = Rule::new(schedule, welcome.game.discount);
-        Ok(Box::new(Learner::new(rule, Tabular::new(critic), welcome.seed)))
+        self.build_with(welcome, critic)
+    }
+
+    /// A table with the given critic.
+    pub fn build_with(
+        &self,
+        welcome: &Welcome,
+        critic: Box<dyn Critic>,
+    ) -> Result<Box<dyn Agent>, AgentError> {
+        Ok(Box::new(Learner::new(self.rule(welcome)?, Tabular::new(critic), welcome.seed)))
+    }
+
+    fn rule(&self, welcome: &Welcome) -> Result<Rule, AgentError> {
+        let theorem = self.theorem.map(|own| Constants::told(own.lambda, welcome)).transpose()?;
+        let schedule = Schedule { lambda: self.lambda, blind: welcome.blind, theorem };
+        Ok(Rule::new(schedule, welcome.game.discount))
     }
 }
 

@@ -69,6 +69,11 @@ impl Tabular {
 
 impl Store for Tabular {
     fn observe(&mut self, tick: &Tick, rule: &Rule) -> Result<(), AgentError> {
+        if let Some(states) = self.critic.states() {
+            self.experience.enroll(states)?;
+            self.columns.grow(self.experience.observe(tick)?.rows, rule);
+            return Ok(());
+        }
         let steps = self.experience.observe(tick)?;
         self.columns.grow(steps.rows, rule);
         for step in steps.iter() {
@@ -83,6 +88,9 @@ impl Store for Tabular {
 
     fn improve(&mut self, rule: &Rule) -> Result<(), AgentError> {
         let (rows, columns) = (self.experience.rows(), &mut self.columns);
+        if self.critic.evaluate(&columns.policy, rule) {
+            self.due.extend(Rows::END + 1..rows.count());
+        }
         for row in self.due.drain(..) {
             self.q.resize(rows.slots(row).len(), 0.0);
             self.critic.estimate(rows, row, &columns.values, &mut self.q);
