@@ -4,7 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 use sparring_game::simulator::Batch;
 use sparring_game::{Observations, Seat, StateKey, Table};
@@ -75,7 +76,7 @@ impl fmt::Debug for Directory {
 pub struct Census {
     numbers: FxHashMap<StateKey, usize>,
     states: [Observations; 2],
-    names: Vec<String>,
+    names: IndexSet<String, FxBuildHasher>,
     name_bytes: usize,
 }
 
@@ -119,7 +120,12 @@ impl Census {
             )));
         }
         self.name_bytes += names.iter().map(String::len).sum::<usize>();
-        self.names.extend(names);
+        for name in names {
+            if let (earlier, false) = self.names.insert_full(name) {
+                let name = &self.names[earlier];
+                return Err(FaultKind::Malformed(format!("two states have the name {name:?}")));
+            }
+        }
         Ok(())
     }
 
@@ -130,7 +136,7 @@ impl Census {
     }
 
     fn describe(&self, key: StateKey) -> String {
-        let name = self.numbers.get(&key).and_then(|&number| self.names.get(number));
+        let name = self.numbers.get(&key).and_then(|&number| self.names.get_index(number));
         name.map_or_else(|| format!("{:#018x}", key.0), |name| format!("{name:?}"))
     }
 }

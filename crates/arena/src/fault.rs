@@ -10,6 +10,8 @@ use sparring_game::Seat;
 pub enum Peer {
     Agent(Seat),
     Simulator,
+    /// One of the processes that make up the simulator, by its place from 0.
+    Worker(usize),
 }
 
 impl fmt::Display for Peer {
@@ -17,6 +19,7 @@ impl fmt::Display for Peer {
         match self {
             Peer::Agent(seat) => seat.fmt(f),
             Peer::Simulator => f.write_str("the simulator"),
+            Peer::Worker(place) => write!(f, "worker {}", place + 1),
         }
     }
 }

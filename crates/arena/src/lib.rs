@@ -21,7 +21,9 @@ mod terms;
 
 pub use directory::{Census, Directory};
 pub use fault::{Fault, FaultKind, Peer};
-pub use limits::{DEFAULT_LANES, MAX_LANES, MESSAGE_LIMIT, lanes_that_fit};
+pub use limits::{
+    DEFAULT_LANES, LIVE_LANES, MAX_LANES, MAX_WORKERS, MESSAGE_LIMIT, lanes_that_fit,
+};
 pub use local::play_locally;
 pub use machine::{Insight, Match, Settings, Watch};
 pub use message::{Blob, Event, Output, Reply, Request, SimulatorReply, SimulatorRequest};

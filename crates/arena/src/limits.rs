@@ -10,13 +10,19 @@ pub const MAX_LANES: usize = 65_536;
 /// Enough that a tick's round trip costs little beside its steps.
 pub const DEFAULT_LANES: usize = 16_384;
 
+/// For simulators in other processes. A step of theirs costs far more than a round trip, and a
+/// learner gains from many rounds. Every worker has at least one lane.
+pub const LIVE_LANES: usize = 256;
+pub const MAX_WORKERS: usize = LIVE_LANES;
+
 /// What is left for columns, beside the tags and lengths around them.
 const ROOM: usize = MESSAGE_LIMIT - 1024;
 
-/// The bytes of one row of observations, for the seat with more actions.
+/// The bytes of one state in a message. A worker's holds the masks of both seats.
 fn row_bytes(game: &Info, with_features: bool) -> usize {
     let features = if with_features { game.features } else { 0 };
-    size_of::<u64>() + most_actions(game).div_ceil(8) + features * size_of::<f32>()
+    let masks: usize = game.actions.iter().map(|names| names.len().div_ceil(8)).sum();
+    size_of::<u64>() + masks + features * size_of::<f32>()
 }
 
 fn most_actions(game: &Info) -> usize {

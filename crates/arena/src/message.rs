@@ -84,6 +84,8 @@ pub enum SimulatorReply {
     /// Empty if the simulator can't save its lanes.
     Saved(Vec<u8>),
     Restored,
+    /// The lanes could not be put back where they were saved.
+    Lost,
 }
 
 impl SimulatorRequest {

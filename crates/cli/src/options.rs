@@ -44,10 +44,10 @@ impl GameOptions {
 /// The settings of a run, apart from its agents. Each overrides what `--config` says.
 #[derive(Args)]
 pub struct MatchOptions {
-    /// A file, or a built-in game as NAME[:key=value,...]
+    /// A file, a built-in game as NAME[:key=value,...], or workers: exec:COMMAND or remote
     #[arg(required_unless_present = "config")]
     game: Option<String>,
-    /// Joint actions over all lanes, as 20000, 20k, 100M or 1e8 [default: 100M]
+    /// Joint actions over all lanes, as 20000, 20k, 100M or 1e8 [default: 100M; 2M with workers]
     #[arg(long, value_name = "N", value_parser = parse_count)]
     steps: Option<u64>,
     /// One seed gives one result, however the run is spread over processes [default: 0]
@@ -72,6 +72,9 @@ pub struct MatchOptions {
     /// Copies of the game that are played at once [default: 16384, or what suits the game]
     #[arg(long, value_name = "N", help_heading = "Tuning")]
     lanes: Option<usize>,
+    /// Processes that share the lanes of a game that is exec:COMMAND or remote [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Tuning")]
+    workers: Option<usize>,
     /// Run the built-in agents inside the server
     #[arg(long, help_heading = "Tuning")]
     in_process: bool,
@@ -111,9 +114,10 @@ impl MatchOptions {
         Ok(Config {
             game: self.game.clone().unwrap_or(base.game),
             discount: self.discount.or(base.discount),
-            steps: self.steps.unwrap_or(base.steps),
+            steps: self.steps.or(base.steps),
             seed: self.seed.unwrap_or(base.seed),
             lanes: self.lanes.or(base.lanes),
+            workers: self.workers.unwrap_or(base.workers),
             blind: self.blind || base.blind,
             in_process: self.in_process || base.in_process,
             max_states: self.max_states.unwrap_or(base.max_states),

@@ -60,6 +60,15 @@ impl Progress {
                      SPARRING_TOKEN={token} sparring play fsp --connect {address} --seat {number}{trust}"
                 ));
             }
+            Notice::AwaitingWorkers { count, address, tls, token } => {
+                let token = token.map_or("$SPARRING_TOKEN_WORKERS", |token| token.reveal());
+                let (plural, trust) =
+                    (if count == 1 { "" } else { "s" }, if tls { " --tls-ca CA.pem" } else { "" });
+                say(&format!(
+                    "Waiting for {count} worker{plural} on {address}. Start any simulator, such as:\n  \
+                     SPARRING_TOKEN={token} python -m sparring openspiel tic_tac_toe --connect {address}{trust}"
+                ));
+            }
             Notice::Progress { steps, total } => state.advance(steps, total),
             Notice::Measured(metrics) => state.latest = headline(metrics),
         }

@@ -30,6 +30,11 @@ pub enum GameError {
          use a discount below 1"
     )]
     Unchecked,
+    #[error(
+        "a game that workers simulate can only be played: this takes a game file or a built-in \
+         game. `python -m sparring openspiel NAME --export` writes a small OpenSpiel game as a file"
+    )]
+    Live,
 }
 
 impl Game {
@@ -37,6 +42,7 @@ impl Game {
     /// replaces the game's own.
     pub fn load(spec: &str, discount: Option<f64>) -> Result<Game, GameError> {
         let (model, name) = match Game::file(spec) {
+            None if Game::is_live(spec) => return Err(GameError::Live),
             Some((path, parameters)) => (file::load(path, parameters, discount)?, None),
             None => (builtin::load(spec)?, Some(spec)),
         };
@@ -68,6 +74,11 @@ impl Game {
         Ok(Game { model, info: Arc::new(info), table })
     }
 
+    /// Whether the spec means a game that other processes simulate: `remote` or `exec:COMMAND`.
+    pub fn is_live(spec: &str) -> bool {
+        spec == "remote" || spec.starts_with("exec:")
+    }
+
     /// Whether the spec means a file, which need not exist.
     pub fn is_file(spec: &str) -> bool {
         Game::file(spec).is_some()
@@ -76,7 +87,7 @@ impl Game {
     /// The path and the parameters of a spec that means a file. A built-in game's name never does.
     pub fn file(spec: &str) -> Option<(&Path, &str)> {
         let (name, _) = spec::split(spec);
-        if builtin::exists(name) {
+        if builtin::exists(name) || Game::is_live(spec) {
             return None;
         }
         let (path, parameters) = match spec.rsplit_once(':') {

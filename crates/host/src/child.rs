@@ -6,10 +6,14 @@ use std::net::SocketAddr;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
+use sparring_arena::FaultKind;
 use sparring_wire::Token;
 use tokio::process::Command;
 
 use crate::Error;
+
+/// How long after its stream broke a child's exit status may take to show.
+const LAST_WORD: Duration = Duration::from_millis(200);
 
 pub(crate) struct Child {
     process: tokio::process::Child,
@@ -58,12 +62,28 @@ impl Child {
     }
 
     /// Cancelling it loses nothing.
-    pub async fn exit(&mut self) -> io::Result<ExitStatus> {
+    async fn exit(&mut self) -> io::Result<ExitStatus> {
         self.process.wait().await
     }
 
+    /// Waits for the fault of a child that has yet to connect. Cancelling it loses nothing.
+    pub async fn early_exit(&mut self) -> FaultKind {
+        let status = self.exit().await.map_or_else(|e| e.to_string(), |s| s.to_string());
+        FaultKind::Failed(format!("it exited before it connected ({status})"))
+    }
+
+    /// A broken stream says little. If the child has died, how it did says more.
+    pub async fn explain(&mut self, fault: FaultKind) -> FaultKind {
+        if let FaultKind::Disconnected(_) = fault
+            && let Some(status) = self.exit_within(LAST_WORD).await
+        {
+            return FaultKind::Disconnected(format!("its process ended ({status})"));
+        }
+        fault
+    }
+
     /// How it exited, if it does within `grace`.
-    pub async fn exit_within(&mut self, grace: Duration) -> Option<ExitStatus> {
+    async fn exit_within(&mut self, grace: Duration) -> Option<ExitStatus> {
         tokio::time::timeout(grace, self.exit()).await.ok()?.ok()
     }
 

@@ -14,6 +14,8 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 pub enum Notice<'a> {
     /// A remote seat is open. Its token is given only if it was made up, so that nobody has it yet.
     AwaitingAgent { seat: Seat, address: SocketAddr, tls: bool, token: Option<&'a Token> },
+    /// The same for the workers of a `remote` game.
+    AwaitingWorkers { count: usize, address: SocketAddr, tls: bool, token: Option<&'a Token> },
     /// Many times a second, while the match is on.
     Progress { steps: u64, total: u64 },
     /// From the recorder's thread.

@@ -3,8 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use sparring_arena::{AgentSpec, Insight, MAX_LANES, Settings, Terms, Watch, lanes_that_fit};
-use sparring_game::{Game, Info, Seat, Table};
+use sparring_arena::{
+    AgentSpec, Insight, LIVE_LANES, MAX_LANES, MAX_WORKERS, Settings, Terms, Watch, lanes_that_fit,
+};
+use sparring_game::{Game, GameError, Info, Seat, Table};
 use sparring_learn::Profile;
 use sparring_report::Config;
 
@@ -12,7 +14,8 @@ use crate::Error;
 
 pub(crate) struct Plan {
     pub config: Config,
-    pub game: Game,
+    /// `None` if workers simulate it. Then their hellos say what it is.
+    pub game: Option<Game>,
     pub agents: [AgentSpec; 2],
 }
 
@@ -25,20 +28,17 @@ impl Plan {
     pub fn new(mut config: Config) -> Result<Plan, Error> {
         check_numbers(&config)?;
         check_exposure(&config)?;
-        let game = Game::load(&config.game, config.discount)?;
-        config.discount = Some(game.info().discount);
+        let local = !Game::is_live(&config.game);
+        let game = local.then(|| Game::load(&config.game, config.discount)).transpose()?;
+        config.discount = game.as_ref().map(|game| game.info().discount).or(config.discount);
+        config.steps = Some(config.steps());
         anchor_paths(&mut config)?;
         let plan = Plan { agents: [config.p1.parse()?, config.p2.parse()?], config, game };
-        for seat in Seat::BOTH {
-            if let AgentSpec::Own(own) = &plan.agents[seat] {
-                own.check(plan.game.info(), plan.table().map(Arc::as_ref), seat)?;
-            }
+        if let Some(game) = &plan.game {
+            plan.check_agents(game.info())?;
         }
         if plan.insight() == [Insight::Beforehand; 2] {
             return refuse("only one seat can hold best-response: each would wait for the other");
-        }
-        if let [AgentSpec::Own(one), AgentSpec::Own(two)] = &plan.agents {
-            plan.terms(plan.game.info(), &[one.profile(), two.profile()])?;
         }
         Ok(plan)
     }
@@ -48,7 +48,35 @@ impl Plan {
     }
 
     pub fn table(&self) -> Option<&Arc<Table>> {
-        self.game.table().ok()
+        self.game.as_ref()?.table().ok()
+    }
+
+    fn check_agents(&self, game: &Info) -> Result<(), Error> {
+        for seat in Seat::BOTH {
+            if let AgentSpec::Own(own) = &self.agents[seat] {
+                own.check(game, self.table().map(Arc::as_ref), seat)?;
+            }
+        }
+        if let [AgentSpec::Own(one), AgentSpec::Own(two)] = &self.agents {
+            self.terms(game, &[one.profile(), two.profile()])?;
+        }
+        Ok(())
+    }
+
+    /// The game as it is played, given the simulator's `own` account of it.
+    pub fn adopt(&self, own: &Info) -> Result<Info, Error> {
+        let game = Info { discount: self.config.discount.unwrap_or(own.discount), ..own.clone() };
+        if game.discount == 1.0 && own.discount < 1.0 {
+            return refuse(format!(
+                "a discount of 1 is refused: only a simulator can know that endless play pays \
+                 nothing, and this one gives {}; set the discount there",
+                own.discount
+            ));
+        }
+        if self.game.is_none() {
+            self.check_agents(&game)?;
+        }
+        Ok(game)
     }
 
     pub fn insight(&self) -> [Insight; 2] {
@@ -77,8 +105,12 @@ impl Plan {
         }
         let fit = lanes_that_fit(game, profiles.iter().any(|profile| profile.wants_features));
         let terms = self.terms(game, &profiles)?.named();
-        let plain = Settings::new(game, profiles, config.steps);
-        let lanes = config.lanes.unwrap_or(plain.lanes);
+        let plain = Settings::new(game, profiles, config.steps());
+        let usual = if self.game.is_some() { plain.lanes } else { plain.lanes.min(LIVE_LANES) };
+        let lanes = config.lanes.unwrap_or(usual);
+        if lanes < config.workers {
+            return refuse(format!("{} workers can't share {lanes} lanes", config.workers));
+        }
         if lanes > fit {
             return refuse(format!(
                 "{lanes} lanes are too many: a message of 4 MiB holds the observations of {fit}"
@@ -104,6 +136,15 @@ fn check_numbers(config: &Config) -> Result<(), Error> {
         _ if config.game.is_empty() => refuse("no GAME is given; `sparring games` lists some"),
         Some(lanes) if !(1..=MAX_LANES).contains(&lanes) => {
             refuse(format!("--lanes is a number from 1 to {MAX_LANES}, not {lanes}"))
+        }
+        _ if !(1..=MAX_WORKERS).contains(&config.workers) => {
+            refuse(format!("--workers is a number from 1 to {MAX_WORKERS}, not {}", config.workers))
+        }
+        _ if config.workers > 1 && !Game::is_live(&config.game) => {
+            refuse("--workers is for a GAME that is `remote` or exec:COMMAND")
+        }
+        _ if let Some(discount) = config.discount.filter(|g| !(0.0..=1.0).contains(g)) => {
+            Err(GameError::Discount(discount).into())
         }
         _ if config.deadline.is_zero() => refuse("--deadline must be longer than 0"),
         _ => Ok(()),

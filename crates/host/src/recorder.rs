@@ -4,6 +4,7 @@
 //! before it.
 
 use std::io;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -17,6 +18,7 @@ use crate::gauge::{Gauge, Standing};
 use crate::host::{Audience, Notice};
 use crate::results::write_results;
 use crate::saved::{Identity, Saved};
+use crate::venue::Scribe;
 
 /// How many records may wait before the match does. Each can be as large as two policies.
 const BACKLOG: usize = 4;
@@ -65,16 +67,6 @@ impl Recorder {
         self.earlier_seconds + self.began.elapsed().as_secs_f64()
     }
 
-    /// Waits only if the thread has fallen behind. A failure shows in [`Recorder::failed`].
-    pub async fn record(&self, record: Record) {
-        let _ = self.jobs.send((Job::Record(record), self.seconds())).await;
-    }
-
-    /// Returns once the thread has given up. [`Recorder::finish`] says why.
-    pub async fn failed(&self) {
-        self.jobs.closed().await;
-    }
-
     /// Waits until all is written. With an ending, it gives the last evaluation.
     pub async fn finish(self, ending: Option<Box<Ending>>) -> Result<Option<Metrics>, Error> {
         if let Some(ending) = ending {
@@ -82,6 +74,19 @@ impl Recorder {
         }
         drop(self.jobs);
         self.outcome.await.map_err(|_| io::Error::other("the recorder's thread panicked"))?
+    }
+}
+
+impl Scribe for &Recorder {
+    /// Waits only if the thread has fallen behind.
+    async fn record(&mut self, record: Record) -> ControlFlow<()> {
+        let _ = self.jobs.send((Job::Record(record), self.seconds())).await;
+        ControlFlow::Continue(())
+    }
+
+    /// [`Recorder::finish`] says why.
+    async fn failed(&self) {
+        self.jobs.closed().await;
     }
 }
 

@@ -44,12 +44,13 @@ impl Run {
         let folder = RunFolder::open(path)?.lock()?;
         let config = folder.config()?;
         let saved = Saved::read(&folder)?;
-        let plan = Plan::new(Config { steps: steps.unwrap_or(config.steps), ..config })?;
+        let plan = Plan::new(Config { steps: steps.or(config.steps), ..config })?;
         if let Some(saved) = saved {
             let table = plan.table().map(Arc::as_ref);
-            saved.identity.check(&plan.config, fingerprint(plan.game.info(), table))?;
-            if plan.config.steps.next_multiple_of(saved.identity.lanes as u64) < saved.steps() {
-                let (done, total) = (saved.steps(), plan.config.steps);
+            let game = plan.game.as_ref().map(|game| fingerprint(game.info(), table));
+            saved.identity.check(&plan.config, game)?;
+            if plan.config.steps().next_multiple_of(saved.identity.lanes as u64) < saved.steps() {
+                let (done, total) = (saved.steps(), plan.config.steps());
                 return Err(Error::Refused(format!(
                     "the run has played {done} steps already; --steps is the total, not {total} more"
                 )));
@@ -65,7 +66,7 @@ impl Run {
         let folder = RunFolder::open(path)?.lock()?;
         let (config, saved) = (folder.config()?, Saved::read(&folder)?);
         let Some(saved) = saved else { return Ok(None) };
-        let total = steps.unwrap_or(config.steps).next_multiple_of(saved.identity.lanes as u64);
+        let total = steps.unwrap_or(config.steps()).next_multiple_of(saved.identity.lanes as u64);
         let whole = |summary: &Summary| [summary.metrics.steps, saved.steps()] == [total; 2];
         // An extension that died before its first checkpoint has still moved the metrics on.
         let last = folder.metrics()?.pop();
@@ -110,15 +111,19 @@ impl Run {
 
     /// One stretch of play, with everyone seated.
     async fn play_from(&mut self, saved: Option<Saved>, host: &mut Host) -> Result<Summary, Error> {
-        let (game, table) = (self.plan.game.info().clone(), self.plan.table().cloned());
+        let (game, table) = (self.plan.adopt(self.venue.game())?, self.plan.table().cloned());
         let gauges = gauge::gauges(&self.plan);
         let settings = self.plan.settle(&game, self.venue.profiles(), gauge::watch(&gauges))?;
         let config = &mut self.plan.config;
-        if config.lanes.replace(settings.lanes).is_none() {
+        if config.lanes.is_none() || config.discount.is_none() {
+            (config.lanes, config.discount) = (Some(settings.lanes), Some(game.discount));
             self.folder.write_config(config)?;
         }
         let identity = match &saved {
-            Some(saved) => saved.identity.clone(),
+            Some(saved) => {
+                let live = self.plan.game.is_none().then(|| fingerprint(&game, None));
+                saved.identity.check(config, live).map(|()| saved.identity.clone())?
+            }
             None => {
                 let game = fingerprint(&game, table.as_deref());
                 Identity::new(config, game, settings.profiles.clone())

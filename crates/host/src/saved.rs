@@ -42,15 +42,15 @@ impl Identity {
         Identity { settings: settings(config), game, lanes: config.lanes.unwrap_or(0), profiles }
     }
 
-    /// Refuses to go on under other settings, or in another game.
-    pub fn check(&self, config: &Config, game: u64) -> Result<(), Error> {
+    /// Refuses to go on under other settings, or in another game if that is known yet.
+    pub fn check(&self, config: &Config, game: Option<u64>) -> Result<(), Error> {
         let now = settings(config);
         let changed = self.settings.iter().zip(&now).find(|(before, now)| before != now);
         if let Some(((name, before), (_, now))) = changed {
             let change = format!("`{name}` was {before} at the checkpoint, and is now {now}");
             return Err(Error::Refused(format!("{change}; put it back in config.toml to resume")));
         }
-        if game != self.game {
+        if game.is_some_and(|game| game != self.game) {
             let change = format!("the game {} has changed since the checkpoint", config.game);
             return Err(Error::Refused(format!("{change}; put it back to resume")));
         }
@@ -77,6 +77,7 @@ pub(crate) fn fingerprint(game: &Info, table: Option<&Table>) -> u64 {
     game.actions.iter().flatten().for_each(|action| hash.text(action));
     let Some(table) = table else {
         hash.text(&game.name);
+        hash.add([game.features as u64]);
         return hash.0;
     };
     table.start().iter().for_each(|&(state, p)| hash.add([state as u64, p.to_bits()]));

@@ -1,5 +1,6 @@
 //! The peers of a match, and the server that they reach it by.
 
+mod crew;
 mod drive;
 mod lobby;
 mod place;
@@ -10,7 +11,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use sparring_arena::{AgentSpec, Insight};
-use sparring_game::Seat;
+use sparring_game::{Info, Seat};
 use sparring_learn::Profile;
 use sparring_report::Config;
 use sparring_wire::{Dismissal, Server, Tls, Token, Tokens};
@@ -19,6 +20,8 @@ use crate::child::{self, Child};
 use crate::host::{Audience, Notice};
 use crate::plan::Plan;
 use crate::{Error, Host};
+use crew::Crew;
+pub(crate) use drive::Scribe;
 use place::Place;
 use simulation::Simulation;
 
@@ -31,8 +34,8 @@ pub(crate) struct Venue {
     server: Server,
     /// Where remote peers dial. There is none if every peer is in this process.
     address: Option<SocketAddr>,
-    /// Whether each seat's token was made up here.
-    made_up: [bool; 2],
+    /// Whether each seat's token was made up here, and then the workers'.
+    made_up: [bool; 3],
     places: [Place; 2],
     simulation: Simulation,
 }
@@ -50,7 +53,7 @@ impl Venue {
             _ => None,
         });
         let addresses = match inside {
-            [Some(_), Some(_)] if config.listen.is_none() => None,
+            [Some(_), Some(_)] if config.listen.is_none() && plan.game.is_some() => None,
             _ => Some(listen(&mut server, &config).await?),
         };
         let place = |seat: Seat| match (inside[seat], addresses) {
@@ -65,19 +68,42 @@ impl Venue {
             }
         };
         let places = [place(Seat::One)?, place(Seat::Two)?];
-        let simulation = Simulation::new(plan.game.simulator());
+        let worker = |number: usize| {
+            let start = |(command, (_, private))| {
+                let variables = [("SPARRING_WORKER", number.to_string())];
+                Child::spawn(&child::words(command)?, private, &server.tokens().workers, &variables)
+            };
+            config.game.strip_prefix("exec:").zip(addresses).map(start).transpose()
+        };
+        let simulation = match &plan.game {
+            Some(game) => Simulation::inside(game),
+            None => {
+                let children: Result<_, _> = (1..=config.workers).map(worker).collect();
+                Simulation::Outside(Crew::new(children?))
+            }
+        };
         let address = addresses.map(|(public, _)| public);
         Ok(Venue { config, server, address, made_up, places, simulation })
     }
 
-    /// Says how to take each remote seat.
+    /// Says how to take each remote place.
     pub fn announce(&self, audience: &Audience) {
         let Some(address) = self.address else { return };
+        let (tokens, tls) = (self.server.tokens(), self.config.tls_cert.is_some());
+        let [seats @ .., workers] = self.made_up;
         for seat in Seat::BOTH.into_iter().filter(|&seat| self.places[seat].is_remote()) {
-            let token = self.made_up[seat].then_some(&self.server.tokens().seats[seat]);
-            let tls = self.config.tls_cert.is_some();
+            let token = seats[seat].then_some(&tokens.seats[seat]);
             audience(Notice::AwaitingAgent { seat, address, tls, token });
         }
+        if matches!(&self.simulation, Simulation::Outside(crew) if crew.is_remote()) {
+            let (count, token) = (self.config.workers, workers.then_some(&tokens.workers));
+            audience(Notice::AwaitingWorkers { count, address, tls, token });
+        }
+    }
+
+    /// The simulator's own account of the game, once [`Venue::gather`] has succeeded.
+    pub fn game(&self) -> &Info {
+        self.simulation.game().expect("the workers have been gathered")
     }
 
     /// Of the agents that [`Venue::gather`] seated.
@@ -86,14 +112,15 @@ impl Venue {
     }
 
     /// Sends everyone home, and tells them of the `failure` if there was one.
-    pub async fn close(self, host: &mut Host, failure: Option<&Error>) {
+    pub async fn close(mut self, host: &mut Host, failure: Option<&Error>) {
         let dismissal = failure.map(|failure| Dismissal::Aborted(failure.to_string()));
-        let children = self.places.map(|place| place.leave(dismissal.clone()));
+        let agents = self.places.map(|place| place.leave(dismissal.clone()));
+        let workers = self.simulation.crew().map(|crew| crew.leave(dismissal)).unwrap_or_default();
         // After a match that went well, an agent may have work of its own to save.
         let grace = if failure.is_some() { GRACE_AFTER_FAULT } else { self.config.deadline };
         let everyone_gone = async {
             self.server.close().await;
-            for child in children.into_iter().flatten() {
+            for child in agents.into_iter().flatten().chain(workers) {
                 child.end(grace).await;
             }
         };
@@ -104,17 +131,20 @@ impl Venue {
     }
 }
 
-/// The seats' tokens, and whether each was made up.
-fn tokens() -> Result<(Tokens, [bool; 2]), Error> {
-    let given = [Token::from_env("SPARRING_TOKEN_1")?, Token::from_env("SPARRING_TOKEN_2")?];
-    let made_up = given.each_ref().map(Option::is_none);
-    let [one, two] = given.map(|token| token.map_or_else(Token::generate, Ok));
-    let seats = [one?, two?];
-    if seats[0].matches(seats[1].reveal()) {
-        let why = "SPARRING_TOKEN_1 and SPARRING_TOKEN_2 are equal; each seat needs its own";
-        return Err(Error::Refused(why.to_owned()));
+/// The tokens of the seats and of the workers, and whether each was made up.
+fn tokens() -> Result<(Tokens, [bool; 3]), Error> {
+    let names = ["SPARRING_TOKEN_1", "SPARRING_TOKEN_2", "SPARRING_TOKEN_WORKERS"];
+    let given = names.map(Token::from_env);
+    let made_up = given.each_ref().map(|token| matches!(token, Ok(None)));
+    let [one, two, workers] = given.map(|token| token?.map_or_else(Token::generate, Ok));
+    let tokens = [one?, two?, workers?];
+    let equal = |&(a, b): &(usize, usize)| tokens[a].matches(tokens[b].reveal());
+    if let Some((a, b)) = [(0, 1), (0, 2), (1, 2)].into_iter().find(equal) {
+        let why = format!("{} and {} are equal; each needs its own", names[a], names[b]);
+        return Err(Error::Refused(why));
     }
-    Ok((Tokens { seats }, made_up))
+    let [seats @ .., workers] = tokens;
+    Ok((Tokens { seats, workers }, made_up))
 }
 
 /// The address for remote peers, and the one for children, which need no certificate.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
+use sparring_game::Game;
 use sparring_game::spec::parse_count;
 
 use crate::{FolderError, Version};
@@ -20,11 +21,14 @@ pub struct Config {
     pub discount: Option<f64>,
     pub p1: String,
     pub p2: String,
-    #[serde(deserialize_with = "count")]
-    pub steps: u64,
+    /// Read it through [`Config::steps`].
+    #[serde(deserialize_with = "some_count")]
+    pub steps: Option<u64>,
     pub seed: u64,
     /// Chosen to suit the game and the agents, until the run has begun.
     pub lanes: Option<usize>,
+    /// How many processes share the lanes of a game that is `remote` or `exec:COMMAND`.
+    pub workers: usize,
     pub blind: bool,
     pub in_process: bool,
     /// The most states that are listed in a game that can't be enumerated.
@@ -52,9 +56,10 @@ impl Default for Config {
             discount: None,
             p1: "fsp".to_owned(),
             p2: "fsp".to_owned(),
-            steps: 100_000_000,
+            steps: None,
             seed: 0,
             lanes: None,
+            workers: 1,
             blind: false,
             in_process: false,
             max_states: 1_000_000,
@@ -76,6 +81,11 @@ impl Config {
         toml::from_str(&text).map_err(|error| FolderError::unreadable(path, error))
     }
 
+    /// The total of steps. The default is smaller for workers, whose steps are slow.
+    pub fn steps(&self) -> u64 {
+        self.steps.unwrap_or(if Game::is_live(&self.game) { 2_000_000 } else { 100_000_000 })
+    }
+
     pub fn agents(&self) -> [&str; 2] {
         [&self.p1, &self.p2]
     }
@@ -86,6 +96,10 @@ fn count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
     let value = toml::Value::deserialize(deserializer)?;
     let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     parse_count(&text).map_err(de::Error::custom)
+}
+
+fn some_count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    count(deserializer).map(Some)
 }
 
 #[cfg(test)]
@@ -110,7 +124,8 @@ mod tests {
     fn a_file_may_be_short_and_typed_by_hand() {
         for steps in ["20000", "2e4", "'20k'"] {
             let text = format!("\u{feff}game = 'rps'\r\nsteps = {steps}\r\n");
-            let expected = Config { game: "rps".to_owned(), steps: 20_000, ..Config::default() };
+            let expected =
+                Config { game: "rps".to_owned(), steps: Some(20_000), ..Config::default() };
             assert_eq!(toml::from_str(&text), Ok(expected));
         }
     }

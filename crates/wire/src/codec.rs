@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod common;
+pub mod simulator;
 
 /// What is wrong with a message.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

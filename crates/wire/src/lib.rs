@@ -8,7 +8,7 @@ mod server;
 mod token;
 
 pub use client::{ClientError, Dial, Finished, play};
-pub use server::{AgentLine, Arrival, Dismissal, Server, ServerError, Tls, Tokens};
+pub use server::{AgentLine, Arrival, Dismissal, Server, ServerError, Tls, Tokens, WorkerLine};
 pub use token::{Token, TokenError};
 
 /// The generated messages and services.

@@ -3,6 +3,7 @@
 mod agent;
 mod guests;
 mod line;
+mod worker;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -18,8 +19,10 @@ use tonic::transport::{Identity, ServerTlsConfig};
 pub use agent::AgentLine;
 use guests::Guests;
 pub use line::Dismissal;
+pub use worker::WorkerLine;
 
 use crate::proto::arena_server::ArenaServer;
+use crate::proto::simulation_server::SimulationServer;
 use crate::{FRAME_SIZE, Token, WINDOW_SIZE, root_cause};
 
 const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
@@ -30,6 +33,7 @@ const FAREWELL: Duration = Duration::from_secs(2);
 #[derive(Clone, Debug)]
 pub struct Tokens {
     pub seats: [Token; 2],
+    pub workers: Token,
 }
 
 /// The PEM files of the server's certificate chain and of its private key.
@@ -42,6 +46,7 @@ pub struct Tls {
 /// A peer that has shown the right token.
 pub enum Arrival {
     Agent(AgentLine),
+    Worker(WorkerLine),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -98,6 +103,7 @@ impl Server {
         }
         let (health, health_service) = tonic_health::server::health_reporter();
         health.set_serving::<ArenaServer<Door>>().await;
+        health.set_serving::<SimulationServer<Door>>().await;
         let reflection = || {
             tonic_reflection::server::Builder::configure()
                 .register_encoded_file_descriptor_set(DESCRIPTORS)
@@ -105,6 +111,7 @@ impl Server {
         };
         let router = builder
             .add_service(ArenaServer::new(self.door.clone()))
+            .add_service(SimulationServer::new(self.door.clone()))
             .add_service(health_service)
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?);

@@ -6,9 +6,12 @@ use sparring_game::simulator::Batch;
 use sparring_game::{ActionId, Policy, Seat};
 use sparring_learn::{Answer, PolicyKind};
 
-use super::{Insight, Match, Question, SimulatorQuestion};
+use super::{Insight, Match, Question, SimulatorQuestion, Stage};
 use crate::survey::Progress;
-use crate::{Blob, Directory, FaultKind, Play, Record, Reply, Request, Round, SimulatorReply};
+use crate::{
+    Blob, Directory, FaultKind, Play, Record, Reply, Request, Round, SimulatorReply,
+    SimulatorRequest,
+};
 
 impl Match {
     pub(super) fn hear_agent(&mut self, seat: Seat, reply: Reply) -> Result<(), FaultKind> {
@@ -97,6 +100,10 @@ impl Match {
                 self.saved_lanes = (!lanes.is_empty()).then_some(lanes);
             }
             (Some(Asked::Restore), Got::Restored, _) => {}
+            (Some(Asked::Restore), Got::Lost, _) => {
+                self.ask_simulator(SimulatorRequest::Start(self.settings.setup(self.ticks)));
+                self.agenda.push_front(Stage::Enroll);
+            }
             _ => return Err(FaultKind::Malformed("an answer that was not due".to_owned())),
         }
         Ok(())

@@ -1,28 +1,58 @@
 //! The loop that connects a match to its peers and to the clock.
 
+use std::future::pending;
 use std::io;
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use sparring_arena::{Ending, Event, Match, Output, Peer};
+use sparring_arena::{Ending, Event, FaultKind, Match, Output, Peer, Record};
 use sparring_game::Seat;
 use tokio::time::{MissedTickBehavior, interval};
 
 use super::Venue;
 use crate::host::Notice;
-use crate::recorder::Recorder;
 use crate::{Error, Host};
 
 /// The match's clock counts these beats, and a stall of the server's own counts as one. So no peer
 /// is blamed for time in which the server was computing, or was suspended.
 const BEAT: Duration = Duration::from_millis(25);
 
+/// Takes the records of a match. Any closure of the right type is one.
+pub(crate) trait Scribe {
+    /// `Break` ends the match in order, as an interrupt does.
+    async fn record(&mut self, record: Record) -> ControlFlow<()>;
+
+    /// Returns once it can take no more.
+    async fn failed(&self) {
+        pending().await
+    }
+}
+
+impl<F: FnMut(Record) -> ControlFlow<()>> Scribe for F {
+    async fn record(&mut self, record: Record) -> ControlFlow<()> {
+        self(record)
+    }
+}
+
 impl Venue {
     /// Plays a match to its end. The first interrupt ends it in order, and the second at once.
     pub async fn drive(
         &mut self,
         host: &mut Host,
+        contest: Match,
+        scribe: impl Scribe,
+    ) -> Result<Box<Ending>, Error> {
+        match self.relay(host, contest, scribe).await {
+            Err(Error::Fault(fault)) => Err(self.explain(fault).await.into()),
+            outcome => outcome,
+        }
+    }
+
+    async fn relay(
+        &mut self,
+        host: &mut Host,
         mut contest: Match,
-        recorder: &Recorder,
+        mut scribe: impl Scribe,
     ) -> Result<Box<Ending>, Error> {
         let mut beats = interval(BEAT);
         beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
@@ -33,7 +63,11 @@ impl Venue {
                 match output {
                     Output::ToAgent(seat, request) => self.places[seat].send(request),
                     Output::ToSimulator(request) => self.simulation.send(request),
-                    Output::Record(record) => recorder.record(record).await,
+                    Output::Record(record) => {
+                        if scribe.record(record).await.is_break() {
+                            contest.handle(Event::Interrupt, clock)?;
+                        }
+                    }
                     Output::End(ending) => return Ok(ending),
                 }
             }
@@ -43,8 +77,11 @@ impl Venue {
                 breathed = Instant::now();
             }
             let [one, two] = &mut self.places;
-            let from = |seat| move |reply| Event::Agent(seat, reply);
-            let (peer, heard) = tokio::select! {
+            let from = |seat, reply: Result<_, FaultKind>| match reply {
+                Ok(reply) => Ok(Event::Agent(seat, reply)),
+                Err(kind) => Err(kind.by(Peer::Agent(seat))),
+            };
+            let event = tokio::select! {
                 biased;
                 _ = beats.tick() => {
                     clock += BEAT;
@@ -65,19 +102,16 @@ impl Venue {
                     contest.handle(Event::Interrupt, clock)?;
                     continue;
                 }
-                () = recorder.failed() => return Err(io::Error::other("nothing is recorded").into()),
-                reply = self.simulation.reply() => (Peer::Simulator, reply.map(Event::Simulator)),
-                reply = one.reply() => (Peer::Agent(Seat::One), reply.map(from(Seat::One))),
-                reply = two.reply() => (Peer::Agent(Seat::Two), reply.map(from(Seat::Two))),
+                () = scribe.failed() => return Err(io::Error::other("nothing is recorded").into()),
+                reply = self.simulation.reply() => Event::Simulator(reply?),
+                reply = one.reply() => from(Seat::One, reply)?,
+                reply = two.reply() => from(Seat::Two, reply)?,
                 arrival = self.server.arrival() => {
                     self.admit(arrival, None);
                     continue;
                 }
             };
-            match heard {
-                Ok(event) => contest.handle(event, clock)?,
-                Err(kind) => return Err(self.explain(kind.by(peer)).await.into()),
-            }
+            contest.handle(event, clock)?;
         }
     }
 }

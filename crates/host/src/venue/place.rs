@@ -1,16 +1,12 @@
 //! Whoever holds a seat, in this process or in another.
 
 use std::future::pending;
-use std::time::Duration;
 
 use sparring_arena::{FaultKind, Player, Reply, Request};
 use sparring_learn::Profile;
 use sparring_wire::{AgentLine, Dismissal};
 
 use crate::child::Child;
-
-/// How long after its stream broke a child's exit status may take to show.
-const LAST_WORD: Duration = Duration::from_millis(200);
 
 pub struct Place {
     occupant: Occupant,
@@ -90,13 +86,7 @@ impl Place {
             let reply = match (&mut self.occupant, &mut self.child) {
                 (Occupant::Outside(line), _) => line.reply().await?,
                 (Occupant::Inside { answer, .. }, _) => ready(answer).await?,
-                (Occupant::Nobody, Some(child)) => {
-                    let status =
-                        child.exit().await.map_or_else(|e| e.to_string(), |s| s.to_string());
-                    return Err(FaultKind::Failed(format!(
-                        "it exited before it connected ({status})"
-                    )));
-                }
+                (Occupant::Nobody, Some(child)) => return Err(child.early_exit().await),
                 _ => pending().await,
             };
             self.owed = self.owed.saturating_sub(1);
@@ -107,14 +97,11 @@ impl Place {
         }
     }
 
-    /// A broken stream says little. If a child has died, how it did says more.
     pub async fn explain(&mut self, fault: FaultKind) -> FaultKind {
-        if let (FaultKind::Disconnected(_), Some(child)) = (&fault, &mut self.child)
-            && let Some(status) = child.exit_within(LAST_WORD).await
-        {
-            return FaultKind::Disconnected(format!("its process ended ({status})"));
+        match &mut self.child {
+            Some(child) => child.explain(fault).await,
+            None => fault,
         }
-        fault
     }
 }
 

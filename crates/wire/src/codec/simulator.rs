@@ -1,0 +1,220 @@
+//! The messages of `simulator.proto`. Nothing that a worker sends is trusted.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use sparring_arena::{FaultKind, SimulatorReply, SimulatorRequest};
+use sparring_game::simulator::{Batch, Exploring};
+use sparring_game::{ActionId, Info, Observations, Rng, Seat, StateKey};
+
+use super::Malformed;
+use super::common::*;
+use crate::proto;
+use crate::proto::work_order::Kind as ToWorker;
+use crate::proto::worker_message::Kind as FromWorker;
+
+/// In bytes, for games, actions and states alike.
+const NAME_LIMIT: usize = 4096;
+const FEATURE_LIMIT: usize = 65_536;
+/// What all of a game's action names may take, so that a Welcome fits in a message.
+const ACTION_BYTES: usize = 1 << 20;
+/// It leaves room for a learner to sum and square rewards.
+const REWARD_LIMIT: f64 = 1e100;
+
+fn ensure(holds: bool, flaw: impl FnOnce() -> String) -> Result<(), Malformed> {
+    if holds { Ok(()) } else { Err(Malformed(flaw())) }
+}
+
+fn check_name(what: &str, name: &str) -> Result<(), Malformed> {
+    ensure((1..=NAME_LIMIT).contains(&name.len()), || {
+        format!("the name of {what} has {} bytes, not 1 to {NAME_LIMIT}", name.len())
+    })
+}
+
+pub fn unpack_game(game: Option<proto::GameInfo>) -> Result<Info, Malformed> {
+    let game = Info::from(game.unwrap_or_default());
+    let Info { name, discount, actions, features } = &game;
+    check_name("the game", name)?;
+    ensure((0.0..=1.0).contains(discount), || format!("the discount {discount} is not 0 to 1"))?;
+    ensure(*features <= FEATURE_LIMIT, || {
+        format!("the game has {features} features, and the limit is {FEATURE_LIMIT}")
+    })?;
+    for seat in Seat::BOTH {
+        let (count, mut seen) = (actions[seat].len(), HashSet::new());
+        ensure((1..=ActionId::LIMIT).contains(&count), || {
+            format!("{seat} has {count} actions, not 1 to {}", ActionId::LIMIT)
+        })?;
+        for action in &actions[seat] {
+            check_name("an action", action)?;
+            ensure(seen.insert(action), || format!("{seat} has the action {action:?} twice"))?;
+        }
+    }
+    ensure(actions.iter().flatten().map(String::len).sum::<usize>() <= ACTION_BYTES, || {
+        format!("the names of the actions take more than {ACTION_BYTES} bytes")
+    })?;
+    Ok(game)
+}
+
+/// The part of every request that one worker gets.
+#[derive(Clone, Debug, Default)]
+pub struct Share {
+    lanes: Range<usize>,
+    actions: [usize; 2],
+    /// How many features each seat is shown.
+    features: [usize; 2],
+}
+
+/// An answer that a worker owes, and as much of it as has come.
+pub enum Due {
+    Batch { share: Share, stepped: bool },
+    Names { keys: Vec<StateKey>, names: Vec<String> },
+    Saved { lanes: usize, pieces: Pieces },
+    Restored,
+}
+
+impl Share {
+    pub fn new(game: &Info, lanes: Range<usize>, features: [bool; 2]) -> Share {
+        let features = features.map(|wanted| if wanted { game.features } else { 0 });
+        Share { lanes, actions: game.actions.each_ref().map(Vec::len), features }
+    }
+
+    /// Cuts a request for all lanes down to these.
+    pub fn pack(&self, request: &SimulatorRequest) -> (Vec<ToWorker>, Due) {
+        let lanes = self.lanes.clone();
+        let batch = |stepped| Due::Batch { share: self.clone(), stepped };
+        match request {
+            SimulatorRequest::Start(setup) => {
+                let seed = |lane| Rng::derive(setup.seed, lane as u64).bits();
+                let Exploring { restart, scatter } = setup.exploring;
+                let (first_lane, seeds) = (lanes.start as u32, pack(lanes.map(seed).collect()));
+                let features = self.features != [0; 2];
+                let start = proto::Start { seeds, first_lane, features, restart, scatter };
+                (vec![ToWorker::Start(start)], batch(false))
+            }
+            SimulatorRequest::Step(actions) => {
+                let [actions_1, actions_2] =
+                    actions.each_ref().map(|column| pack(column[lanes.clone()].to_vec()));
+                (vec![ToWorker::Step(proto::Step { actions_1, actions_2 })], batch(true))
+            }
+            SimulatorRequest::Names(keys) => {
+                let query = ToWorker::NameQuery(proto::NameQuery { keys: pack(keys.clone()) });
+                (vec![query], Due::Names { keys: keys.clone(), names: Vec::new() })
+            }
+            SimulatorRequest::Save => {
+                let due = Due::Saved { lanes: lanes.len(), pieces: Pieces::default() };
+                (vec![ToWorker::Save(proto::Save {})], due)
+            }
+            SimulatorRequest::Restore(saved) => {
+                let own: Vec<_> = records(saved).take(lanes.end).skip(lanes.start).collect();
+                (split_blob(own.concat()).map(ToWorker::Restore).collect(), Due::Restored)
+            }
+        }
+    }
+
+    fn batch(&self, batch: proto::Batch, stepped: bool) -> Result<Batch, Malformed> {
+        let steps = if stepped { self.lanes.len() } else { 0 };
+        let rewards: Vec<f64> = unpack_exactly("rewards", &batch.rewards, steps)?;
+        for (lane, reward) in self.lanes.clone().zip(&rewards) {
+            ensure(reward.abs() <= REWARD_LIMIT, || {
+                format!("the reward in lane {lane} is {reward:e}, not within ±{REWARD_LIMIT:e}")
+            })?;
+        }
+        let outcomes = unpack_outcomes(&batch.outcomes, steps)?;
+        let now = self.states("now", batch.now, self.lanes.len())?;
+        let cut = self.states("cut", batch.cut, count_truncated(&outcomes))?;
+        Ok(Batch { rewards, outcomes, now, cut })
+    }
+
+    fn states(
+        &self,
+        field: &str,
+        states: Option<proto::States>,
+        rows: usize,
+    ) -> Result<[Observations; 2], Malformed> {
+        let states = states.unwrap_or_default();
+        let keys = unpack_exactly(&format!("{field}.keys"), &states.keys, rows)?;
+        let numbers = rows * self.features[0].max(self.features[1]);
+        let features: Vec<f32> =
+            unpack_exactly(&format!("{field}.features"), &states.features, numbers)?;
+        ensure(features.iter().all(|feature| feature.is_finite()), || {
+            format!("`{field}.features` holds a number that is not finite")
+        })?;
+        let view = |seat: Seat, legal: &[u8]| {
+            let (actions, column) =
+                (self.actions[seat], format!("{field}.legal_{}", seat.number()));
+            let mut view = Observations::new(actions, self.features[seat]);
+            view.keys = keys.clone();
+            view.legal = unpack_exactly(&column, legal, rows * view.mask_len)?;
+            if view.feature_len > 0 {
+                view.features = features.clone();
+            }
+            for (row, mask) in view.masks().enumerate() {
+                let last = mask.actions().last();
+                ensure(last.is_some_and(|action| action.index() < actions), || match last {
+                    Some(ActionId(id)) => {
+                        format!("`{column}` allows {id}, which is no action's id")
+                    }
+                    None => format!("`{column}` allows no action in row {row}"),
+                })?;
+            }
+            Ok(view)
+        };
+        Ok([view(Seat::One, &states.legal_1)?, view(Seat::Two, &states.legal_2)?])
+    }
+}
+
+/// Each lane's part of a saved blob, with the length before it. They end at one that is not whole.
+fn records(mut blob: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let length = u32::from_le_bytes(*blob.first_chunk()?) as usize;
+        blob.split_off(..size_of::<u32>() + length)
+    })
+}
+
+/// The reply that a message completes, if it does.
+pub fn unpack_reply(
+    message: proto::WorkerMessage,
+    due: Option<&mut Due>,
+) -> Result<Option<SimulatorReply>, FaultKind> {
+    Ok(match (message.kind, due) {
+        (Some(FromWorker::Failure(reason)), _) => return Err(FaultKind::Failed(reason)),
+        (Some(FromWorker::Batch(batch)), Some(Due::Batch { share, stepped })) => {
+            Some(SimulatorReply::Batch(share.batch(batch, *stepped)?.into()))
+        }
+        (Some(FromWorker::Names(given)), Some(Due::Names { keys, names })) => {
+            let named: Vec<StateKey> = unpack_exactly("keys", &given.keys, given.names.len())?;
+            ensure(keys[names.len()..].starts_with(&named), || {
+                "names for other keys than were asked for".to_owned()
+            })?;
+            for name in &given.names {
+                check_name("a state", name)?;
+                ensure(name != "end", || "a state is named \"end\"".to_owned())?;
+            }
+            names.extend(given.names);
+            (names.len() == keys.len()).then(|| SimulatorReply::Names(std::mem::take(names)))
+        }
+        (Some(FromWorker::Saved(piece)), Some(Due::Saved { lanes, pieces })) => {
+            let Some(blob) = pieces.add(piece)? else { return Ok(None) };
+            let found = records(&blob).fold((0, 0), |(n, size), one| (n + 1, size + one.len()));
+            ensure(blob.is_empty() || found == (*lanes, blob.len()), || {
+                format!("the saved blob is not a record for each of {lanes} lanes")
+            })?;
+            Some(SimulatorReply::Saved(blob))
+        }
+        (Some(FromWorker::Restored(proto::Restored { failed })), Some(Due::Restored)) => {
+            Some(if failed { SimulatorReply::Lost } else { SimulatorReply::Restored })
+        }
+        (_, due) => {
+            let expected = due.map_or("nothing", |due| match due {
+                Due::Batch { .. } => "a Batch",
+                Due::Names { .. } => "StateNames",
+                Due::Saved { .. } => "a Piece",
+                Due::Restored => "Restored",
+            });
+            return Err(FaultKind::Malformed(format!("it is out of turn: {expected} was due")));
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests;

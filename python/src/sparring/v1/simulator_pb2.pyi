@@ -1,0 +1,115 @@
+from sparring.v1 import common_pb2 as _common_pb2
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class WorkerMessage(_message.Message):
+    __slots__ = ("hello", "batch", "names", "saved", "restored", "failure")
+    HELLO_FIELD_NUMBER: _ClassVar[int]
+    BATCH_FIELD_NUMBER: _ClassVar[int]
+    NAMES_FIELD_NUMBER: _ClassVar[int]
+    SAVED_FIELD_NUMBER: _ClassVar[int]
+    RESTORED_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    hello: WorkerHello
+    batch: Batch
+    names: _common_pb2.StateNames
+    saved: _common_pb2.Piece
+    restored: Restored
+    failure: str
+    def __init__(self, hello: _Optional[_Union[WorkerHello, _Mapping]] = ..., batch: _Optional[_Union[Batch, _Mapping]] = ..., names: _Optional[_Union[_common_pb2.StateNames, _Mapping]] = ..., saved: _Optional[_Union[_common_pb2.Piece, _Mapping]] = ..., restored: _Optional[_Union[Restored, _Mapping]] = ..., failure: _Optional[str] = ...) -> None: ...
+
+class WorkOrder(_message.Message):
+    __slots__ = ("start", "step", "name_query", "save", "restore", "dismiss")
+    START_FIELD_NUMBER: _ClassVar[int]
+    STEP_FIELD_NUMBER: _ClassVar[int]
+    NAME_QUERY_FIELD_NUMBER: _ClassVar[int]
+    SAVE_FIELD_NUMBER: _ClassVar[int]
+    RESTORE_FIELD_NUMBER: _ClassVar[int]
+    DISMISS_FIELD_NUMBER: _ClassVar[int]
+    start: Start
+    step: Step
+    name_query: NameQuery
+    save: Save
+    restore: _common_pb2.Piece
+    dismiss: Dismiss
+    def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., name_query: _Optional[_Union[NameQuery, _Mapping]] = ..., save: _Optional[_Union[Save, _Mapping]] = ..., restore: _Optional[_Union[_common_pb2.Piece, _Mapping]] = ..., dismiss: _Optional[_Union[Dismiss, _Mapping]] = ...) -> None: ...
+
+class WorkerHello(_message.Message):
+    __slots__ = ("token", "game", "number")
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    GAME_FIELD_NUMBER: _ClassVar[int]
+    NUMBER_FIELD_NUMBER: _ClassVar[int]
+    token: str
+    game: _common_pb2.GameInfo
+    number: int
+    def __init__(self, token: _Optional[str] = ..., game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., number: _Optional[int] = ...) -> None: ...
+
+class Start(_message.Message):
+    __slots__ = ("seeds", "first_lane", "features", "restart", "scatter")
+    SEEDS_FIELD_NUMBER: _ClassVar[int]
+    FIRST_LANE_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    RESTART_FIELD_NUMBER: _ClassVar[int]
+    SCATTER_FIELD_NUMBER: _ClassVar[int]
+    seeds: bytes
+    first_lane: int
+    features: bool
+    restart: float
+    scatter: float
+    def __init__(self, seeds: _Optional[bytes] = ..., first_lane: _Optional[int] = ..., features: _Optional[bool] = ..., restart: _Optional[float] = ..., scatter: _Optional[float] = ...) -> None: ...
+
+class Step(_message.Message):
+    __slots__ = ("actions_1", "actions_2")
+    ACTIONS_1_FIELD_NUMBER: _ClassVar[int]
+    ACTIONS_2_FIELD_NUMBER: _ClassVar[int]
+    actions_1: bytes
+    actions_2: bytes
+    def __init__(self, actions_1: _Optional[bytes] = ..., actions_2: _Optional[bytes] = ...) -> None: ...
+
+class Batch(_message.Message):
+    __slots__ = ("rewards", "outcomes", "now", "cut")
+    REWARDS_FIELD_NUMBER: _ClassVar[int]
+    OUTCOMES_FIELD_NUMBER: _ClassVar[int]
+    NOW_FIELD_NUMBER: _ClassVar[int]
+    CUT_FIELD_NUMBER: _ClassVar[int]
+    rewards: bytes
+    outcomes: bytes
+    now: States
+    cut: States
+    def __init__(self, rewards: _Optional[bytes] = ..., outcomes: _Optional[bytes] = ..., now: _Optional[_Union[States, _Mapping]] = ..., cut: _Optional[_Union[States, _Mapping]] = ...) -> None: ...
+
+class States(_message.Message):
+    __slots__ = ("keys", "legal_1", "legal_2", "features")
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    LEGAL_1_FIELD_NUMBER: _ClassVar[int]
+    LEGAL_2_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    keys: bytes
+    legal_1: bytes
+    legal_2: bytes
+    features: bytes
+    def __init__(self, keys: _Optional[bytes] = ..., legal_1: _Optional[bytes] = ..., legal_2: _Optional[bytes] = ..., features: _Optional[bytes] = ...) -> None: ...
+
+class NameQuery(_message.Message):
+    __slots__ = ("keys",)
+    KEYS_FIELD_NUMBER: _ClassVar[int]
+    keys: bytes
+    def __init__(self, keys: _Optional[bytes] = ...) -> None: ...
+
+class Save(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Restored(_message.Message):
+    __slots__ = ("failed",)
+    FAILED_FIELD_NUMBER: _ClassVar[int]
+    failed: bool
+    def __init__(self, failed: _Optional[bool] = ...) -> None: ...
+
+class Dismiss(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
