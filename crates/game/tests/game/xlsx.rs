@@ -96,3 +96,12 @@ fn a_part_is_never_unpacked_beyond_the_limit_or_its_stated_size() {
     assert_refused(stating(100), "damaged");
     assert_refused(load("game.xlsx", SERVE), "no .xlsx workbook");
 }
+
+#[test]
+fn a_flood_of_styles_is_refused() {
+    let mut zip = ZipWriter::new_append(Cursor::new(workbook(&[("Game", &rows(SERVE))]))).unwrap();
+    let stored = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+    zip.start_file("xl/styles.xml", stored).unwrap();
+    zip.write_all("<xf/>".repeat(4 << 20).as_bytes()).unwrap();
+    assert_refused(load("game.xlsx", zip.finish().unwrap().into_inner()), "16 MiB");
+}

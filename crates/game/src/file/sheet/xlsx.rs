@@ -9,6 +9,9 @@ use zip::ZipArchive;
 use super::{Cell, Sheet, is_numeric};
 use crate::file::{Result, check_bytes};
 
+/// Styles are loaded whole, and take many times their size in memory.
+const MAX_STYLES: u64 = 16 << 20;
+
 type Workbook = Xlsx<BufReader<File>>;
 
 /// The `chosen` sheet, or else the only visible one that holds numbers.
@@ -42,8 +45,16 @@ fn open(file: File) -> Result<Workbook> {
     let mut archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
     // `zip` unpacks no part beyond the size that the archive states for it.
     let mut unpacked = 0u64;
-    for part in 0..archive.len() {
-        unpacked = unpacked.saturating_add(archive.by_index_raw(part).map_err(damaged)?.size());
+    for index in 0..archive.len() {
+        let part = archive.by_index_raw(index).map_err(damaged)?;
+        let is_styles = part.name_raw().to_ascii_lowercase().ends_with(b"styles.xml");
+        if is_styles && part.size() > MAX_STYLES {
+            let limit = MAX_STYLES >> 20;
+            return Err(format!(
+                "its styles are larger than the limit of {limit} MiB; save it as CSV"
+            ));
+        }
+        unpacked = unpacked.saturating_add(part.size());
     }
     check_bytes(unpacked)?;
     Xlsx::new(archive.into_inner()).map_err(damaged)
