@@ -1,6 +1,7 @@
 //! Agents that learn from play alone. They never see a model, a socket or the other seat's tables.
 
 mod agent;
+pub mod classical;
 mod experience;
 pub mod fsp;
 mod replay;
