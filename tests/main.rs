@@ -1,4 +1,5 @@
 //! End-to-end tests, which start the real binary as a user would.
 
 mod harness;
+mod regret;
 mod self_play;

@@ -23,12 +23,16 @@ pub enum Record {
 pub struct Round {
     /// The policies played, if this round was sampled; in it, `None` for a seat that gave none.
     pub policies: Option<[Option<Arc<Policy>>; 2]>,
+    /// How many rounds those policies stand for: 1 over their chance of being sampled.
+    pub weight: f64,
     pub play: Option<Play>,
 }
 
 /// The step that every lane took.
 #[derive(Debug)]
 pub struct Play {
+    /// Every lane began an episode: the match is new, or was resumed without its old episodes.
+    pub afresh: bool,
     pub states: Vec<StateKey>,
     pub actions: [Vec<ActionId>; 2],
     /// Seat 1's.

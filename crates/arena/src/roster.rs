@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use sparring_game::spec::{self, Parameters, SpecError, parse_count};
 use sparring_game::{ActionId, Info, PolicyFile, Seat, Table};
-use sparring_learn::{Agent, AgentError, Profile, Replay, Script, Scripted, Welcome, fsp};
+use sparring_learn::{
+    Agent, AgentError, Profile, Replay, Script, Scripted, Welcome, classical, fsp,
+};
 
 use crate::best_response::BestResponse;
 use crate::exact_critic::ExactCritic;
@@ -14,7 +16,7 @@ use crate::terms::facts;
 use crate::{Insight, Player, Window};
 
 const AGENTS: &str = "fsp, uniform, fixed:ACTION, policy:FILE, best-response, \
-                      switching:every=STEPS, exec:COMMAND, remote";
+                      switching:every=STEPS, q-learning, minimax-q, exec:COMMAND, remote";
 const SWITCHING_EVERY: u64 = 1_000_000;
 
 /// What an AGENT on the command line means.
@@ -37,6 +39,7 @@ pub struct Own {
 #[derive(Clone, Debug)]
 enum Kind {
     Fsp(fsp::Settings),
+    Classical(classical::Settings),
     Script(Script),
     Fixed(String),
     Policy(Arc<PolicyFile>),
@@ -61,6 +64,9 @@ impl FromStr for AgentSpec {
         };
         match name {
             "fsp" => configured(&|given| Ok(own(Kind::Fsp(fsp::Settings::parse(given)?)))),
+            "q-learning" | "minimax-q" => configured(&|given| {
+                Ok(own(Kind::Classical(classical::Settings::parse(name == "minimax-q", given)?)))
+            }),
             "uniform" => configured(&|_| Ok(own(Kind::Script(Script::Uniform)))),
             "switching" => configured(&|given| {
                 let every = given.optional("every", parse_count)?.unwrap_or(SWITCHING_EVERY);
@@ -99,14 +105,21 @@ impl Own {
             Kind::Fsp(settings) => settings.profile(),
             Kind::Script(_) | Kind::Fixed(_) => Profile { ignores_keys: true, ..plain },
             Kind::Policy(_) => Profile { wants_names: true, ..plain },
-            Kind::BestResponse => plain,
+            Kind::Classical(_) | Kind::BestResponse => plain,
         };
         Profile { name: self.spec.clone(), ..profile }
     }
 
-    /// Refuses, before a match, an agent that does not suit the game or the seat.
-    pub fn check(&self, game: &Info, table: Option<&Table>, seat: Seat) -> Result<(), SpecError> {
+    /// Refuses, before a match, an agent that does not suit the game, the seat or blind play.
+    pub fn check(
+        &self,
+        game: &Info,
+        table: Option<&Table>,
+        seat: Seat,
+        blind: bool,
+    ) -> Result<(), SpecError> {
         let verdict = match (&self.kind, table) {
+            (Kind::Classical(settings), _) => settings.check(blind),
             (Kind::Fixed(action), _) => action_id(game, seat, action).map(drop),
             (Kind::Policy(file), Some(table)) => {
                 file.to_policy(table, seat).map(drop).map_err(|e| AgentError(e.to_string()))
@@ -141,6 +154,7 @@ impl Kind {
                 settings.build_with(welcome, Box::new(critic))?
             }
             Kind::Fsp(settings) => settings.build(welcome)?,
+            Kind::Classical(settings) => settings.build(welcome)?,
             Kind::Script(script) => Box::new(Scripted::new(*script, welcome)),
             Kind::Fixed(action) => {
                 let action = action_id(&welcome.game, welcome.seat, action)?;

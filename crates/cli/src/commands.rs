@@ -4,6 +4,7 @@ mod eval;
 mod export;
 mod games;
 mod play;
+mod regret;
 mod run;
 mod solve;
 
@@ -20,6 +21,7 @@ pub enum Command {
     Resume(run::Resume),
     Serve(run::Serve),
     Play(play::Play),
+    Regret(regret::RegretCommand),
     Solve(solve::Solve),
     Eval(eval::Eval),
     Games(games::Games),
@@ -33,6 +35,7 @@ impl Command {
             Command::Resume(command) => block_on(command.run()),
             Command::Serve(command) => block_on(command.run()),
             Command::Play(command) => block_on(command.run()),
+            Command::Regret(command) => block_on(command.run()),
             Command::Solve(command) => command.run(),
             Command::Eval(command) => command.run(),
             Command::Games(command) => command.run(),

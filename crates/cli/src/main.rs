@@ -4,6 +4,7 @@ mod commands;
 mod exit;
 mod options;
 mod progress;
+mod scoreboard;
 mod words;
 
 use std::io::{self, IsTerminal};

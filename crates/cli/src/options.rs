@@ -23,6 +23,7 @@ Agents:
   policy:FILE            a saved policy
   best-response          an exact best response to the other seat, anew in each round
   switching:every=STEPS  a random pure policy, drawn anew at that interval
+  q-learning, minimax-q  the classical learners; both take epsilon=0.1,decay=0.7
   exec:COMMAND           an agent of your own, started for you
   remote                 an agent of your own, which dials in";
 

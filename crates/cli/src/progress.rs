@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use sparring_host::Notice;
-use sparring_report::Metrics;
+use sparring_report::{Metrics, Regret};
 
 use crate::words;
 
@@ -38,13 +38,26 @@ pub struct Progress(Mutex<State>);
 
 struct State {
     bar: Option<ProgressBar>,
+    /// Which of several runs it is.
+    label: String,
     latest: String,
     last_line: Instant,
 }
 
 impl Progress {
     pub fn new() -> Progress {
-        Progress(Mutex::new(State { bar: None, latest: String::new(), last_line: Instant::now() }))
+        Progress(Mutex::new(State {
+            bar: None,
+            label: String::new(),
+            latest: String::new(),
+            last_line: Instant::now(),
+        }))
+    }
+
+    /// Moves on to one of several runs.
+    pub fn begin(&self, label: &str) {
+        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        (state.label, state.latest) = (format!(" {label}"), String::new());
     }
 
     pub fn show(&self, notice: Notice) {
@@ -82,8 +95,13 @@ impl Progress {
 
 impl State {
     fn advance(&mut self, steps: u64, total: u64) {
-        let text =
-            format!("{} of {} steps  {}", words::count(steps), words::count(total), self.latest);
+        let text = format!(
+            "{} of {} steps{}  {}",
+            words::count(steps),
+            words::count(total),
+            self.label,
+            self.latest
+        );
         if !SCREEN.is_hidden() {
             let bar = self.bar.get_or_insert_with(|| SCREEN.add(new_bar(steps, total)));
             bar.set_length(total);
@@ -103,5 +121,9 @@ fn new_bar(steps: u64, total: u64) -> ProgressBar {
 }
 
 fn headline(metrics: &Metrics) -> String {
+    if let Some(regret) = Regret::read(metrics) {
+        let about = |low| format!("regret about {}", words::figure(low));
+        return regret.regret_low.map(about).unwrap_or_default();
+    }
     metrics.nash_conv.map(|gap| format!("NashConv {}", words::figure(gap))).unwrap_or_default()
 }

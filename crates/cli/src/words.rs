@@ -17,6 +17,11 @@ pub fn figure(number: f64) -> String {
     plain(round(number, 4))
 }
 
+/// The margin of an estimate, to two digits.
+pub fn margin(margin: f64) -> String {
+    plain(round(margin, 2))
+}
+
 /// With an exponent only where the number would be long without.
 fn plain(number: f64) -> String {
     match number == 0.0 || (1e-4..1e9).contains(&number.abs()) {

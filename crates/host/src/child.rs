@@ -29,6 +29,13 @@ pub(crate) fn words(command: &str) -> Result<Vec<OsString>, Error> {
     }
 }
 
+/// Refuses a command line whose program is not there to be started.
+pub(crate) fn check(command: &str) -> Result<(), Error> {
+    let program = words(command)?.swap_remove(0);
+    let refused = |error| Error::Refused(format!("can't start {}: {error}", program.display()));
+    which::which(&program).map(drop).map_err(refused)
+}
+
 impl Child {
     /// Starts a peer that is to dial `address`. Of the server's secrets it gets `token` alone.
     pub fn spawn(

@@ -1,8 +1,9 @@
 //! The measurements of a run. They are made on the recorder's thread, beside the match.
 
 mod exact;
+mod regret;
 
-use sparring_arena::{Round, Watch};
+use sparring_arena::{AgentSpec, Round, Settings, Watch};
 use sparring_game::Policy;
 use sparring_report::Metrics;
 
@@ -38,10 +39,19 @@ pub(crate) trait Gauge: Send {
 }
 
 /// The gauges that a run calls for.
-pub(crate) fn gauges(plan: &Plan) -> Vec<Box<dyn Gauge>> {
+pub(crate) fn gauges(plan: &Plan, settings: &Settings) -> Vec<Box<dyn Gauge>> {
     let mut gauges: Vec<Box<dyn Gauge>> = Vec::new();
     if let Some(table) = plan.table() {
         gauges.push(Box::new(exact::Exact(table.clone())));
+    }
+    if let Some(seat) = plan.config.regret {
+        let foreign = plan.agents.each_ref().map(|agent| !matches!(agent, AgentSpec::Own(_)));
+        gauges.push(Box::new(regret::RegretGauge::new(
+            seat,
+            plan.table().cloned(),
+            settings,
+            foreign,
+        )));
     }
     gauges
 }
@@ -51,5 +61,6 @@ pub(crate) fn watch(gauges: &[Box<dyn Gauge>]) -> Watch {
     gauges.iter().map(|gauge| gauge.watch()).fold(Watch::default(), |all, one| Watch {
         policies: all.policies.max(one.policies),
         play: all.play || one.play,
+        whole_episodes: all.whole_episodes || one.whole_episodes,
     })
 }

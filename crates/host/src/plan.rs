@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use sparring_arena::{
-    AgentSpec, Insight, LIVE_LANES, MAX_LANES, MAX_WORKERS, Settings, Terms, Watch, lanes_that_fit,
+    AgentSpec, Insight, LIVE_LANES, MAX_LANES, MAX_WORKERS, Settings, Terms, lanes_that_fit,
 };
 use sparring_game::{Game, GameError, Info, Seat, Table};
 use sparring_learn::Profile;
@@ -54,7 +54,7 @@ impl Plan {
     fn check_agents(&self, game: &Info) -> Result<(), Error> {
         for seat in Seat::BOTH {
             if let AgentSpec::Own(own) = &self.agents[seat] {
-                own.check(game, self.table().map(Arc::as_ref), seat)?;
+                own.check(game, self.table().map(Arc::as_ref), seat, self.config.blind)?;
             }
         }
         if let [AgentSpec::Own(one), AgentSpec::Own(two)] = &self.agents {
@@ -87,12 +87,7 @@ impl Plan {
     }
 
     /// The match's settings, once the peers have said what they are.
-    pub fn settle(
-        &self,
-        game: &Info,
-        profiles: [Profile; 2],
-        watch: Watch,
-    ) -> Result<Settings, Error> {
+    pub fn settle(&self, game: &Info, profiles: [Profile; 2]) -> Result<Settings, Error> {
         let (config, insight) = (&self.config, self.insight());
         for seat in Seat::BOTH {
             if insight[seat.other()] != Insight::Never && !profiles[seat].gives_policy {
@@ -125,7 +120,6 @@ impl Plan {
             deadline: config.deadline,
             max_states: config.max_states as usize,
             checkpoints: true,
-            watch,
             ..plain
         })
     }

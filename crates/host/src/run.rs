@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use sparring_arena::{Fault, Match, Stop};
+use sparring_arena::{AgentSpec, Fault, Match, Stop};
 use sparring_game::Game;
 use sparring_report::{Config, LiveFolder, RunFolder, Status, Summary};
 
@@ -11,7 +11,7 @@ use crate::plan::Plan;
 use crate::recorder::{Desk, Recorder};
 use crate::saved::{Identity, Saved, fingerprint};
 use crate::venue::Venue;
-use crate::{Error, Host, gauge};
+use crate::{Error, Host, child, gauge};
 
 /// Where runs go that were given no folder.
 const RUNS: &str = "runs";
@@ -36,6 +36,27 @@ impl Run {
             None => LiveFolder::create_in(Path::new(RUNS), folder_name(&plan), &plan.config)?,
         };
         Ok(Run { plan, folder: folder.into(), venue })
+    }
+
+    /// Begins a run in a new folder under `parent`, or else `runs`, named for the game and `label`.
+    pub async fn create_under(
+        config: Config,
+        parent: Option<&Path>,
+        label: &str,
+    ) -> Result<Run, Error> {
+        let plan = Plan::new(config)?;
+        let venue = Venue::open(&plan).await?;
+        let name = format!("{}-{label}", folder_name(&plan));
+        let folder = LiveFolder::create_in(parent.unwrap_or(Path::new(RUNS)), &name, &plan.config)?;
+        Ok(Run { plan, folder: folder.into(), venue })
+    }
+
+    /// Refuses all that can be refused without starting anything, for a run that is to come later.
+    pub fn check(config: &Config) -> Result<(), Error> {
+        Plan::new(config.clone())?.agents.iter().try_for_each(|agent| match agent {
+            AgentSpec::Exec(command) => child::check(command),
+            AgentSpec::Own(_) | AgentSpec::Remote => Ok(()),
+        })
     }
 
     /// Takes up the run in a folder, up to a new total of `steps` if that is given. Nothing is
@@ -112,8 +133,9 @@ impl Run {
     /// One stretch of play, with everyone seated.
     async fn play_from(&mut self, saved: Option<Saved>, host: &mut Host) -> Result<Summary, Error> {
         let (game, table) = (self.plan.adopt(self.venue.game())?, self.plan.table().cloned());
-        let gauges = gauge::gauges(&self.plan);
-        let settings = self.plan.settle(&game, self.venue.profiles(), gauge::watch(&gauges))?;
+        let mut settings = self.plan.settle(&game, self.venue.profiles())?;
+        let gauges = gauge::gauges(&self.plan, &settings);
+        settings.watch = gauge::watch(&gauges);
         let config = &mut self.plan.config;
         if config.lanes.is_none() || config.discount.is_none() {
             (config.lanes, config.discount) = (Some(settings.lanes), Some(game.discount));

@@ -62,6 +62,7 @@ fn settings(config: &Config) -> Vec<(String, String)> {
     let settings = [
         ("p1", config.p1.clone()),
         ("p2", config.p2.clone()),
+        ("regret", config.regret.map_or("unset".to_owned(), |seat| seat.number().to_string())),
         ("seed", config.seed.to_string()),
         ("blind", config.blind.to_string()),
         ("lanes", config.lanes.unwrap_or(0).to_string()),

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
-use sparring_game::Game;
 use sparring_game::spec::parse_count;
+use sparring_game::{Game, Seat};
 
 use crate::{FolderError, Version};
 
@@ -21,6 +21,8 @@ pub struct Config {
     pub discount: Option<f64>,
     pub p1: String,
     pub p2: String,
+    /// The seat whose regret is measured.
+    pub regret: Option<Seat>,
     /// Read it through [`Config::steps`].
     #[serde(deserialize_with = "some_count")]
     pub steps: Option<u64>,
@@ -56,6 +58,7 @@ impl Default for Config {
             discount: None,
             p1: "fsp".to_owned(),
             p2: "fsp".to_owned(),
+            regret: None,
             steps: None,
             seed: 0,
             lanes: None,

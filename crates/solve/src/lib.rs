@@ -4,6 +4,7 @@
 //! At a discount of 1, the table must have passed `check_endless_play`.
 
 mod chain;
+mod counted;
 mod equilibrium;
 mod evaluate;
 mod hindsight;
@@ -13,6 +14,7 @@ mod process;
 mod regularized;
 mod stages;
 
+pub use counted::{CountedValue, counted_value};
 pub use equilibrium::{Equilibrium, Unsettled, equilibrium};
 pub use evaluate::{
     Evaluation, Responder, Response, best_response, evaluate, marginal_q, occupancy, state_values,

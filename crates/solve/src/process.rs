@@ -28,6 +28,18 @@ impl Process {
         Process::following(table, table.discount(), policies)
     }
 
+    /// The game when each state's cells are played in proportion to their counts.
+    pub(crate) fn counted(table: &Table, counts: &[f64]) -> Process {
+        let mut builder = Builder::new(table, table.discount());
+        for cells in (0..table.states()).map(|state| table.cells(state)) {
+            let total: f64 = counts[cells.clone()].iter().sum();
+            cells.for_each(|cell| builder.add(cell, counts[cell] / total));
+            builder.finish_choice(1.0);
+            builder.finish_state();
+        }
+        builder.process
+    }
+
     pub(crate) fn facing(game: &impl Stages, discount: f64, opponent: &Policy) -> Process {
         let seat = opponent.seat.other();
         let mut builder = Builder::new(game, discount);

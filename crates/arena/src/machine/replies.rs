@@ -110,17 +110,20 @@ impl Match {
     }
 
     fn complete_round(&mut self, batch: Batch) {
+        let afresh = self.batch.outcomes.is_empty();
         let [before, _] = std::mem::replace(&mut self.batch, batch).now;
         let played = self.chairs.each_mut().map(|chair| chair.played.take());
         let policies = self.settings.samples_round(self.ticks).then_some(played);
         let play = self.settings.watch.play.then(|| Play {
+            afresh,
             states: before.keys,
             actions: self.actions.clone(),
             rewards: self.batch.rewards.clone(),
             outcomes: self.batch.outcomes.clone(),
         });
         if policies.is_some() || play.is_some() {
-            self.record(Record::Round(Round { policies, play }));
+            let weight = 1.0 / self.settings.chance_of_round(self.ticks);
+            self.record(Record::Round(Round { policies, weight, play }));
         }
         self.ticks += 1;
     }

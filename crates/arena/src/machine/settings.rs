@@ -44,15 +44,21 @@ pub enum Insight {
 /// What to record of each round.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Watch {
-    /// The share of rounds, drawn at random, whose policies are recorded. It takes a table.
+    /// The share of rounds, drawn at random, whose policies are recorded. Early rounds, in which
+    /// agents change fastest, are drawn more often. It takes a table.
     pub policies: f64,
     /// Whether every step is recorded.
     pub play: bool,
+    /// No exploring starts or restarts, even if both agents allow them.
+    pub whole_episodes: bool,
 }
 
 /// The owners of the streams that derive from the seed. A seat's is its number.
 const SIMULATOR: u64 = 0;
 const WATCHER: u64 = 3;
+
+/// A watch of policies sees this many first rounds, and about as many whenever the run has tripled.
+const EARLY_ROUNDS: f64 = 8.0;
 
 impl Settings {
     /// A match of that many steps that is only played: no deadline, limit, checkpoint or watch.
@@ -88,16 +94,21 @@ impl Settings {
     /// For lanes that begin after `ticks`: lanes that could not be saved must not replay their past.
     pub(super) fn setup(&self, ticks: u64) -> Setup {
         let markov = self.profiles.iter().all(|profile| profile.markov);
+        let explores = markov && !self.watch.whole_episodes;
         Setup {
             lanes: self.lanes,
             seed: self.stream(SIMULATOR, ticks).bits(),
-            exploring: if markov { Exploring::STANDARD } else { Exploring::default() },
+            exploring: if explores { Exploring::STANDARD } else { Exploring::default() },
             features: self.profiles.each_ref().map(|profile| profile.wants_features),
         }
     }
 
     pub(super) fn samples_round(&self, tick: u64) -> bool {
-        self.watch.policies > 0.0 && self.stream(WATCHER, tick).chance(self.watch.policies)
+        self.watch.policies > 0.0 && self.stream(WATCHER, tick).chance(self.chance_of_round(tick))
+    }
+
+    pub(super) fn chance_of_round(&self, tick: u64) -> f64 {
+        (EARLY_ROUNDS / (tick + 1) as f64).max(self.watch.policies).min(1.0)
     }
 
     pub(super) fn needs_census(&self) -> bool {

@@ -8,12 +8,13 @@ use std::time::Duration;
 use clap::Args;
 use sparring_game::spec::parse_count;
 use sparring_host::{Host, Run};
-use sparring_report::{Status, Summary};
+use sparring_report::{RunFolder, Status, Summary};
 
 use super::print_json;
 use crate::exit::Failure;
 use crate::options::{AGENTS_HELP, MatchOptions, USUAL_ADDRESS};
 use crate::progress::Progress;
+use crate::scoreboard;
 use crate::words::{self, figure};
 
 const SERVE_PATIENCE: Duration = Duration::from_secs(60);
@@ -118,7 +119,12 @@ fn present(summary: &Summary, json: bool) -> Result<(), Failure> {
     } else {
         describe(summary, &mut io::stdout().lock())?
     }
-    match summary.status {
+    conclusion(summary.status)
+}
+
+/// How the command ends after a run that ended in order.
+pub(super) fn conclusion(status: Status) -> Result<(), Failure> {
+    match status {
         Status::Finished => Ok(()),
         Status::Interrupted => Err(Failure::Interrupted("Interrupted; the run is saved.".into())),
         Status::TooManyStates => Err(Failure::other(
@@ -136,6 +142,13 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         let beside = uniform.map(|gap| format!("; uniform play has {gap}")).unwrap_or_default();
         writeln!(out, "NashConv    {}  (exact{beside})", figure(nash_conv))?;
         writeln!(out, "Value       {}  (for seat 1)", figure(value))?;
+    }
+    if let Ok(config) = RunFolder::open(&summary.folder).and_then(|folder| folder.config())
+        && let Some(seat) = config.regret
+    {
+        let agents = config.agents();
+        writeln!(out)?;
+        scoreboard::write(agents[seat], seat, [(agents[seat.other()], metrics)], out)?;
     }
     writeln!(out, "Run folder  {folder}")?;
     if summary.status == Status::Finished {

@@ -1,0 +1,144 @@
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use clap::Args;
+use serde::Serialize;
+use serde_json::json;
+use sparring_game::{Seat, spec};
+use sparring_host::{Host, Run};
+use sparring_report::{Config, Regret, RunFolder, Status, Summary};
+
+use super::print_json;
+use super::run::conclusion;
+use crate::exit::Failure;
+use crate::options::{AGENTS_HELP, MatchOptions};
+use crate::progress::Progress;
+use crate::{scoreboard, words};
+
+/// Measure an agent's regret against each of some opponents
+#[derive(Args)]
+#[command(after_help = format!("{AGENTS_HELP}
+
+Examples:
+  sparring regret markov-soccer --against uniform --against best-response --steps 50M
+  sparring regret biased-rps --agent q-learning --seat 2 --against switching:every=1M
+  sparring regret tic-tac-toe --agent 'exec:python3 bot.py' --against fsp"))]
+#[command(mut_arg("out", |out| out.help("Where to make a run folder for each opponent [default: runs]")))]
+pub struct RegretCommand {
+    /// An opponent; give it once for each
+    #[arg(long, value_name = "AGENT", required_unless_present = "config")]
+    against: Vec<String>,
+    /// The agent to test, which begins anew against each opponent [default: fsp]
+    #[arg(long, value_name = "AGENT")]
+    agent: Option<String>,
+    /// The tested agent's seat [default: 1]
+    #[arg(long, value_name = "N", value_parser = parse_seat)]
+    seat: Option<Seat>,
+    #[command(flatten)]
+    options: MatchOptions,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    against: &'a str,
+    steps: u64,
+    #[serde(flatten)]
+    regret: Regret,
+    exact: bool,
+    status: Status,
+    folder: &'a Path,
+}
+
+impl RegretCommand {
+    pub async fn run(self) -> Result<(), Failure> {
+        let configs = self.configs()?;
+        self.options
+            .out
+            .as_deref()
+            .map(RunFolder::check_vacant)
+            .transpose()
+            .map_err(Failure::bad_input)?;
+        configs.iter().try_for_each(Run::check)?;
+
+        let progress = Arc::new(Progress::new());
+        let audience = progress.clone();
+        let mut host = Host::new(move |notice| audience.show(notice))?;
+        let (mut done, mut outcome) = (Vec::new(), Ok(()));
+        for config in &configs {
+            progress.begin(&format!("against {}", words::name(opponent(config))));
+            outcome = self.play(config, &mut host, &mut done).await;
+            progress.clear();
+            if outcome.is_err() {
+                break;
+            }
+        }
+        let shown = if done.is_empty() { Ok(()) } else { self.present(&configs, &done) };
+        outcome.and(shown)
+    }
+
+    /// One for each opponent.
+    fn configs(&self) -> Result<Vec<Config>, Failure> {
+        let base = self.options.config(|_| {})?;
+        let seat = self.seat.unwrap_or(tested(&base));
+        let agent = self.agent.as_deref().unwrap_or(base.agents()[tested(&base)]);
+        let mut opponents: Vec<_> = self.against.iter().map(String::as_str).collect();
+        opponents.extend(self.against.is_empty().then(|| opponent(&base)));
+        let config = |opponent| {
+            let [p1, p2] = [[agent, opponent], [opponent, agent]][seat].map(str::to_owned);
+            Config { p1, p2, regret: Some(seat), ..base.clone() }
+        };
+        Ok(opponents.into_iter().map(config).collect())
+    }
+
+    /// A run that is interrupted in order is `done` too, as far as it came.
+    async fn play(
+        &self,
+        config: &Config,
+        host: &mut Host,
+        done: &mut Vec<Summary>,
+    ) -> Result<(), Failure> {
+        // A path or a command line makes a poor name for a folder.
+        let label = match spec::split(opponent(config)) {
+            (kind @ ("exec" | "policy"), _) => kind,
+            _ => opponent(config),
+        };
+        let parent = self.options.out.as_deref();
+        let run = Run::create_under(config.clone(), parent, &format!("vs-{label}")).await?;
+        let advice = format!("To continue: sparring resume {}", words::path(run.folder().path()));
+        let played = run.play(host).await.map_err(Failure::from);
+        let outcome = played.and_then(|summary| conclusion(done.push_mut(summary).status));
+        outcome.map_err(|failure| failure.with_advice(&advice))
+    }
+
+    fn present(&self, configs: &[Config], done: &[Summary]) -> Result<(), Failure> {
+        let runs = configs.iter().map(opponent).zip(done);
+        let (seat, agent) = (tested(&configs[0]), configs[0].agents()[tested(&configs[0])]);
+        if self.options.json {
+            let row = |(against, summary): (_, &'_ Summary)| {
+                let regret = Regret::read(&summary.metrics).unwrap_or_default();
+                let (steps, exact) = (summary.metrics.steps, regret.is_exact());
+                let (status, folder) = (summary.status, summary.folder.as_path());
+                serde_json::to_value(Row { against, steps, regret, exact, status, folder })
+            };
+            let results = runs.map(row).collect::<Result<Vec<_>, _>>().map_err(Failure::other)?;
+            return print_json(&json!({"agent": agent, "seat": seat, "results": results}));
+        }
+        let mut out = io::stdout().lock();
+        scoreboard::write(agent, seat, runs.map(|(against, s)| (against, &s.metrics)), &mut out)?;
+        let folders: Vec<_> = done.iter().map(|summary| words::path(&summary.folder)).collect();
+        Ok(writeln!(out, "Run folders  {}", folders.join(" "))?)
+    }
+}
+
+fn tested(config: &Config) -> Seat {
+    config.regret.unwrap_or(Seat::One)
+}
+
+fn opponent(config: &Config) -> &str {
+    config.agents()[tested(config).other()]
+}
+
+fn parse_seat(text: &str) -> Result<Seat, String> {
+    text.parse::<u32>().map_err(|_| "a seat is 1 or 2".to_owned())?.try_into()
+}

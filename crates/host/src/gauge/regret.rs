@@ -1,0 +1,253 @@
+//! One seat's regret against the other. `docs/regret.md` defines the figures.
+//!
+//! Regret is what the best policy would have earned, which depends on the opponent alone, less what
+//! was earned. Each is exact where the policies are given, and has an estimator where they are not.
+
+mod behaviour;
+mod frequencies;
+mod returns;
+mod rounds;
+#[cfg(test)]
+mod tests;
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sparring_arena::{Insight, Round, Settings, Watch};
+use sparring_game::{Policy, Seat, Table};
+use sparring_report::{Caveat, Metrics, Regret};
+use sparring_solve::{Equilibrium, best_response, equilibrium, value};
+
+use super::{Gauge, Standing};
+use behaviour::Behaviour;
+use frequencies::Frequencies;
+use returns::Returns;
+use rounds::Rounds;
+
+/// Evaluating a round may pass over this many transitions for each lane. Larger games are sampled.
+const TRANSITIONS_PER_LANE: usize = 32;
+/// A tick costs as much as this many lanes, however few it has.
+const LANES_PER_TICK: usize = 2048;
+/// The standard errors on each side of a 95% confidence interval.
+const NORMAL_95: f64 = 1.96;
+
+pub struct RegretGauge {
+    tested: Seat,
+    table: Option<Arc<Table>>,
+    watch: Watch,
+    opponent_is_markov: bool,
+    /// The opponent responds to whatever the tested agent is about to play.
+    opponent_responds: bool,
+    /// With whether it is within the solver's tolerance.
+    equilibrium: OnceCell<(Equilibrium, bool)>,
+    gathered: Gathered,
+}
+
+/// An estimator is there only if it could come to be needed.
+#[derive(Serialize, Deserialize)]
+struct Gathered {
+    /// The seats that give no policy, or have ever declined to.
+    hidden: [bool; 2],
+    rounds: Option<Rounds>,
+    returns: Option<Returns>,
+    frequencies: Option<Frequencies>,
+    behaviour: Option<Behaviour>,
+}
+
+/// What the tested agent earned.
+#[derive(Clone, Copy)]
+struct Earned {
+    mean: f64,
+    /// Half the width of the mean's confidence interval, unless it is exact.
+    margin: Option<f64>,
+    /// In about the last tenth of the rounds.
+    lately: f64,
+}
+
+/// What the best single policy would have earned.
+#[derive(Clone, Copy)]
+struct Attainable {
+    low: f64,
+    high: f64,
+    /// As in [`Earned`], for the low end. `None` if it is not known.
+    margin: Option<f64>,
+}
+
+impl RegretGauge {
+    /// A `foreign` agent may decline at any time to give its policy.
+    pub fn new(
+        tested: Seat,
+        table: Option<Arc<Table>>,
+        settings: &Settings,
+        foreign: [bool; 2],
+    ) -> RegretGauge {
+        let (opponent, profiles, model) = (tested.other(), &settings.profiles, table.as_deref());
+        let hidden = profiles.each_ref().map(|profile| !profile.gives_policy);
+        let may_hide = Seat::BOTH.map(|seat| hidden[seat] || foreign[seat]);
+        let estimates = may_hide.contains(&true);
+        // Returns need whole episodes, and new ones that begin all through the run.
+        let whole = profiles.iter().any(|profile| !profile.markov);
+        let realized = model.is_none_or(|table| estimates && whole && !table.never_ends());
+
+        let followed = model.filter(|_| !hidden[opponent]);
+        let gathered = Gathered {
+            hidden,
+            rounds: followed.map(|table| Rounds::new(table, tested)),
+            returns: realized.then(|| Returns::new(tested, settings.game.discount, model)),
+            frequencies: model.filter(|_| estimates && !realized).map(Frequencies::new),
+            behaviour: model.filter(|_| may_hide[opponent]).map(|_| Behaviour::new(opponent)),
+        };
+        let budget = (TRANSITIONS_PER_LANE * (settings.lanes + LANES_PER_TICK)) as f64;
+        let policies = followed.map_or(0.0, |t| (budget / t.transitions() as f64).min(1.0));
+        RegretGauge {
+            tested,
+            watch: Watch { policies, play: estimates || realized, whole_episodes: realized },
+            table,
+            opponent_is_markov: profiles[opponent].markov,
+            opponent_responds: settings.insight[opponent] == Insight::Beforehand,
+            equilibrium: OnceCell::new(),
+            gathered,
+        }
+    }
+
+    fn figures(&self, standing: &Standing) -> Regret {
+        let mut caveats = Vec::new();
+        let earned = self.earned(&mut caveats);
+        let mut figures = Regret::default();
+        if let Some(Earned { mean, margin, .. }) = earned {
+            figures.mean_value = Some(mean);
+            figures.mean_value_low = margin.map(|margin| mean - margin);
+            figures.mean_value_high = margin.map(|margin| mean + margin);
+        }
+        figures.final_value = self.final_value(standing, &mut caveats).or_else(|| {
+            caveats.push(Caveat::EstimatedFinal);
+            earned.map(|earned| earned.lately)
+        });
+        match (&self.table, earned) {
+            (Some(table), Some(earned)) => {
+                let (equilibrium, settled) = self.equilibrium(table);
+                let value = self.tested.sign() * equilibrium.value;
+                figures.shortfall = settled.then_some(value - earned.mean);
+                if let Some(best) = self.attainable(table, standing.last, &mut caveats) {
+                    // The equilibrium policy is a candidate too, and earns this against anyone.
+                    let low = best.low.max(value - equilibrium.nash_conv);
+                    figures.regret_low = Some(low - earned.mean);
+                    figures.regret_high = Some(best.high.max(low) - earned.mean);
+                    figures.regret_margin = best.margin.zip(earned.margin).map(|(a, b)| a + b);
+                }
+            }
+            (Some(_), None) => {}
+            (None, _) => {
+                caveats.push(Caveat::NoModel);
+                figures.mean_reward = self.gathered.returns.as_ref().and_then(Returns::mean_reward);
+            }
+        }
+        Regret { caveats, ..figures }
+    }
+
+    fn earned(&self, caveats: &mut Vec<Caveat>) -> Option<Earned> {
+        let Gathered { hidden, rounds, returns, frequencies, .. } = &self.gathered;
+        if let Some(rounds) = rounds.as_ref().filter(|_| !hidden.contains(&true)) {
+            return rounds.earned();
+        }
+        if let Some(returns) = returns {
+            caveats.push(Caveat::RealizedReturns);
+            return returns.earned();
+        }
+        caveats.push(Caveat::CountedActions);
+        frequencies.as_ref()?.earned(self.table.as_ref()?, self.tested)
+    }
+
+    fn attainable(
+        &self,
+        table: &Table,
+        last: bool,
+        caveats: &mut Vec<Caveat>,
+    ) -> Option<Attainable> {
+        if let Some(rounds) = &self.gathered.rounds {
+            return rounds.attainable(table, last, caveats);
+        }
+        caveats.push(Caveat::EstimatedOpponent);
+        caveats.extend((!self.opponent_is_markov).then_some(Caveat::AverageBehaviour));
+        let behaviour = self.gathered.behaviour.as_ref()?;
+        behaviour.attainable(table, self.unseen(table), self.opponent_is_markov, last)
+    }
+
+    /// `None` unless the tested agent hands in a policy that can be evaluated.
+    fn final_value(&self, standing: &Standing, caveats: &mut Vec<Caveat>) -> Option<f64> {
+        let (table, own) = (self.table.as_deref()?, standing.policies[self.tested]?);
+        let against = |opponent: &Policy| {
+            self.tested.sign() * value(table, [[own, opponent], [opponent, own]][self.tested])
+        };
+        match standing.policies[self.tested.other()] {
+            _ if self.opponent_responds => Some(-best_response(table, own).value),
+            Some(opponent) => Some(against(opponent)),
+            None => {
+                let behaviour = self.gathered.behaviour.as_ref()?;
+                caveats.push(Caveat::EstimatedFinal);
+                Some(against(&behaviour.lately(table, self.unseen(table))))
+            }
+        }
+    }
+
+    /// How the opponent is taken to play in states where it was never seen: flawlessly. Any other
+    /// guess would have best responses exploit weaknesses that nobody observed.
+    fn unseen(&self, table: &Table) -> &Policy {
+        &self.equilibrium(table).0.policies[self.tested.other()]
+    }
+
+    fn equilibrium(&self, table: &Table) -> &(Equilibrium, bool) {
+        self.equilibrium.get_or_init(|| match equilibrium(table) {
+            Ok(found) => (found, true),
+            Err(unsettled) => {
+                tracing::warn!("the shortfall is unknown: the solver {unsettled}");
+                (unsettled.best, false)
+            }
+        })
+    }
+}
+
+impl Gauge for RegretGauge {
+    fn measure(&mut self, standing: &Standing, metrics: &mut Metrics) {
+        self.figures(standing).write(metrics);
+    }
+
+    fn watch(&self) -> Watch {
+        self.watch
+    }
+
+    fn round(&mut self, round: &Round) {
+        let Gathered { hidden, rounds, returns, frequencies, behaviour } = &mut self.gathered;
+        if let (Some(play), Some(returns)) = (&round.play, returns) {
+            returns.add(play);
+        }
+        let Some(table) = &self.table else { return };
+        if let Some(play) = &round.play {
+            frequencies.iter_mut().for_each(|frequencies| frequencies.add(table, play));
+            behaviour.iter_mut().for_each(|behaviour| behaviour.add(table, play));
+        }
+        if let Some(policies) = &round.policies {
+            Seat::BOTH.into_iter().for_each(|seat| hidden[seat] |= policies[seat].is_none());
+            match (&mut *rounds, &policies[self.tested.other()]) {
+                (Some(rounds), Some(opponent)) => {
+                    rounds.add(table, policies[self.tested].as_deref(), opponent, round.weight);
+                }
+                _ => *rounds = None,
+            }
+        }
+    }
+
+    fn save(&self) -> postcard::Result<Vec<u8>> {
+        postcard::to_stdvec(&self.gathered)
+    }
+
+    fn restore(&mut self, saved: &[u8]) -> postcard::Result<()> {
+        postcard::from_bytes(saved).map(|gathered| self.gathered = gathered)
+    }
+}
+
+/// The steps that it takes to see each of the game's joint actions a few times.
+fn steps_to_cover(table: &Table) -> f64 {
+    (8 * table.rewards().len()).max(1024) as f64
+}

@@ -1,0 +1,86 @@
+//! The mean value, from how often each joint action was played in each state.
+//!
+//! The rounds are cut into windows, and each window's counts are evaluated in the model. So it does
+//! not matter where episodes begin or whether they end, and agents may change from one window to
+//! the next.
+
+use serde::{Deserialize, Serialize};
+use sparring_arena::Play;
+use sparring_game::{Seat, Table};
+use sparring_solve::counted_value;
+
+use super::{Earned, NORMAL_95, steps_to_cover};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Frequencies {
+    /// By cell: the open window's counts, and those of the last window that reached the state.
+    fresh: Vec<f64>,
+    known: Vec<f64>,
+    fresh_steps: f64,
+    /// Of the closed windows. The sums below weigh each by its steps.
+    steps: f64,
+    earned: f64,
+    lately: f64,
+    /// By state, the error that its `known` counts have added. It repeats for as long as they are
+    /// used, and is independent of all that comes after.
+    errors: Vec<f64>,
+    variance: f64,
+}
+
+impl Frequencies {
+    pub fn new(table: &Table) -> Frequencies {
+        let sizes = (0..table.states()).map(|state| table.cells(state).len());
+        Frequencies {
+            fresh: vec![0.0; table.rewards().len()],
+            known: sizes.flat_map(|n| std::iter::repeat_n(1.0 / n as f64, n)).collect(),
+            fresh_steps: 0.0,
+            steps: 0.0,
+            earned: 0.0,
+            lately: 0.0,
+            errors: vec![0.0; table.states()],
+            variance: 0.0,
+        }
+    }
+
+    pub fn add(&mut self, table: &Table, play: &Play) {
+        let steps = play.states.iter().zip(play.actions[0].iter().zip(&play.actions[1]));
+        for cell in steps.filter_map(|(state, (&a, &b))| table.cell(state.0 as usize, [a, b])) {
+            self.fresh[cell] += 1.0;
+        }
+        self.fresh_steps += play.states.len() as f64;
+        // A window's bias falls with its length, which grows so that the bias stays below the noise.
+        let least = steps_to_cover(table);
+        if self.fresh_steps >= least.max((least * self.steps).sqrt() / 16.0) {
+            self.close_window(table);
+        }
+    }
+
+    pub fn earned(&self, table: &Table, tested: Seat) -> Option<Earned> {
+        let mut all = self.clone();
+        if all.fresh_steps > 0.0 {
+            all.close_window(table);
+        }
+        let variance = all.variance + all.errors.iter().map(|error| error * error).sum::<f64>();
+        (all.steps > 0.0).then(|| Earned {
+            mean: tested.sign() * all.earned / all.steps,
+            margin: Some(NORMAL_95 * variance.sqrt() / all.steps),
+            lately: tested.sign() * all.lately,
+        })
+    }
+
+    fn close_window(&mut self, table: &Table) {
+        for (state, error) in self.errors.iter_mut().enumerate() {
+            let fresh = &mut self.fresh[table.cells(state)];
+            if fresh.iter().any(|&count| count > 0.0) {
+                self.known[table.cells(state)].copy_from_slice(fresh);
+                fresh.fill(0.0);
+                self.variance += std::mem::take(error).powi(2);
+            }
+        }
+        let (window, steps) = (counted_value(table, &self.known), self.fresh_steps);
+        (self.steps, self.fresh_steps) = (self.steps + steps, 0.0);
+        self.earned += steps * window.value;
+        self.lately += (10.0 * steps / self.steps).min(1.0) * (window.value - self.lately);
+        self.errors.iter_mut().zip(window.errors).for_each(|(sum, error)| *sum += steps * error);
+    }
+}

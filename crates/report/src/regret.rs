@@ -1,0 +1,158 @@
+//! The figures of a regret run, as they stand in its metrics. `docs/regret.md` defines them.
+
+use serde::{Serialize, Serializer};
+
+use crate::Metrics;
+
+/// In the tested agent's own reward. `None` where the run can't tell.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Regret {
+    pub mean_value: Option<f64>,
+    /// A 95% confidence interval, where `mean_value` is an estimate.
+    pub mean_value_low: Option<f64>,
+    pub mean_value_high: Option<f64>,
+    pub final_value: Option<f64>,
+    pub regret_low: Option<f64>,
+    pub regret_high: Option<f64>,
+    /// Half the width of a 95% confidence interval around `regret_low`, where a policy is estimated.
+    pub regret_margin: Option<f64>,
+    pub shortfall: Option<f64>,
+    /// By step, and only in a game that can't be enumerated.
+    pub mean_reward: Option<f64>,
+    pub caveats: Vec<Caveat>,
+}
+
+/// A reason why some figure is an estimate, or is missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Caveat {
+    SampledRounds,
+    SampledLowEnd,
+    RealizedReturns,
+    CountedActions,
+    EstimatedOpponent,
+    AverageBehaviour,
+    EstimatedFinal,
+    NoModel,
+}
+
+const CAVEATS: [(Caveat, &str, &str); 8] = [
+    (
+        Caveat::SampledRounds,
+        "sampled-rounds",
+        "The game is large for this many lanes, so a random sample of the rounds was evaluated.",
+    ),
+    (
+        Caveat::SampledLowEnd,
+        "sampled-low-end",
+        "The low end of the regret is estimated on a sample of the opponent's policies.",
+    ),
+    (
+        Caveat::RealizedReturns,
+        "realized-returns",
+        "The mean value is estimated from the returns of the episodes played.",
+    ),
+    (
+        Caveat::CountedActions,
+        "counted-actions",
+        "An agent gave no policy, so the mean value is estimated from the actions played.",
+    ),
+    (
+        Caveat::EstimatedOpponent,
+        "estimated-opponent",
+        "The opponent gave no policy, so best responses were fitted to half of its actions and \
+         scored on the other half.",
+    ),
+    (
+        Caveat::AverageBehaviour,
+        "average-behaviour",
+        "The opponent may remember the episode, so the regret is against its average behaviour.",
+    ),
+    (
+        Caveat::EstimatedFinal,
+        "estimated-final",
+        "The final value is estimated from the latest play.",
+    ),
+    (
+        Caveat::NoModel,
+        "no-model",
+        "The game can't be enumerated, so regret and shortfall are unknown.",
+    ),
+];
+
+impl Caveat {
+    pub fn name(self) -> &'static str {
+        CAVEATS[self as usize].1
+    }
+
+    /// For whoever reads the figures.
+    pub fn sentence(self) -> &'static str {
+        CAVEATS[self as usize].2
+    }
+
+    fn key(self) -> String {
+        format!("caveat/{}", self.name())
+    }
+}
+
+impl Serialize for Caveat {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+impl Regret {
+    /// Nothing is estimated: the values are exact, and the regret surely lies between its ends.
+    pub fn is_exact(&self) -> bool {
+        self.caveats.is_empty()
+    }
+
+    /// Metrics hold only numbers, so `exact` and each caveat are 1 where they hold.
+    pub fn write(mut self, metrics: &mut Metrics) {
+        metrics.set("exact", self.is_exact().into());
+        self.caveats.iter().for_each(|caveat| metrics.set(caveat.key(), 1.0));
+        for (name, figure) in self.figures() {
+            figure.inspect(|&figure| metrics.set(name, figure + 0.0));
+        }
+    }
+
+    /// `None` unless the metrics are those of a regret run.
+    pub fn read(metrics: &Metrics) -> Option<Regret> {
+        metrics.get("exact")?;
+        let caveats = CAVEATS.iter().map(|&(caveat, ..)| caveat);
+        let caveats = caveats.filter(|caveat| metrics.get(&caveat.key()).is_some()).collect();
+        let mut regret = Regret { caveats, ..Regret::default() };
+        regret.figures().into_iter().for_each(|(name, figure)| *figure = metrics.get(name));
+        Some(regret)
+    }
+
+    fn figures(&mut self) -> [(&'static str, &mut Option<f64>); 9] {
+        [
+            ("mean_value", &mut self.mean_value),
+            ("mean_value_low", &mut self.mean_value_low),
+            ("mean_value_high", &mut self.mean_value_high),
+            ("final_value", &mut self.final_value),
+            ("regret_low", &mut self.regret_low),
+            ("regret_high", &mut self.regret_high),
+            ("regret_margin", &mut self.regret_margin),
+            ("shortfall", &mut self.shortfall),
+            ("mean_reward", &mut self.mean_reward),
+        ]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn figures_and_each_caveat_survive_the_metrics() {
+        assert_eq!(Regret::read(&Metrics::default()), None);
+        for (caveat, name, _) in CAVEATS {
+            let regret =
+                Regret { shortfall: Some(-0.5), caveats: vec![caveat], ..Regret::default() };
+            let mut metrics = Metrics::default();
+            regret.clone().write(&mut metrics);
+            assert_eq!((Regret::read(&metrics), caveat.name()), (Some(regret), name));
+        }
+    }
+}
