@@ -1,8 +1,11 @@
-"""Play two-player zero-sum Markov games at a `sparring` server."""
+"""Play or simulate two-player zero-sum Markov games at a `sparring` server."""
 
 from sparring.agent import Bot, play
 from sparring.connection import Aborted, Error, Refused, Unreachable
+from sparring.policy import Policy, load_policy
+from sparring.simulator import Outcome, Position, Simulator, Unsuitable
 from sparring.views import Finish, Observation, States, Step, Welcome
+from sparring.worker import simulate
 
 __all__ = [
     "Aborted",
@@ -10,10 +13,17 @@ __all__ = [
     "Error",
     "Finish",
     "Observation",
+    "Outcome",
+    "Policy",
+    "Position",
     "Refused",
+    "Simulator",
     "States",
     "Step",
     "Unreachable",
+    "Unsuitable",
     "Welcome",
+    "load_policy",
     "play",
+    "simulate",
 ]

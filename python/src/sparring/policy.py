@@ -1,0 +1,67 @@
+"""Saved policies, to be played in an environment of your own."""
+
+import json
+import os
+import random
+from abc import ABC, abstractmethod
+from math import isclose
+from pathlib import Path
+
+from sparring.simulator import Position, choices, name_of
+
+VERSION = 1
+
+
+class Policy(ABC):
+    """One seat's way of playing. `pettingzoo.view` and `openspiel.view` make its positions."""
+
+    seat: int
+
+    @abstractmethod
+    def probabilities(self, position: Position) -> dict[int, float]:
+        """The probability of each action id that the seat may play."""
+
+    def act(self, position: Position, rng: random.Random | None = None) -> int:
+        """Draws an action id. Always taking the likeliest one could be exploited."""
+        odds = self.probabilities(position)
+        return (rng or random).choices(list(odds), list(odds.values()))[0]
+
+
+class TablePolicy(Policy):
+    """A JSON policy file, which goes by the names of states and actions."""
+
+    def __init__(self, path: Path) -> None:
+        match json.loads(path.read_text(encoding="utf-8-sig")):
+            case {"version": version} if version != VERSION:
+                raise ValueError(f"it has version {version}, and only {VERSION} can be read")
+            case {"version": _, "seat": 1 | 2 as seat, "policy": dict(states), **rest}:
+                self.seat = seat
+                self._states: dict[str, dict[str, float]] = states
+                self._otherwise_uniform = rest.get("otherwise") == "uniform"
+            case _:
+                raise ValueError("it is no policy file, which has a version, a seat and a policy")
+
+    def __contains__(self, position: Position) -> bool:
+        """Whether the file lists the state. A run lists those that its play has reached."""
+        return name_of(position) in self._states
+
+    def probabilities(self, position: Position) -> dict[int, float]:
+        name, legal = name_of(position), choices(position)[self.seat - 1]
+        row = self._states.get(name)
+        if row is None:
+            if not self._otherwise_uniform:
+                raise LookupError(f"the policy leaves out the state {name!r}")
+            return {int(action): 1 / len(legal) for action in legal}
+        actions = position.actions[self.seat - 1]
+        odds = {int(action): row.get(actions[action], 0.0) for action in legal}
+        if min(odds.values()) < 0 or not isclose(sum(odds.values()), 1, abs_tol=1e-4):
+            raise ValueError(f"state {name!r}: {row} is no distribution over the legal actions")
+        return odds
+
+
+def load_policy(path: str | os.PathLike[str]) -> Policy:
+    """Reads a policy that a run has saved."""
+    try:
+        return TablePolicy(Path(path))
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from error

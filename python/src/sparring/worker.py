@@ -1,0 +1,178 @@
+"""A worker: it simulates some of a run's lanes, as `simulator.proto` says."""
+
+import os
+import struct
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from sparring.connection import PATIENCE, Dial, Stream, attend, pieces
+from sparring.lane import Exploring, Lane, key_of
+from sparring.simulator import Outcome, Simulator, Unsuitable
+from sparring.v1 import common_pb2, simulator_pb2
+
+WORK = simulator_pb2.DESCRIPTOR.services_by_name["Simulation"].methods_by_name["Work"]
+LENGTH = struct.Struct("<I")
+# Even the longest names then fit.
+NAMES_PER_MESSAGE = 1000
+
+
+def simulate(
+    make: Callable[[], Simulator],
+    *,
+    address: str | None = None,
+    token: str | None = None,
+    tls_ca: str | os.PathLike[str] | None = None,
+    patience: float = PATIENCE,
+) -> None:
+    """Simulates a game for a server until its run is over. `make` is called once for each lane.
+
+    What is not given comes from SPARRING_ADDRESS, SPARRING_TOKEN and SPARRING_TLS_CA. A server that
+    is not there is dialled for `patience` seconds.
+    """
+    worker = Worker(make)
+    dial = Dial.from_env(address, token, tls_ca, patience)
+    number = int(os.environ.get("SPARRING_WORKER", "0"))
+    hello = simulator_pb2.WorkerHello(token=dial.token, game=worker.game, number=number)
+    attend(dial, WORK, hello, worker.serve)
+
+
+@lru_cache(maxsize=4096)
+def mask(legal: tuple[int, ...], actions: int) -> bytes:
+    if not 0 <= min(legal) <= max(legal) < actions:
+        raise Unsuitable(f"the legal actions {legal} are not all ids from 0 to {actions - 1}")
+    return sum(1 << int(a) for a in set(legal)).to_bytes((actions + 7) // 8, "little")
+
+
+class Rows:
+    """The states that some lanes were in, on their way into a message."""
+
+    def __init__(self, game: common_pb2.GameInfo, with_features: bool) -> None:
+        self._actions = len(game.actions_1), len(game.actions_2)
+        self._with_features = with_features
+        self.names: list[str] = []
+        self._legal: tuple[list[bytes], list[bytes]] = [], []
+        self._features: list[bytes] = []
+
+    def add(self, lane: Lane) -> None:
+        self.names.append(lane.name)
+        self._legal[0].append(mask(tuple(lane.legal[0]), self._actions[0]))
+        self._legal[1].append(mask(tuple(lane.legal[1]), self._actions[1]))
+        if self._with_features:
+            self._features.append(np.asarray(lane.simulator.features(), "<f4").tobytes())
+
+    def message(self) -> simulator_pb2.States:
+        if len(set(map(len, self._features))) > 1:
+            raise Unsuitable("some states have more features than others")
+        return simulator_pb2.States(
+            keys=b"".join(map(key_of, self.names)),
+            legal_1=b"".join(self._legal[0]),
+            legal_2=b"".join(self._legal[1]),
+            features=b"".join(self._features),
+        )
+
+
+class Worker:
+    def __init__(self, make: Callable[[], Simulator]) -> None:
+        self._make = make
+        first = make()
+        first.reset(0)
+        self.game = common_pb2.GameInfo(
+            name=first.game,
+            discount=first.discount,
+            actions_1=first.actions[0],
+            actions_2=first.actions[1],
+            features=np.size(first.features()),
+        )
+        # They are kept from one start to the next, since they may be slow to make.
+        self._simulators = [first]
+        self._lanes: list[Lane] = []
+        self._with_features = False
+        self._shown: list[str] = []
+
+    def serve(self, stream: Stream) -> None:
+        blob = bytearray()
+        for order in stream:
+            match order.WhichOneof("kind"):
+                case "start":
+                    stream.send(batch=self.start(order.start))
+                case "step":
+                    stream.send(batch=self.step(order.step))
+                case "name_query":
+                    for names in self.names(order.name_query.keys):
+                        stream.send(names=names)
+                case "save":
+                    for piece in pieces(self.save()):
+                        stream.send(saved=piece)
+                case "restore":
+                    blob += order.restore.data
+                    if not order.restore.more:
+                        failed = not self.restore(bytes(blob))
+                        stream.send(restored=simulator_pb2.Restored(failed=failed))
+                        blob.clear()
+                case "dismiss":
+                    return
+
+    def start(self, order: simulator_pb2.Start) -> simulator_pb2.Batch:
+        seeds = np.frombuffer(order.seeds, "<u8").tolist()
+        self._simulators += [self._make() for _ in seeds[len(self._simulators) :]]
+        if len(set(map(id, self._simulators))) < len(self._simulators):
+            raise Unsuitable("each lane needs a simulator of its own, and got the same one")
+        exploring = Exploring(order.restart, order.scatter)
+        self._lanes = [
+            Lane(self._simulators[place], order.first_lane + place, exploring, seed)
+            for place, seed in enumerate(seeds)
+        ]
+        self._with_features = order.features
+        now = Rows(self.game, self._with_features)
+        for lane in self._lanes:
+            now.add(lane)
+        self._shown = now.names
+        return simulator_pb2.Batch(now=now.message())
+
+    def step(self, order: simulator_pb2.Step) -> simulator_pb2.Batch:
+        ones, twos = (np.frombuffer(a, "<u2").tolist() for a in (order.actions_1, order.actions_2))
+        now, cut = Rows(self.game, self._with_features), Rows(self.game, self._with_features)
+        rewards, outcomes = [], []
+        for lane, one, two in zip(self._lanes, ones, twos, strict=True):
+            reward, outcome = lane.step(one, two)
+            if outcome != Outcome.CONTINUED:
+                if outcome == Outcome.TRUNCATED:
+                    cut.add(lane)
+                lane.begin()
+            now.add(lane)
+            rewards.append(reward)
+            outcomes.append(outcome)
+        self._shown = now.names + cut.names
+        return simulator_pb2.Batch(
+            rewards=np.array(rewards, "<f8").tobytes(),
+            outcomes=bytes(outcomes),
+            now=now.message(),
+            cut=cut.message(),
+        )
+
+    def names(self, keys: bytes) -> Iterator[common_pb2.StateNames]:
+        known = {key_of(name): name for name in self._shown}
+        for first in range(0, len(keys), 8 * NAMES_PER_MESSAGE):
+            part = keys[first : first + 8 * NAMES_PER_MESSAGE]
+            names = [known[part[at : at + 8]] for at in range(0, len(part), 8)]
+            yield common_pb2.StateNames(keys=part, names=names)
+
+    def save(self) -> bytes:
+        """Empty if any lane can't be saved."""
+        blob = bytearray()
+        for lane in self._lanes:
+            if (record := lane.save()) is None:
+                return b""
+            blob += LENGTH.pack(len(record)) + record
+        return bytes(blob)
+
+    def restore(self, blob: bytes) -> bool:
+        end = 0
+        for lane in self._lanes:
+            start = end + LENGTH.size
+            end = start + LENGTH.unpack_from(blob, end)[0]
+            if not lane.restore(blob[start:end]):
+                return False
+        return True
