@@ -18,12 +18,14 @@ struct Pivot {
 }
 
 impl Factors {
-    /// The most entries that elimination may add, at 40 bytes each.
+    /// The most entries that elimination may add, at about 40 bytes each.
     const FILL: usize = 20_000_000;
 
     /// Eliminates the states with the fewest ties first. Gives up after `budget` operations.
     pub fn within(rows: &Rows, mut budget: usize) -> Option<Factors> {
         const ABSENT: usize = usize::MAX;
+        // A move this much rarer than an exit is made too seldom to show in any total.
+        const NEGLIGIBLE: f64 = 1e-18;
         let count = rows.len();
         let mut exits = rows.exits.clone();
         let mut targets: Vec<Vec<_>> = (0..count).map(|state| rows.row(state).collect()).collect();
@@ -60,13 +62,13 @@ impl Factors {
                 exits[from] += through * (exits[state] / departure);
                 row.iter().enumerate().for_each(|(at, &(to, _))| position[to] = at);
                 for &(to, chance) in onward.iter().filter(|&&(to, _)| to != from) {
-                    if position[to] == ABSENT {
+                    if position[to] != ABSENT {
+                        row[position[to]].1 += through * chance;
+                    } else if through * chance > NEGLIGIBLE * exits[from] {
                         room = room.checked_sub(1)?;
                         row.push((to, through * chance));
                         sources[to].push(from);
                         degrees[to] += 1;
-                    } else {
-                        row[position[to]].1 += through * chance;
                     }
                 }
                 row.iter().for_each(|&(to, _)| position[to] = ABSENT);
