@@ -20,11 +20,14 @@ from pathlib import Path
 
 LARGE = ["oshi-zumo:coins=50,size=3,min-bid=1", "pig:target=100"]
 
+# It lists states depth first, so neither Python's stack nor the game's horizon may cut that short.
 OPENSPIEL = """
+import sys
 import pyspiel
 from open_spiel.python.algorithms.value_iteration import value_iteration
 
-game = pyspiel.load_game("markov_soccer")
+sys.setrecursionlimit(100_000)
+game = pyspiel.load_game("markov_soccer(horizon=100000)")
 values = value_iteration(game, depth_limit=-1, threshold=1e-3, cyclic_game=True)
 root = game.new_initial_state()
 print(sum(p * values[str(root.child(a))] for a, p in root.chance_outcomes()))

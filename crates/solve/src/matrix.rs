@@ -75,12 +75,18 @@ impl Solver {
         let (low, high) = extremes(payoffs.iter().map(|payoff| payoff / 2.0));
         self.scaled.clear();
         self.scaled.extend(payoffs.iter().map(|payoff| (payoff / 2.0 - low) / (high - low)));
-        self.tableau.solve(&self.scaled, columns, &mut self.solution.strategies);
         // Rounding grows with the size of a matrix, and far more where it is nearly singular.
-        let allowed = Solver::TOLERANCE * (payoffs.len() as f64 / 1e3).max(1.0);
-        let (floor, ceiling) = self.guarantees(columns);
-        if !(-allowed..=allowed).contains(&(ceiling - floor)) {
-            Tableau::<Wide>::default().solve(&self.scaled, columns, &mut self.solution.strategies);
+        let size = (payoffs.len() as f64 / 1e3).max(1.0);
+        // Ties can stall a large tableau, but a nudge misleads where payoffs differ by less than it.
+        let nudges: &[f64] = if size > 1.0 { &[1e-9, 1e-12, 0.0] } else { &[0.0] };
+        let solved = nudges.iter().any(|&nudge| {
+            self.tableau.solve(&self.scaled, columns, nudge, &mut self.solution.strategies);
+            let (floor, ceiling) = self.guarantees(columns);
+            (ceiling - floor).abs() <= Solver::TOLERANCE * size
+        });
+        if !solved {
+            let strategies = &mut self.solution.strategies;
+            Tableau::<Wide>::default().solve(&self.scaled, columns, 1e-17, strategies);
         }
         let [rows, mix] = &self.solution.strategies;
         let played = payoffs.chunks_exact(columns).zip(rows).filter(|&(_, &p)| p > 0.0);

@@ -18,8 +18,6 @@ pub(super) trait Number:
     const NOISE: f64;
     /// The least entry that may be divided by.
     const PIVOT: f64;
-    /// How far the constraints are moved at random, so that ties cannot make the method cycle.
-    const NUDGE: f64;
     /// How many pivots to allow per row and column.
     const PATIENCE: usize;
 
@@ -29,8 +27,6 @@ pub(super) trait Number:
 impl Number for f64 {
     const NOISE: f64 = 1e-14;
     const PIVOT: f64 = 1e-10;
-    // Any nudge that outweighed rounding would show in the answer.
-    const NUDGE: f64 = 0.0;
     const PATIENCE: usize = 8;
 
     #[inline]
@@ -57,13 +53,23 @@ pub(super) struct Tableau<T> {
 
 impl<T: Number> Tableau<T> {
     /// Writes the best strategies that it finds for payoffs in `[0, 1]`. The caller checks them.
-    pub fn solve(&mut self, payoffs: &[f64], columns: usize, strategies: &mut [Vec<f64>; 2]) {
+    /// Each constraint is moved at random by up to `nudge`, which breaks ties.
+    pub fn solve(
+        &mut self,
+        payoffs: &[f64],
+        columns: usize,
+        nudge: f64,
+        strategies: &mut [Vec<f64>; 2],
+    ) {
         let rows = payoffs.len() / columns;
-        self.load(payoffs, columns);
+        self.load(payoffs, columns, nudge);
         for _ in 0..T::PATIENCE * (rows + columns) {
             let Some(column) = self.entering() else { break };
             let Some(row) = self.leaving(column) else { break };
             self.pivot(row, column);
+        }
+        if nudge > f64::EPSILON {
+            self.refine(payoffs, columns);
         }
         for (strategy, count) in strategies.iter_mut().zip([rows, columns]) {
             strategy.clear();
@@ -74,7 +80,7 @@ impl<T: Number> Tableau<T> {
             self.basic.iter().enumerate().map(|(i, &name)| (1, name, self.at(i, columns)));
         for (player, [owner, action], weight) in prices.chain(weights) {
             // A trace of an action would be taken for a real chance of it.
-            if owner == player && weight > T::NOISE.max(16.0 * T::NUDGE) {
+            if owner == player && weight > T::NOISE.max(f64::EPSILON) {
                 strategies[player][action] = weight;
             }
         }
@@ -84,7 +90,36 @@ impl<T: Number> Tableau<T> {
         }
     }
 
-    fn load(&mut self, payoffs: &[f64], columns: usize) {
+    /// Takes the nudge, and the rounding of many pivots, out of the weights and prices. The tableau
+    /// holds the inverse of the matrix of played rows and columns, which turns errors into steps.
+    fn refine(&mut self, payoffs: &[f64], columns: usize) {
+        let played = |names: &[[usize; 2]], player| -> Vec<_> {
+            let named = names.iter().enumerate().filter(|(_, name)| name[0] == player);
+            named.map(|(place, name)| (place, name[1])).collect()
+        };
+        let (prices, weights) = (played(&self.free, 0), played(&self.basic, 1));
+        let (objective, width) = (self.basic.len(), self.width);
+        let entry = |row, column| 1.0 + payoffs[row * columns + column];
+        let paid =
+            |row| weights.iter().map(|&(i, c)| entry(row, c) * self.at(i, columns)).sum::<f64>();
+        let earned = |column| {
+            prices.iter().map(|&(j, r)| entry(r, column) * self.at(objective, j)).sum::<f64>()
+        };
+        let row_errors: Vec<_> = prices.iter().map(|&(j, row)| (j, 1.0 - paid(row))).collect();
+        let column_errors: Vec<_> = weights.iter().map(|&(i, c)| (i, 1.0 - earned(c))).collect();
+        for &(i, column_error) in &column_errors {
+            for &(j, row_error) in &row_errors {
+                let inverse = self.at(i, j);
+                for (at, error) in
+                    [(i * width + columns, row_error), (objective * width + j, column_error)]
+                {
+                    self.entries[at] = self.entries[at] + (inverse * error).into();
+                }
+            }
+        }
+    }
+
+    fn load(&mut self, payoffs: &[f64], columns: usize, nudge: f64) {
         let (one, mut rng) = (T::from(1.0), Rng::new(0));
         self.width = columns + 1;
         self.entries.clear();
@@ -92,7 +127,7 @@ impl<T: Number> Tableau<T> {
         self.lengths.resize(self.width, 1.0);
         for row in payoffs.chunks_exact(columns) {
             self.entries.extend(row.iter().map(|&payoff| one + payoff.into()));
-            self.entries.push(one + (T::NUDGE * rng.unit()).into());
+            self.entries.push(one + (nudge * rng.unit()).into());
             self.lengths.iter_mut().zip(row).for_each(|(sum, x)| *sum += (1.0 + x) * (1.0 + x));
         }
         self.entries.extend((0..columns).map(|_| T::from(-1.0)).chain([T::default()]));
@@ -130,8 +165,8 @@ impl<T: Number> Tableau<T> {
     fn pivot(&mut self, row: usize, column: usize) {
         let old = &mut self.entries[row * self.width..][..self.width];
         // A step back, from a side that rounding took below 0, could undo earlier steps.
-        if old[self.width - 1].rounded() < 0.0 {
-            old[self.width - 1] = T::default();
+        if old[self.free.len()].rounded() < 0.0 {
+            old[self.free.len()] = T::default();
         }
         let inverse = T::from(1.0) / std::mem::replace(&mut old[column], T::from(1.0));
         self.pivot_row.clear();

@@ -11,7 +11,6 @@ pub(super) struct Wide(f64, f64);
 impl Number for Wide {
     const NOISE: f64 = 1e-24;
     const PIVOT: f64 = 1e-19;
-    const NUDGE: f64 = 1e-17;
     const PATIENCE: usize = 1000;
 
     fn rounded(self) -> f64 {
