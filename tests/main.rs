@@ -3,3 +3,4 @@
 mod harness;
 mod regret;
 mod self_play;
+mod theorem;

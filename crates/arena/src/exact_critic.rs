@@ -1,5 +1,8 @@
 //! `critic=exact`: the true marginalized Q of the two policies that were last played.
 
+#[cfg(test)]
+mod tests;
+
 use std::sync::Arc;
 
 use sparring_game::{Observations, Policy, Seat, Table};

@@ -19,6 +19,7 @@ pub const USUAL_ADDRESS: &str = "127.0.0.1:7727";
 pub const AGENTS_HELP: &str = "\
 Agents:
   fsp[:key=value,...]    the learner: smooth fictitious self-play
+  fsp:schedule=theorem   the paper as written; it takes lambda, M or iota, and critic=exact
   uniform, fixed:ACTION  fixed opponents
   policy:FILE            a saved policy
   best-response          an exact best response to the other seat, anew in each round

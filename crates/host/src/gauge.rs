@@ -1,6 +1,7 @@
 //! The measurements of a run. They are made on the recorder's thread, beside the match.
 
 mod exact;
+mod paper;
 mod regret;
 
 use sparring_arena::{AgentSpec, Round, Settings, Watch};
@@ -43,6 +44,9 @@ pub(crate) fn gauges(plan: &Plan, settings: &Settings) -> Vec<Box<dyn Gauge>> {
     let mut gauges: Vec<Box<dyn Gauge>> = Vec::new();
     if let Some(table) = plan.table() {
         gauges.push(Box::new(exact::Exact(table.clone())));
+        if let Some(paper) = paper::Paper::new(table, settings) {
+            gauges.push(Box::new(paper));
+        }
     }
     if let Some(seat) = plan.config.regret {
         let foreign = plan.agents.each_ref().map(|agent| !matches!(agent, AgentSpec::Own(_)));

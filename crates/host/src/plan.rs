@@ -43,7 +43,7 @@ impl Plan {
         Ok(plan)
     }
 
-    pub fn terms(&self, game: &Info, profiles: &[Profile; 2]) -> Result<Terms, Error> {
+    fn terms(&self, game: &Info, profiles: &[Profile; 2]) -> Result<Terms, Error> {
         Ok(Terms::new(game, self.table().map(Arc::as_ref), profiles)?)
     }
 
@@ -79,7 +79,7 @@ impl Plan {
         Ok(game)
     }
 
-    pub fn insight(&self) -> [Insight; 2] {
+    fn insight(&self) -> [Insight; 2] {
         self.agents.each_ref().map(|agent| match agent {
             AgentSpec::Own(own) => own.insight(),
             AgentSpec::Exec(_) | AgentSpec::Remote => Insight::Never,

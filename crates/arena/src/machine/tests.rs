@@ -5,9 +5,11 @@ use sparring_game::simulator::Outcome;
 use sparring_game::{Game, Simulator};
 
 use super::*;
-use crate::{AgentSpec, Ending, Own, Player, Record, Reply, SimulatorReply, play_locally};
+use crate::{AgentSpec, Ending, Own, Player, Record, Reply, SimulatorReply, Terms, play_locally};
 
 const SECOND: Duration = Duration::from_secs(1);
+const THEOREM: &str = "fsp:schedule=theorem";
+const EXACT_THEOREM: &str = "fsp:schedule=theorem,lambda=0.5,M=0.1,critic=exact";
 
 fn own(spec: &str) -> Own {
     let Ok(AgentSpec::Own(own)) = spec.parse() else { panic!("{spec} is not one of ours") };
@@ -45,6 +47,8 @@ impl Rig {
             checkpoints: true,
             ..Settings::new(game.info(), agents.each_ref().map(Own::profile), 6400)
         };
+        let terms = Terms::new(game.info(), table.as_deref(), &settings.profiles);
+        settings.terms = terms.unwrap().named();
         adjust(&mut settings);
         let mut rig = Rig {
             players: agents.map(|agent| agent.player(table.clone())),
@@ -249,7 +253,7 @@ fn a_local_match_gives_the_same_result() {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 24,
+        cases: 64,
         rng_seed: proptest::test_runner::RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -258,12 +262,16 @@ proptest! {
     #[test]
     fn neither_the_order_of_answers_nor_a_break_changes_the_result(
         game in prop::sample::select(&["big-match", "random:states=10", "random:states=100000000"]),
-        opponent in prop::sample::select(&["fsp", "switching:every=500", "best-response"]),
+        learner in prop::sample::select(&["fsp", "fsp:critic=exact", THEOREM, EXACT_THEOREM]),
+        opponent in prop::sample::select(&[
+            "fsp", "switching:every=500", "best-response", EXACT_THEOREM,
+        ]),
         order in prop::collection::vec(0..2usize, 0..200),
         blind: bool,
     ) {
-        prop_assume!(!game.ends_with("000") || opponent != "best-response");
-        let (agents, adjust) = (["fsp", opponent], |settings: &mut Settings| settings.blind = blind);
+        let (agents, adjust) = ([learner, opponent], |settings: &mut Settings| settings.blind = blind);
+        let needs_model = agents.iter().any(|agent| own(agent).insight() != Insight::Never);
+        prop_assume!(!(needs_model && game.ends_with("000")));
         let unbroken = Rig::new(game, agents, adjust).finish();
 
         let mut first = Rig::new(game, agents, adjust);

@@ -143,6 +143,13 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "NashConv    {}  (exact{beside})", figure(nash_conv))?;
         writeln!(out, "Value       {}  (for seat 1)", figure(value))?;
     }
+    if let Some(gap) = metrics.get("paper_gap") {
+        let bound = match metrics.get("paper_bound").map(figure) {
+            Some(bound) => format!("its bound is {bound}, if the M that you assume is true"),
+            None => "its bound needs exact critics, and a one-shot or endless game".to_owned(),
+        };
+        writeln!(out, "Paper's gap {}  ({bound})", figure(gap))?;
+    }
     if let Ok(config) = RunFolder::open(&summary.folder).and_then(|folder| folder.config())
         && let Some(seat) = config.regret
     {

@@ -4,6 +4,8 @@
 //! [`Constants`], and sends them back in the welcome.
 
 mod constants;
+#[cfg(test)]
+mod tests;
 
 use sparring_game::spec::{Parameters, SpecError};
 use sparring_game::{Info, Seat};
