@@ -62,7 +62,7 @@ pub struct Exploring {
 
 impl Exploring {
     /// For agents whose policies depend on the state alone.
-    pub const STANDARD: Exploring = Exploring { restart: 0.1, scatter: 0.9 };
+    pub const STANDARD: Exploring = Exploring { restart: 0.1, scatter: 0.6 };
 }
 
 /// What a step did to a lane's episode.

@@ -9,6 +9,8 @@ pub struct TableSimulator {
     table: Arc<Table>,
     /// The running sum of the start distribution.
     start_sums: Vec<f64>,
+    /// What an exploring start draws from.
+    scattered: Vec<u32>,
     setup: Setup,
     lanes: Vec<StateKey>,
     rng: Rng,
@@ -22,12 +24,20 @@ impl TableSimulator {
         };
         let start_sums = table.start().iter().scan(0.0, running_sum).collect();
         let setup = Setup::default();
-        TableSimulator { table, start_sums, setup, lanes: Vec::new(), rng: Rng::new(setup.seed) }
+        let scattered = scatter(&table);
+        TableSimulator {
+            table,
+            start_sums,
+            scattered,
+            setup,
+            lanes: Vec::new(),
+            rng: Rng::new(setup.seed),
+        }
     }
 
     fn first_state(&self, rng: &mut Rng) -> StateKey {
         if rng.chance(self.setup.exploring.scatter) {
-            return StateKey(rng.below(self.table.states()) as u64);
+            return StateKey(self.scattered[rng.below(self.scattered.len())].into());
         }
         let (drawn, last) = (rng.unit(), self.start_sums.len() - 1);
         let position = self.start_sums[..last].partition_point(|&sum| sum <= drawn);
@@ -40,6 +50,14 @@ impl TableSimulator {
         };
         Batch { rewards, outcomes, now: observe(&self.lanes), cut: observe(cut) }
     }
+}
+
+/// Every state at least once, and otherwise in proportion to its joint actions: a state with many
+/// has more to be learned about it. The list is at most five times as long as there are states.
+fn scatter(table: &Table) -> Vec<u32> {
+    let (states, cells) = (table.states() as u64, table.rewards().len() as u64);
+    let copies = |state| (4 * states * table.cells(state).len() as u64).div_ceil(cells) as usize;
+    (0..table.states()).flat_map(|state| std::iter::repeat_n(state as u32, copies(state))).collect()
 }
 
 impl Simulator for TableSimulator {
