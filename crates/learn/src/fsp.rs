@@ -3,9 +3,11 @@
 //! The [`Rule`] improves the policy in one state, at rates that its [`Schedule`] sets. A [`Store`]
 //! holds the energies and estimates the marginalized Q. The [`Learner`] joins them into an agent.
 
+mod caution;
 pub mod critic;
 pub mod equations;
 mod rule;
+mod sampler;
 mod schedule;
 mod settings;
 mod tabular;

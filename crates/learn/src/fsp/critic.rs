@@ -21,6 +21,11 @@ pub trait Critic: Send {
     /// estimate for that row. The row has had at least one step since then.
     fn estimate(&mut self, rows: &Rows, row: usize, values: &Values, q: &mut [f64]);
 
+    /// The fewest samples that pay for an estimate of the row, so that the work per step is bounded.
+    fn least_wait(&self, _row: usize) -> u32 {
+        0
+    }
+
     /// Every state of the game, if the critic needs no samples. They become the rows after
     /// [`Rows::END`], in this order, and [`Critic::evaluate`] decides when they are updated.
     fn states(&self) -> Option<&Observations> {

@@ -9,6 +9,10 @@ use super::theorem::Constants;
 pub struct Schedule {
     /// Holds the temperature fixed.
     pub lambda: Option<f64>,
+    /// Holds fixed the number of samples that a state waits for.
+    pub wait: Option<u32>,
+    /// How strongly a table retreats to uniform play when that would have earned more.
+    pub caution: f64,
     pub blind: bool,
     /// The paper's schedule, in place of the default.
     pub theorem: Option<Constants>,
@@ -49,17 +53,19 @@ impl Schedule {
         }
         let lambda = self.lambda.unwrap_or(0.1 * scale / progress.tau());
         let alpha = (1.5 / progress.surprise.sqrt()).min(0.5 / lambda);
+        let count = progress.updates + 1.0;
         Rates {
             alpha: if scale > 0.0 { alpha } else { 0.0 },
             lambda,
             epsilon: 0.1 / progress.tau(),
-            weight: (progress.updates + 1.0) * (progress.updates + 1.0),
+            weight: count * count * count,
         }
     }
 
     /// The number of samples that a state with so many legal actions waits for.
     pub fn wait(&self, progress: Progress, actions: usize) -> u32 {
-        let growth = if self.blind { progress.tau() } else { progress.tau().sqrt() };
-        (4.0 * actions as f64 * growth) as u32
+        let tau = progress.tau();
+        let growth = if self.blind { tau } else { tau.sqrt() };
+        self.wait.unwrap_or((4.0 * (actions as f64).sqrt() * growth) as u32)
     }
 }

@@ -1,5 +1,7 @@
 //! The parameters of `fsp:key=value,...`.
 
+use std::num::NonZeroU32;
+
 use sparring_game::spec::{Parameters, SpecError};
 
 use super::critic::{Blind, Critic, Sighted};
@@ -11,6 +13,10 @@ use crate::{Agent, AgentError, Profile, Welcome};
 pub struct Settings {
     /// Holds the temperature fixed, in the reward's units.
     pub lambda: Option<f64>,
+    /// Holds fixed the number of samples that a state waits for between updates.
+    pub wait: Option<NonZeroU32>,
+    /// How strongly to retreat to uniform play when that would have earned more.
+    pub caution: Option<f64>,
     /// The paper's schedule, in place of the default.
     pub theorem: Option<Assumptions>,
     /// The critic reads the model, so the server must supply it to [`Settings::build_with`].
@@ -21,9 +27,16 @@ impl Settings {
     /// Reads the learner's parameters. The caller finishes them.
     pub fn parse(parameters: &mut Parameters) -> Result<Settings, SpecError> {
         let lambda = parameters.optional("lambda", positive)?;
+        let wait = parameters.optional("wait", |text| {
+            text.parse().map_err(|_| format!("expected a whole number from 1 to {}", u32::MAX))
+        })?;
+        let caution = parameters.optional("caution", positive)?;
         let theorem = Assumptions::parse(parameters, lambda)?;
+        if theorem.is_some() && caution.is_some() {
+            return Err(SpecError("fsp: schedule=theorem takes no `caution`".to_owned()));
+        }
         let exact = parameters.choice("critic", &[("sampled", false), ("exact", true)])?;
-        Ok(Settings { lambda, theorem, exact })
+        Ok(Settings { lambda, wait, caution, theorem, exact })
     }
 
     /// The caller fills in the name.
@@ -43,12 +56,22 @@ impl Settings {
         welcome: &Welcome,
         critic: Box<dyn Critic>,
     ) -> Result<Box<dyn Agent>, AgentError> {
-        Ok(Box::new(Learner::new(self.rule(welcome)?, Tabular::new(critic), welcome.seed)))
+        Ok(Box::new(Learner::new(
+            self.rule(welcome)?,
+            Tabular::new(critic, welcome.seat),
+            welcome.seed,
+        )))
     }
 
     fn rule(&self, welcome: &Welcome) -> Result<Rule, AgentError> {
         let theorem = self.theorem.map(|own| Constants::told(own.lambda, welcome)).transpose()?;
-        let schedule = Schedule { lambda: self.lambda, blind: welcome.blind, theorem };
+        let schedule = Schedule {
+            lambda: self.lambda,
+            wait: self.wait.map(NonZeroU32::get),
+            caution: self.caution.unwrap_or(0.0),
+            blind: welcome.blind,
+            theorem,
+        };
         Ok(Rule::new(schedule, welcome.game.discount))
     }
 }

@@ -1,16 +1,20 @@
 //! The store that keeps a row of numbers for every state that it has met.
 
 use serde::{Deserialize, Serialize};
-use sparring_game::{ActionId, Observations, Rng};
+use sparring_game::{ActionId, Observations, Rng, Seat};
 
+use super::caution::Caution;
 use super::critic::{Critic, Values};
 use super::equations::normalize;
+use super::sampler::Sampler;
 use super::{Progress, Rule, Site, Store};
 use crate::{AgentError, Answer, Experience, PolicyKind, Rows, Tick};
 
 pub struct Tabular {
     experience: Experience,
     columns: Columns,
+    sampler: Sampler,
+    caution: Caution,
     critic: Box<dyn Critic>,
     /// The rows that have waited long enough.
     due: Vec<usize>,
@@ -34,7 +38,7 @@ struct Columns {
 
 impl Columns {
     /// Gives each new row a uniform policy.
-    fn grow(&mut self, rows: &Rows, rule: &Rule) {
+    fn grow(&mut self, rows: &Rows, rule: &Rule, sampler: &mut Sampler) {
         for slots in (self.progress.len()..rows.count()).map(|row| rows.slots(row)) {
             self.progress.push(Progress::default());
             self.waiting.push(rule.schedule.wait(Progress::default(), slots.len()));
@@ -44,6 +48,7 @@ impl Columns {
             for column in [&mut self.policy, &mut self.played] {
                 column.resize(slots.end, 1.0 / slots.len() as f64);
             }
+            sampler.push(&self.played[slots]);
         }
         self.values.grow(rows, rule);
     }
@@ -61,9 +66,9 @@ impl Columns {
 }
 
 impl Tabular {
-    pub fn new(critic: Box<dyn Critic>) -> Tabular {
-        let (experience, columns) = Default::default();
-        Tabular { experience, columns, critic, due: Vec::new(), q: Vec::new() }
+    pub fn new(critic: Box<dyn Critic>, seat: Seat) -> Tabular {
+        let (experience, columns, caution, due, q) = Default::default();
+        Tabular { experience, columns, sampler: Sampler::new(seat), caution, critic, due, q }
     }
 }
 
@@ -71,11 +76,11 @@ impl Store for Tabular {
     fn observe(&mut self, tick: &Tick, rule: &Rule) -> Result<(), AgentError> {
         if let Some(states) = self.critic.states() {
             self.experience.enroll(states)?;
-            self.columns.grow(self.experience.observe(tick)?.rows, rule);
+            self.columns.grow(self.experience.observe(tick)?.rows, rule, &mut self.sampler);
             return Ok(());
         }
         let steps = self.experience.observe(tick)?;
-        self.columns.grow(steps.rows, rule);
+        self.columns.grow(steps.rows, rule, &mut self.sampler);
         for step in steps.iter() {
             let waiting = &mut self.columns.waiting[step.row];
             *waiting = waiting.wrapping_sub(1);
@@ -92,18 +97,22 @@ impl Store for Tabular {
             self.due.extend(Rows::END + 1..rows.count());
         }
         for row in self.due.drain(..) {
-            self.q.resize(rows.slots(row).len(), 0.0);
+            let slots = rows.slots(row);
+            self.q.resize(slots.len(), 0.0);
             self.critic.estimate(rows, row, &columns.values, &mut self.q);
+            self.caution.record(rule, &columns.played[slots.clone()], &self.q);
             let value = rule.update(&self.q, columns.site(rows, row));
             columns.values.set(row, value);
-            columns.waiting[row] = rule.schedule.wait(columns.progress[row], self.q.len());
+            self.caution.retreat(rule, &mut columns.played[slots.clone()]);
+            self.sampler.set(slots.clone(), &columns.played[slots]);
+            let wait = rule.schedule.wait(columns.progress[row], self.q.len());
+            columns.waiting[row] = wait.max(self.critic.least_wait(row));
         }
         Ok(())
     }
 
     fn play(&mut self, _now: &Observations, rng: &mut Rng) -> Vec<ActionId> {
-        let played = &self.columns.played;
-        self.experience.play(|_, slots| slots.start + rng.draw(&played[slots]))
+        self.experience.play(self.sampler.draws(rng))
     }
 
     fn policy(&self, kind: PolicyKind, states: &Observations) -> Answer {
@@ -122,14 +131,16 @@ impl Store for Tabular {
     }
 
     fn save(&self) -> Result<Vec<u8>, AgentError> {
-        let mut saved = postcard::to_stdvec(&(&self.experience, &self.columns))?;
+        let mut saved =
+            postcard::to_stdvec(&(&self.experience, &self.columns, &self.sampler, self.caution))?;
         saved.append(&mut self.critic.save()?);
         Ok(saved)
     }
 
     fn restore(&mut self, saved: &[u8]) -> Result<(), AgentError> {
         let critic;
-        ((self.experience, self.columns), critic) = postcard::take_from_bytes(saved)?;
+        ((self.experience, self.columns, self.sampler, self.caution), critic) =
+            postcard::take_from_bytes(saved)?;
         self.critic.restore(critic)
     }
 }

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::{Critic, Values};
 use crate::{AgentError, Rows, Steps};
 
-/// Averages `r + γ·V(s')` over each action's samples since the last estimate.
+/// Averages `r + γ·V(s')` over each action's samples since the last estimate. The mean of all
+/// the state's samples counts as one more, which calms the estimates of rare actions.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Blind {
     /// By slot.
@@ -34,7 +35,7 @@ impl Critic for Blind {
         let (sum, count) =
             returns.iter().fold((0.0, 0.0), |all, r| (all.0 + r.sum, all.1 + r.count));
         for (q, returns) in q.iter_mut().zip(returns) {
-            *q = if returns.count > 0.0 { returns.sum / returns.count } else { sum / count };
+            *q = (returns.sum + sum / count) / (returns.count + 1.0);
             *returns = Returns::default();
         }
     }

@@ -7,12 +7,16 @@ use super::{Critic, Values};
 use crate::{AgentError, Rows, Steps};
 
 /// Learns what each joint action leads to, which never changes, from all its samples. Only the
-/// opponent's frequencies come from the samples since the last estimate.
+/// opponent's frequencies come from the samples since the last estimate:
+/// `Q(a) = Σ_b f(b)·q(a, b)`. A joint action that was never seen is taken to be as good as the best
+/// known reply to `b`, and no worse than the state's value, which gets it tried.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Sighted {
     /// By row.
     tallies: Vec<Tallies>,
     transitions: usize,
+    #[serde(skip)]
+    column: Vec<(usize, f64)>,
 }
 
 impl Sighted {
@@ -37,7 +41,29 @@ impl Critic for Sighted {
     }
 
     fn estimate(&mut self, rows: &Rows, row: usize, values: &Values, q: &mut [f64]) {
-        marginalize(self.tallies[row].sorted(), rows.slots(row).start, values.get(row), values, q);
+        let (first_slot, column) = (rows.slots(row).start, &mut self.column);
+        let (mut samples, mut optimistic) = (0.0, 0.0);
+        q.fill(0.0);
+        let same_opponent =
+            |x: &Tally, y: &Tally| x.transition.opponent() == y.transition.opponent();
+        for tallies in self.tallies[row].sorted().chunk_by_mut(same_opponent) {
+            let recent: f64 = tallies.iter_mut().map(Tally::take_recent).sum();
+            if recent == 0.0 {
+                continue;
+            }
+            column.clear();
+            column.extend(joint_q(tallies, values));
+            // Every action is credited with that optimistic value, and then corrected if it was tried.
+            let best = column.iter().fold(values.get(row), |best, &(_, q)| best.max(q));
+            column.iter().for_each(|&(slot, seen)| q[slot - first_slot] += recent * (seen - best));
+            optimistic += recent * best;
+            samples += recent;
+        }
+        q.iter_mut().for_each(|q| *q = (optimistic + *q) / samples);
+    }
+
+    fn least_wait(&self, row: usize) -> u32 {
+        (self.tallies[row].count() / 16) as u32
     }
 
     fn save(&self) -> Result<Vec<u8>, AgentError> {
@@ -51,32 +77,14 @@ impl Critic for Sighted {
     }
 }
 
-/// `Q(a) = Σ_b f(b)·q(a, b)`, where `f` is the opponent's frequencies since the last call. A joint
-/// action that was never seen is worth `prior`.
-fn marginalize(
-    tallies: &mut [Tally],
-    first_slot: usize,
-    prior: f64,
-    values: &Values,
-    q: &mut [f64],
-) {
-    q.fill(0.0);
-    let mut samples = 0.0;
-    for column in tallies.chunk_by_mut(|x, y| x.transition.opponent() == y.transition.opponent()) {
-        let recent: f64 = column.iter().map(|tally| tally.count - tally.counted).sum();
-        if recent == 0.0 {
-            continue;
+/// For each slot that was tried against one action of the opponent, the mean of `r + γ·V(s')`.
+fn joint_q(tallies: &[Tally], values: &Values) -> impl Iterator<Item = (usize, f64)> {
+    tallies.chunk_by(|x, y| x.transition.slot() == y.transition.slot()).map(|cell| {
+        let (mut sum, mut count) = (0.0, 0.0);
+        for tally in cell {
+            sum += tally.reward_sum + tally.count * values.discounted(tally.transition.next());
+            count += tally.count;
         }
-        samples += recent;
-        for cell in column.chunk_by_mut(|x, y| x.transition.slot() == y.transition.slot()) {
-            let (mut sum, mut count) = (0.0, 0.0);
-            for tally in cell.iter_mut() {
-                sum += tally.reward_sum + tally.count * values.discounted(tally.transition.next());
-                count += tally.count;
-                tally.counted = tally.count;
-            }
-            q[cell[0].transition.slot() - first_slot] += recent * (sum / count - prior);
-        }
-    }
-    q.iter_mut().for_each(|q| *q = prior + *q / samples);
+        (cell[0].transition.slot(), sum / count)
+    })
 }

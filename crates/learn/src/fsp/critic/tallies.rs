@@ -39,7 +39,14 @@ pub struct Tally {
     pub count: f64,
     pub reward_sum: f64,
     /// The count at the last estimate.
-    pub counted: f64,
+    counted: f64,
+}
+
+impl Tally {
+    /// The number of steps since the last call.
+    pub fn take_recent(&mut self) -> f64 {
+        self.count - std::mem::replace(&mut self.counted, self.count)
+    }
 }
 
 /// A tally for each transition seen, so memory follows experience and not the game's size.
@@ -76,6 +83,10 @@ impl Tallies {
             self.index[probe] = self.list.len() as u32 - 1;
         }
         true
+    }
+
+    pub fn count(&self) -> usize {
+        self.list.len()
     }
 
     /// The tallies in the order of their transitions.
