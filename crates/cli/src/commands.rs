@@ -1,5 +1,6 @@
 //! The commands.
 
+mod check_agent;
 mod eval;
 mod export;
 mod games;
@@ -22,6 +23,7 @@ pub enum Command {
     Serve(run::Serve),
     Play(play::Play),
     Regret(regret::RegretCommand),
+    CheckAgent(check_agent::CheckAgent),
     Solve(solve::Solve),
     Eval(eval::Eval),
     Games(games::Games),
@@ -36,6 +38,7 @@ impl Command {
             Command::Serve(command) => block_on(command.run()),
             Command::Play(command) => block_on(command.run()),
             Command::Regret(command) => block_on(command.run()),
+            Command::CheckAgent(command) => block_on(command.run()),
             Command::Solve(command) => command.run(),
             Command::Eval(command) => command.run(),
             Command::Games(command) => command.run(),

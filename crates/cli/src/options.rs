@@ -135,6 +135,6 @@ impl MatchOptions {
     }
 }
 
-fn parse_address(text: &str) -> io::Result<SocketAddr> {
+pub fn parse_address(text: &str) -> io::Result<SocketAddr> {
     text.to_socket_addrs()?.next().ok_or_else(|| io::Error::other("the name has no address"))
 }

@@ -95,10 +95,11 @@ impl Child {
     }
 
     /// Gives it some time to exit by itself, and then kills what is left of its group.
-    pub async fn end(mut self, grace: Duration) {
-        self.exit_within(grace).await;
+    pub async fn end(mut self, grace: Duration) -> Option<ExitStatus> {
+        let status = self.exit_within(grace).await;
         self.kill();
         let _ = self.exit().await;
+        status
     }
 
     #[allow(unsafe_code)]

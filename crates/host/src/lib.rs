@@ -1,6 +1,7 @@
 //! Runs a match for real: its sockets, child processes, signals and clock, the thread that measures
 //! it, and its run folder.
 
+mod check;
 mod child;
 mod error;
 mod gauge;
@@ -12,6 +13,7 @@ mod run;
 mod saved;
 mod venue;
 
+pub use check::{AgentCheck, Verdict};
 pub use error::Error;
 pub use host::{Host, Notice};
 pub use run::Run;

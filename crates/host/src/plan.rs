@@ -25,11 +25,17 @@ fn refuse<T>(message: impl Into<String>) -> Result<T, Error> {
 
 impl Plan {
     /// Refuses all that can be refused before any peer has connected.
-    pub fn new(mut config: Config) -> Result<Plan, Error> {
+    pub fn new(config: Config) -> Result<Plan, Error> {
+        Plan::with_game(config, None)
+    }
+
+    /// The same, with a game that is at hand in place of the one that the settings name.
+    pub fn with_game(mut config: Config, mut game: Option<Game>) -> Result<Plan, Error> {
         check_numbers(&config)?;
         check_exposure(&config)?;
-        let local = !Game::is_live(&config.game);
-        let game = local.then(|| Game::load(&config.game, config.discount)).transpose()?;
+        if game.is_none() && !Game::is_live(&config.game) {
+            game = Some(Game::load(&config.game, config.discount)?);
+        }
         config.discount = game.as_ref().map(|game| game.info().discount).or(config.discount);
         config.steps = Some(config.steps());
         anchor_paths(&mut config)?;

@@ -4,17 +4,19 @@ mod crew;
 mod drive;
 mod lobby;
 mod place;
+mod secrets;
 mod simulation;
 
 use std::ffi::OsString;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use sparring_arena::{AgentSpec, Insight};
 use sparring_game::{Info, Seat};
 use sparring_learn::Profile;
 use sparring_report::Config;
-use sparring_wire::{Dismissal, Server, Tls, Token, Tokens};
+use sparring_wire::{Dismissal, Server, Tls};
 
 use crate::child::{self, Child};
 use crate::host::{Audience, Notice};
@@ -23,6 +25,7 @@ use crate::{Error, Host};
 use crew::Crew;
 pub(crate) use drive::Scribe;
 use place::Place;
+pub(crate) use secrets::Secrets;
 use simulation::Simulation;
 
 const ANY_LOOPBACK_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
@@ -43,8 +46,11 @@ pub(crate) struct Venue {
 impl Venue {
     /// Listens, and starts the children. They are seated by [`Venue::gather`].
     pub async fn open(plan: &Plan) -> Result<Venue, Error> {
-        let config = plan.config.clone();
-        let (tokens, made_up) = tokens()?;
+        Venue::open_with(plan, Secrets::new()?).await
+    }
+
+    pub async fn open_with(plan: &Plan, secrets: Secrets) -> Result<Venue, Error> {
+        let (config, Secrets { tokens, made_up }) = (plan.config.clone(), secrets);
         let mut server = Server::new(tokens);
         let inside = plan.agents.each_ref().map(|agent| match agent {
             AgentSpec::Own(own) if config.in_process || own.insight() != Insight::Never => {
@@ -86,6 +92,14 @@ impl Venue {
         Ok(Venue { config, server, address, made_up, places, simulation })
     }
 
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.address
+    }
+
+    pub fn has_child(&self, seat: Seat) -> bool {
+        self.places[seat].has_child()
+    }
+
     /// Says how to take each remote place.
     pub fn announce(&self, audience: &Audience) {
         let Some(address) = self.address else { return };
@@ -111,8 +125,13 @@ impl Venue {
         self.places.each_ref().map(|place| place.profile().cloned().unwrap_or_default())
     }
 
-    /// Sends everyone home, and tells them of the `failure` if there was one.
-    pub async fn close(mut self, host: &mut Host, failure: Option<&Error>) {
+    /// Sends everyone home, and tells them of the `failure` if there was one. Unless it is
+    /// interrupted, it gives the status of each seat's child that exited by itself.
+    pub async fn close(
+        mut self,
+        host: &mut Host,
+        failure: Option<&Error>,
+    ) -> Option<[Option<ExitStatus>; 2]> {
         let dismissal = failure.map(|failure| Dismissal::Aborted(failure.to_string()));
         let agents = self.places.map(|place| place.leave(dismissal.clone()));
         let workers = self.simulation.crew().map(|crew| crew.leave(dismissal)).unwrap_or_default();
@@ -120,31 +139,22 @@ impl Venue {
         let grace = if failure.is_some() { GRACE_AFTER_FAULT } else { self.config.deadline };
         let everyone_gone = async {
             self.server.close().await;
-            for child in agents.into_iter().flatten().chain(workers) {
+            let mut exits = [None; 2];
+            for (child, exit) in agents.into_iter().zip(&mut exits) {
+                if let Some(child) = child {
+                    *exit = child.end(grace).await;
+                }
+            }
+            for child in workers {
                 child.end(grace).await;
             }
+            exits
         };
         tokio::select! {
-            () = everyone_gone => {}
-            () = host.interrupt() => {}
+            exits = everyone_gone => Some(exits),
+            () = host.interrupt() => None,
         }
     }
-}
-
-/// The tokens of the seats and of the workers, and whether each was made up.
-fn tokens() -> Result<(Tokens, [bool; 3]), Error> {
-    let names = ["SPARRING_TOKEN_1", "SPARRING_TOKEN_2", "SPARRING_TOKEN_WORKERS"];
-    let given = names.map(Token::from_env);
-    let made_up = given.each_ref().map(|token| matches!(token, Ok(None)));
-    let [one, two, workers] = given.map(|token| token?.map_or_else(Token::generate, Ok));
-    let tokens = [one?, two?, workers?];
-    let equal = |&(a, b): &(usize, usize)| tokens[a].matches(tokens[b].reveal());
-    if let Some((a, b)) = [(0, 1), (0, 2), (1, 2)].into_iter().find(equal) {
-        let why = format!("{} and {} are equal; each needs its own", names[a], names[b]);
-        return Err(Error::Refused(why));
-    }
-    let [seats @ .., workers] = tokens;
-    Ok((Tokens { seats, workers }, made_up))
 }
 
 /// The address for remote peers, and the one for children, which need no certificate.

@@ -32,6 +32,10 @@ impl Place {
         Place { occupant: Occupant::Nobody, child, owed: 0, stale: 0 }
     }
 
+    pub fn has_child(&self) -> bool {
+        self.child.is_some()
+    }
+
     /// Whether someone else must start the agent.
     pub fn is_remote(&self) -> bool {
         self.child.is_none() && !matches!(self.occupant, Occupant::Inside { .. })
