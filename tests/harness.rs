@@ -13,6 +13,8 @@ use tempfile::TempDir;
 /// Only a hang takes this long; no test measures speed.
 const HANG: Duration = Duration::from_secs(240);
 
+pub const TOKENS: &str = "SPARRING_TOKEN_1=one SPARRING_TOKEN_2=two";
+
 /// Cargo builds no other package's binary for a test, so this asks it to. Naming this test too
 /// keeps the dependencies' features the same, so that none is built twice.
 pub static BINARY: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -58,6 +60,13 @@ impl Sandbox {
         text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
+    /// Waits until the run has written a checkpoint other than the one that it has now.
+    pub fn next_checkpoint(&self, run: &str) {
+        let read = || fs::read(self.path(&format!("{run}/checkpoint/state"))).ok();
+        let before = read();
+        eventually("a checkpoint", || (read() != before).then_some(()));
+    }
+
     /// Starts `sparring` with a line as a shell would take it: `NAME=value` words come first.
     pub fn start(&self, line: &str) -> Process {
         let words = shlex::split(line).unwrap();
@@ -75,6 +84,21 @@ impl Sandbox {
             .spawn()
             .unwrap();
         Process { child, out, err }
+    }
+
+    /// Starts `serve` on a free port with the tokens `one` and `two`, and gives its address.
+    pub fn serve(&self, settings: &str) -> (Process, String) {
+        let server = self.start(&format!("{TOKENS} serve {settings} --listen 127.0.0.1:0"));
+        let address = server.word_after("--connect ");
+        (server, address)
+    }
+
+    /// Starts `play` with the seat's token, as [`Sandbox::serve`] set it.
+    pub fn play(&self, agent: &str, seat: usize, address: &str) -> Process {
+        let token = ["one", "two"][seat - 1];
+        self.start(&format!(
+            "SPARRING_TOKEN={token} play {agent} --connect {address} --seat {seat}"
+        ))
     }
 
     pub fn run(&self, line: &str) -> Ended {
@@ -96,6 +120,10 @@ pub struct Process {
 }
 
 impl Process {
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn stderr(&self) -> String {
         fs::read_to_string(&self.err).unwrap()
     }
@@ -164,7 +192,7 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
             return found;
         }
         assert!(began.elapsed() < HANG, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(5));
+        std::thread::sleep(Duration::from_millis(10));
     }
 }
 

@@ -1,7 +1,15 @@
 //! End-to-end tests, which start the real binary as a user would.
 
 mod check_agent;
+mod bad_input;
+#[cfg(target_os = "linux")]
+mod checkpoints;
+#[cfg(target_os = "linux")]
+mod faults;
 mod harness;
+#[cfg(target_os = "linux")]
+mod processes;
 mod regret;
+mod security;
 mod self_play;
 mod theorem;
