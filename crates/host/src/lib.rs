@@ -16,4 +16,4 @@ mod venue;
 pub use check::{AgentCheck, Verdict};
 pub use error::Error;
 pub use host::{Host, Notice};
-pub use run::Run;
+pub use run::{Resumed, Run};

@@ -25,6 +25,12 @@ pub struct Run {
     venue: Venue,
 }
 
+pub enum Resumed {
+    Ready(Box<Run>),
+    /// It has nothing left to play.
+    Complete(Summary),
+}
+
 impl Run {
     /// Begins a run in `out`, or else in a new folder under `runs`. Bad settings leave no folder.
     pub async fn create(config: Config, out: Option<&Path>) -> Result<Run, Error> {
@@ -61,39 +67,34 @@ impl Run {
 
     /// Takes up the run in a folder, up to a new total of `steps` if that is given. Nothing is
     /// written until the checkpoint is known to be whole, and to fit the game and the settings.
-    pub async fn resume(path: &Path, steps: Option<u64>) -> Result<Run, Error> {
+    pub async fn resume(path: &Path, steps: Option<u64>) -> Result<Resumed, Error> {
         let folder = RunFolder::open(path)?.lock()?;
-        let config = folder.config()?;
-        let saved = Saved::read(&folder)?;
+        let (config, saved, summary) = (folder.config()?, Saved::read(&folder)?, folder.summary()?);
         let plan = Plan::new(Config { steps: steps.or(config.steps), ..config })?;
         if let Some(saved) = saved {
             let table = plan.table().map(Arc::as_ref);
             let game = plan.game.as_ref().map(|game| fingerprint(game.info(), table));
             saved.identity.check(&plan.config, game)?;
-            if plan.config.steps().next_multiple_of(saved.identity.lanes as u64) < saved.steps() {
-                let (done, total) = (saved.steps(), plan.config.steps());
+            let (done, asked) = (saved.steps(), plan.config.steps());
+            let total = asked.next_multiple_of(saved.identity.lanes as u64);
+            if total < done {
                 return Err(Error::Refused(format!(
-                    "the run has played {done} steps already; --steps is the total, not {total} more"
+                    "the run has played {done} steps already; --steps is the total, not {asked} more"
                 )));
             }
+            // An extension that died before its first checkpoint has still moved the metrics on.
+            let last = folder.metrics()?.pop().filter(|last| [last.steps, done] == [total; 2]);
+            if let Some(summary) = summary.filter(|summary| Some(&summary.metrics) == last.as_ref())
+            {
+                return Ok(Resumed::Complete(Summary { folder: path.to_owned(), ..summary }));
+            }
+        } else if summary.is_some() {
+            let why = "its checkpoint is missing, and beginning anew would overwrite its results";
+            return Err(Error::Refused(format!("{}: {why}", path.display())));
         }
         let venue = Venue::open(&plan).await?;
         folder.write_config(&plan.config)?;
-        Ok(Run { plan, folder: folder.into(), venue })
-    }
-
-    /// The summary of a run that has nothing left to play, up to a total of `steps` or its own.
-    pub fn finished(path: &Path, steps: Option<u64>) -> Result<Option<Summary>, Error> {
-        let folder = RunFolder::open(path)?.lock()?;
-        let (config, saved) = (folder.config()?, Saved::read(&folder)?);
-        let Some(saved) = saved else { return Ok(None) };
-        let total = steps.unwrap_or(config.steps()).next_multiple_of(saved.identity.lanes as u64);
-        let whole = |summary: &Summary| [summary.metrics.steps, saved.steps()] == [total; 2];
-        // An extension that died before its first checkpoint has still moved the metrics on.
-        let last = folder.metrics()?.pop();
-        Ok(folder
-            .summary()?
-            .filter(|summary| whole(summary) && last.as_ref() == Some(&summary.metrics)))
+        Ok(Resumed::Ready(Run { plan, folder: folder.into(), venue }.into()))
     }
 
     pub fn folder(&self) -> &RunFolder {

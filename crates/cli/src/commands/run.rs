@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::Args;
 use sparring_game::spec::parse_count;
-use sparring_host::{Host, Run};
+use sparring_host::{Host, Resumed, Run};
 use sparring_report::{RunFolder, Status, Summary};
 
 use super::print_json;
@@ -95,10 +95,10 @@ impl Serve {
 
 impl Resume {
     pub async fn run(self) -> Result<(), Failure> {
-        if let Some(summary) = Run::finished(&self.folder, self.steps)? {
-            return present(&summary, self.json);
+        match Run::resume(&self.folder, self.steps).await? {
+            Resumed::Ready(run) => play(*run, self.json).await,
+            Resumed::Complete(summary) => present(&summary, self.json),
         }
-        play(Run::resume(&self.folder, self.steps).await?, self.json).await
     }
 }
 

@@ -57,16 +57,20 @@ impl Venue {
         let mut beats = interval(BEAT);
         beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         let (mut clock, mut interrupted) = (Duration::ZERO, false);
-        let (mut breathed, mut checkpointed) = (Instant::now(), Instant::now());
+        let mut breathed = Instant::now();
+        // Counted from the end of the last, so that slow checkpoints still leave time to play.
+        let mut checkpointed = Some(Instant::now());
         loop {
             while let Some(output) = contest.poll() {
                 match output {
                     Output::ToAgent(seat, request) => self.places[seat].send(request),
                     Output::ToSimulator(request) => self.simulation.send(request),
                     Output::Record(record) => {
+                        let is_checkpoint = matches!(record, Record::Checkpoint(_));
                         if scribe.record(record).await.is_break() {
                             contest.handle(Event::Interrupt, clock)?;
                         }
+                        checkpointed = is_checkpoint.then(Instant::now).or(checkpointed);
                     }
                     Output::End(ending) => return Ok(ending),
                 }
@@ -87,8 +91,8 @@ impl Venue {
                     clock += BEAT;
                     let (steps, total) = (contest.steps(), contest.total_steps());
                     (host.audience)(Notice::Progress { steps, total });
-                    if checkpointed.elapsed() >= self.config.checkpoint_every {
-                        checkpointed = Instant::now();
+                    let every = self.config.checkpoint_every;
+                    if checkpointed.take_if(|last| last.elapsed() >= every).is_some() {
                         contest.handle(Event::CheckpointDue, clock)?;
                     }
                     contest.handle(Event::Idle, clock)?;
