@@ -41,15 +41,22 @@ impl Solve {
         }
         let game = self.game.load()?;
         let table = game.table().map_err(Failure::bad_input)?;
-        let found = sparring_solve::equilibrium(table).map_err(Failure::other)?;
+        match sparring_solve::equilibrium(table) {
+            Ok(found) => self.present(table, &found),
+            // A near answer is still worth having, and its NashConv says how near.
+            Err(missed) => self.present(table, &missed.best).and(Err(Failure::other(missed))),
+        }
+    }
+
+    fn present(&self, table: &Table, found: &Equilibrium) -> Result<(), Failure> {
         if let Some(out) = &self.out {
-            write_policies(table, &found, out).map_err(Failure::other)?;
+            write_policies(table, found, out).map_err(Failure::other)?;
         }
         if self.json {
             return print_json(&json!({"value": found.value, "nash_conv": found.nash_conv}));
         }
         let mut out = io::stdout().lock();
-        describe(table, &found, &mut out)?;
+        describe(table, found, &mut out)?;
         Ok(match &self.out {
             Some(folder) => writeln!(out, "\nThe whole policies are in {}.", words::path(folder)),
             None => writeln!(out, "\nTo save the whole policies, add --out DIR."),
