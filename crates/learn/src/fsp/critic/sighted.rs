@@ -29,7 +29,7 @@ impl Critic for Sighted {
         self.tallies.resize_with(steps.rows.count(), Tallies::default);
         for step in steps.iter() {
             let transition = Transition::new(step.opponent, step.slot, step.next);
-            self.transitions += usize::from(self.tallies[step.row].add(transition, step.reward));
+            self.transitions += self.tallies[step.row].add(transition, step.reward);
         }
         if self.transitions > Sighted::LIMIT {
             let limit = Sighted::LIMIT;
@@ -41,6 +41,7 @@ impl Critic for Sighted {
     }
 
     fn estimate(&mut self, rows: &Rows, row: usize, values: &Values, q: &mut [f64]) {
+        self.transitions += self.tallies[row].flush();
         let (first_slot, column) = (rows.slots(row).start, &mut self.column);
         let (mut samples, mut optimistic) = (0.0, 0.0);
         q.fill(0.0);
@@ -87,4 +88,56 @@ fn joint_q(tallies: &[Tally], values: &Values) -> impl Iterator<Item = (usize, f
         }
         (cell[0].transition.slot(), sum / count)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use sparring_game::simulator::Outcome;
+    use sparring_game::{ActionId, Observations, StateKey};
+
+    use super::*;
+    use crate::fsp::critic::Blind;
+    use crate::fsp::{Rule, Schedule};
+    use crate::{Experience, Feedback, Tick};
+
+    /// The estimate for a state with three actions, worth 2 at a discount of 0.5, after some steps
+    /// back to it: one's own action, the opponent's, and the reward.
+    fn estimate(critic: &mut dyn Critic, steps: &[(usize, u16, f64)]) -> [f64; 3] {
+        let (mut experience, mut now) = (Experience::default(), Observations::new(3, 0));
+        for _ in steps {
+            now.push(StateKey(0), (0..3).map(ActionId));
+        }
+        let mut tick = Tick { feedback: None, now, last: false };
+        experience.observe(&tick).unwrap();
+        let mut own = steps.iter().map(|step| step.0);
+        experience.play(|_, _| own.next().unwrap());
+        tick.feedback = Some(Feedback {
+            rewards: steps.iter().map(|step| step.2).collect(),
+            outcomes: vec![Outcome::Continued; steps.len()],
+            opponent: steps.iter().map(|step| ActionId(step.1)).collect(),
+            cut: Observations::new(3, 0),
+        });
+        let (mut values, mut q) = (Values::default(), [0.0; 3]);
+        values.grow(experience.rows(), &Rule::new(Schedule::default(), 0.5));
+        values.set(1, 2.0);
+        critic.observe(experience.observe(&tick).unwrap(), &values).unwrap();
+        critic.estimate(experience.rows(), 1, &values, &mut q);
+        q
+    }
+
+    const STEPS: [(usize, u16, f64); 4] = [(0, 0, 2.0), (0, 0, 4.0), (1, 0, -1.0), (1, 1, -5.0)];
+
+    #[test]
+    fn joint_actions_are_remembered_and_the_opponents_frequencies_are_not() {
+        // The columns are (4, 0, unseen: 4) and (unseen: 2, −4, unseen: 2), played 3 to 1.
+        let mut critic = Sighted::default();
+        assert_eq!(estimate(&mut critic, &STEPS), [3.5, -1.0, 3.5]);
+        assert_eq!(estimate(&mut critic, &[(2, 0, 0.0)]), [4.0, 0.0, 1.0]);
+    }
+
+    #[test]
+    fn without_sight_each_action_gets_the_mean_of_its_returns_and_the_states() {
+        // The returns are (3, 5), (0, −4) and none, and their mean is 1.
+        assert_eq!(estimate(&mut Blind::default(), &STEPS), [3.0, -1.0, 1.0]);
+    }
 }

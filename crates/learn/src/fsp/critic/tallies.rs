@@ -52,6 +52,8 @@ impl Tally {
 /// A tally for each transition seen, so memory follows experience and not the game's size.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Tallies {
+    /// Steps are counted in batches, which fetch a state's tallies from memory once for many.
+    pending: Vec<(Transition, f64)>,
     list: Vec<Tally>,
     /// An open-addressed hash table of positions in the list, at most half full.
     #[serde(skip)]
@@ -60,18 +62,33 @@ pub struct Tallies {
 }
 
 const VACANT: u32 = u32::MAX;
+const BATCH: usize = 64;
 
 impl Tallies {
-    /// Counts a step, and says whether its transition is new.
+    /// Records a step, and returns how many transitions turned out to be new.
     #[inline]
-    pub fn add(&mut self, transition: Transition, reward: f64) -> bool {
+    pub fn add(&mut self, transition: Transition, reward: f64) -> usize {
+        self.pending.push((transition, reward));
+        if self.pending.len() < BATCH { 0 } else { self.flush() }
+    }
+
+    /// Counts the pending steps, and returns how many of their transitions were new.
+    pub fn flush(&mut self) -> usize {
+        let (known, mut pending) = (self.list.len(), std::mem::take(&mut self.pending));
+        pending.drain(..).for_each(|(transition, reward)| self.tally(transition, reward));
+        self.pending = pending;
+        self.list.len() - known
+    }
+
+    #[inline]
+    fn tally(&mut self, transition: Transition, reward: f64) {
         let mut probe = self.home(transition);
         while let Some(tally) = self.index.get(probe).and_then(|&at| self.list.get_mut(at as usize))
         {
             if tally.transition == transition {
                 tally.count += 1.0;
                 tally.reward_sum += reward;
-                return false;
+                return;
             }
             probe = (probe + 1) & (self.index.len() - 1);
         }
@@ -82,7 +99,6 @@ impl Tallies {
         } else {
             self.index[probe] = self.list.len() as u32 - 1;
         }
-        true
     }
 
     pub fn count(&self) -> usize {
@@ -115,5 +131,37 @@ impl Tallies {
     fn home(&self, transition: Transition) -> usize {
         let hash = transition.0.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         ((u128::from(hash) * self.index.len() as u128) >> 64) as usize
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use sparring_game::Rng;
+
+    use super::*;
+
+    #[test]
+    fn tallies_agree_with_an_ordered_map() {
+        let (mut rng, mut tallies, mut map) = (Rng::new(1), Tallies::default(), BTreeMap::new());
+        for _ in 0..100 {
+            let (known, mut new) = (map.len(), 0);
+            for _ in 0..100 {
+                let (opponent, slot) =
+                    (4095 - rng.below(9), crate::Rows::SLOT_LIMIT - rng.below(9));
+                let next = crate::Rows::STATE_LIMIT - rng.below(9);
+                let transition = Transition::new(ActionId(opponent as u16), slot, next);
+                *map.entry((opponent as u64, slot, next)).or_insert(0.0) += 1.0;
+                new += tallies.add(transition, 2.0);
+            }
+            assert_eq!(new + tallies.flush(), map.len() - known);
+            let listed = tallies.sorted().iter().map(
+                |Tally { transition: t, count, reward_sum, .. }| {
+                    ((t.opponent(), t.slot(), t.next()), *count, *reward_sum)
+                },
+            );
+            assert!(listed.eq(map.iter().map(|(&key, &count)| (key, count, 2.0 * count))));
+        }
     }
 }
