@@ -99,6 +99,11 @@ impl Own {
         }
     }
 
+    /// Whether it plays one policy from first to last.
+    pub fn is_frozen(&self) -> bool {
+        matches!(self.kind, Kind::Script(Script::Uniform) | Kind::Fixed(_) | Kind::Policy(_))
+    }
+
     pub fn profile(&self) -> Profile {
         let plain = Profile { markov: true, gives_policy: true, saves: true, ..Profile::default() };
         let profile = match &self.kind {

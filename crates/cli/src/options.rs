@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use humantime::parse_duration;
 use sparring_game::Game;
-use sparring_game::spec::parse_count;
+use sparring_game::spec::{parse_count, parse_count_or_zero};
 use sparring_report::Config;
 
 use crate::exit::Failure;
@@ -83,6 +83,9 @@ pub struct MatchOptions {
     /// Stop when a game that can't be enumerated has shown this many states [default: 1M]
     #[arg(long, value_name = "N", value_parser = parse_count, help_heading = "Tuning")]
     max_states: Option<u64>,
+    /// Steps for a lower bound on such a game's NashConv; 0 for none [default: half of --steps]
+    #[arg(long, value_name = "N", value_parser = parse_count_or_zero, help_heading = "Tuning")]
+    estimate_steps: Option<u64>,
     /// How often to save the run [default: 60s]
     #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = "Tuning")]
     checkpoint_every: Option<Duration>,
@@ -123,6 +126,7 @@ impl MatchOptions {
             blind: self.blind || base.blind,
             in_process: self.in_process || base.in_process,
             max_states: self.max_states.unwrap_or(base.max_states),
+            estimate_steps: self.estimate_steps.or(base.estimate_steps),
             listen: self.listen.or(base.listen),
             plaintext: self.plaintext || base.plaintext,
             tls_cert: self.tls_cert.clone().or(base.tls_cert),

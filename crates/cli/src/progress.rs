@@ -82,6 +82,14 @@ impl Progress {
                      SPARRING_TOKEN={token} python -m sparring openspiel tic_tac_toe --connect {address}{trust}"
                 ));
             }
+            Notice::Estimating { steps } => {
+                state.label = " for the estimate".to_owned();
+                let steps = words::count(steps);
+                say(&format!(
+                    "The policies are saved. Estimating a lower bound on their NashConv, in about \
+                     {steps} more steps."
+                ));
+            }
             Notice::Progress { steps, total } => state.advance(steps, total),
             Notice::Measured(metrics) => state.latest = headline(metrics),
         }

@@ -126,6 +126,11 @@ pub fn parse_count(text: &str) -> Result<u64, SpecError> {
     }
 }
 
+/// The same, where 0 switches something off.
+pub fn parse_count_or_zero(text: &str) -> Result<u64, SpecError> {
+    if text.trim() == "0" { Ok(0) } else { parse_count(text) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,6 +9,8 @@ use sparring_report::Metrics;
 use sparring_wire::Token;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
+use crate::Error;
+
 /// What a run tells whoever is watching.
 #[derive(Clone, Copy, Debug)]
 pub enum Notice<'a> {
@@ -18,6 +20,8 @@ pub enum Notice<'a> {
     AwaitingWorkers { count: usize, address: SocketAddr, tls: bool, token: Option<&'a Token> },
     /// Many times a second, while the match is on.
     Progress { steps: u64, total: u64 },
+    /// Play is over, and about that many more steps go into an estimate of its results' quality.
+    Estimating { steps: u64 },
     /// From the recorder's thread.
     Measured(&'a Metrics),
 }
@@ -28,13 +32,14 @@ pub(crate) type Audience = Arc<dyn Fn(Notice) + Send + Sync>;
 pub struct Host {
     pub(crate) audience: Audience,
     signals: [Signal; 2],
+    interrupted: bool,
 }
 
 impl Host {
     /// Call it inside a tokio runtime. One thread is the fastest, since play is in lock-step.
     pub fn new(audience: impl Fn(Notice) + Send + Sync + 'static) -> io::Result<Host> {
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
-        Ok(Host { audience: Arc::new(audience), signals })
+        Ok(Host { audience: Arc::new(audience), signals, interrupted: false })
     }
 
     pub(crate) async fn interrupt(&mut self) {
@@ -43,5 +48,11 @@ impl Host {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }
+        self.interrupted = true;
+    }
+
+    /// Fails once an interrupt has been seen, even one that came too late to cut a match short.
+    pub(crate) fn carry_on(&self) -> Result<(), Error> {
+        if self.interrupted { Err(Error::Interrupted) } else { Ok(()) }
     }
 }

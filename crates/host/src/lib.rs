@@ -4,6 +4,7 @@
 mod check;
 mod child;
 mod error;
+mod estimate;
 mod gauge;
 mod host;
 mod plan;

@@ -26,7 +26,7 @@ pub(crate) fn write_results(
     Ok(())
 }
 
-fn policy_file(
+pub(crate) fn policy_file(
     game: &Info,
     seat: Seat,
     probabilities: &[f64],

@@ -7,6 +7,7 @@ use sparring_arena::{AgentSpec, Fault, Match, Stop};
 use sparring_game::Game;
 use sparring_report::{Config, LiveFolder, RunFolder, Status, Summary};
 
+use crate::estimate::Estimate;
 use crate::plan::Plan;
 use crate::recorder::{Desk, Recorder};
 use crate::saved::{Identity, Saved, fingerprint};
@@ -16,7 +17,10 @@ use crate::{Error, Host, child, gauge};
 /// Where runs go that were given no folder.
 const RUNS: &str = "runs";
 /// A peer that fails this often before the next checkpoint would fail for ever.
-const REPLACEMENTS: usize = 10;
+pub(crate) const REPLACEMENTS: usize = 10;
+
+/// How play ended, and the estimate that is still to be made.
+type Played = (Summary, Option<Estimate>);
 
 /// A run whose settings have been checked, and whose folder is its own.
 pub struct Run {
@@ -104,12 +108,18 @@ impl Run {
     /// Plays to the end, or until the first interrupt. However it goes, no child is left behind.
     pub async fn play(mut self, host: &mut Host) -> Result<Summary, Error> {
         self.venue.announce(&host.audience);
-        let outcome = self.play_with_replacements(host).await;
+        let outcome = match self.play_with_replacements(host).await {
+            Ok((summary, None)) => Ok(summary),
+            Ok((summary, Some(estimate))) => {
+                estimate.complete(summary, &self.folder, &mut self.venue, host).await
+            }
+            Err(error) => Err(error),
+        };
         self.venue.close(host, outcome.as_ref().err()).await;
         outcome
     }
 
-    async fn play_with_replacements(&mut self, host: &mut Host) -> Result<Summary, Error> {
+    async fn play_with_replacements(&mut self, host: &mut Host) -> Result<Played, Error> {
         // The faults since the run last got further than before.
         let (mut faults, mut furthest) = (Vec::<Fault>::new(), 0);
         loop {
@@ -132,7 +142,7 @@ impl Run {
     }
 
     /// One stretch of play, with everyone seated.
-    async fn play_from(&mut self, saved: Option<Saved>, host: &mut Host) -> Result<Summary, Error> {
+    async fn play_from(&mut self, saved: Option<Saved>, host: &mut Host) -> Result<Played, Error> {
         let (game, table) = (self.plan.adopt(self.venue.game())?, self.plan.table().cloned());
         let mut settings = self.plan.settle(&game, self.venue.profiles())?;
         let gauges = gauge::gauges(&self.plan, &settings);
@@ -153,7 +163,7 @@ impl Run {
             }
         };
         let (folder, audience) = (self.folder.clone(), host.audience.clone());
-        let desk = Desk { folder, game, identity, gauges, audience };
+        let desk = Desk { folder, game: game.clone(), identity, gauges, audience };
         let recorder = Recorder::start(desk, saved.as_ref())?;
 
         let contest = Match::new(settings, table, saved.map(|saved| saved.checkpoint));
@@ -163,6 +173,8 @@ impl Run {
             Err(failure) => (None, Some(failure)),
         };
         let stop = ending.as_ref().map(|ending| ending.stop);
+        let estimate =
+            ending.as_ref().and_then(|end| Estimate::after(end, &self.plan, &game, &self.folder));
         // Even after a fault, a checkpoint that is on its way is worth waiting for.
         let last = tokio::select! {
             last = recorder.finish(ending) => last?,
@@ -172,13 +184,13 @@ impl Run {
             return Err(failure.unwrap_or(Error::Interrupted));
         };
         let status = match stop {
-            Stop::Finished => Status::Finished,
-            Stop::Interrupted => Status::Interrupted,
+            Stop::Finished if estimate.is_none() => Status::Finished,
+            Stop::Finished | Stop::Interrupted => Status::Interrupted,
             Stop::TooManyStates(_) => Status::TooManyStates,
         };
         let summary = Summary { metrics, status, folder: self.folder.path().to_owned() };
         self.folder.write_summary(&summary)?;
-        Ok(summary)
+        Ok((summary, estimate))
     }
 }
 

@@ -12,7 +12,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use sparring_arena::{AgentSpec, Insight};
+use sparring_arena::{AgentSpec, Insight, Player};
 use sparring_game::{Info, Seat};
 use sparring_learn::Profile;
 use sparring_report::Config;
@@ -41,6 +41,8 @@ pub(crate) struct Venue {
     made_up: [bool; 3],
     places: [Place; 2],
     simulation: Simulation,
+    /// Children whose match is over, and who may still be saving work of their own.
+    retired: Vec<Child>,
 }
 
 impl Venue {
@@ -89,7 +91,7 @@ impl Venue {
             }
         };
         let address = addresses.map(|(public, _)| public);
-        Ok(Venue { config, server, address, made_up, places, simulation })
+        Ok(Venue { config, server, address, made_up, places, simulation, retired: Vec::new() })
     }
 
     pub fn address(&self) -> Option<SocketAddr> {
@@ -125,6 +127,12 @@ impl Venue {
         self.places.each_ref().map(|place| place.profile().cloned().unwrap_or_default())
     }
 
+    /// Gives the seats to players in this process, for another match on the same simulator.
+    pub fn reseat(&mut self, players: [Player; 2]) {
+        let earlier = std::mem::replace(&mut self.places, players.map(Place::inside));
+        self.retired.extend(earlier.into_iter().filter_map(|place| place.leave(None)));
+    }
+
     /// Sends everyone home, and tells them of the `failure` if there was one. Unless it is
     /// interrupted, it gives the status of each seat's child that exited by itself.
     pub async fn close(
@@ -145,7 +153,7 @@ impl Venue {
                     *exit = child.end(grace).await;
                 }
             }
-            for child in workers {
+            for child in self.retired.into_iter().chain(workers) {
                 child.end(grace).await;
             }
             exits

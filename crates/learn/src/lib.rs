@@ -5,11 +5,13 @@ pub mod classical;
 mod experience;
 pub mod fsp;
 mod replay;
+mod responder;
 mod rows;
 mod scripted;
 
 pub use agent::{Agent, AgentError, Answer, Feedback, PolicyKind, Profile, Tick, Welcome};
 pub use experience::{Experience, Step, Steps};
 pub use replay::Replay;
+pub use responder::Responder;
 pub use rows::Rows;
 pub use scripted::{Script, Scripted};

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
-use sparring_game::spec::parse_count;
+use sparring_game::spec::{parse_count, parse_count_or_zero};
 use sparring_game::{Game, Seat};
 
 use crate::{FolderError, Version};
@@ -36,6 +36,9 @@ pub struct Config {
     /// The most states that are listed in a game that can't be enumerated.
     #[serde(deserialize_with = "count")]
     pub max_states: u64,
+    /// The steps spent on a lower bound on NashConv, in such a game. Without it, half the run's.
+    #[serde(deserialize_with = "some_count_or_zero")]
+    pub estimate_steps: Option<u64>,
     /// Without it, a free port on loopback.
     pub listen: Option<SocketAddr>,
     pub plaintext: bool,
@@ -66,6 +69,7 @@ impl Default for Config {
             blind: false,
             in_process: false,
             max_states: 1_000_000,
+            estimate_steps: None,
             listen: None,
             plaintext: false,
             tls_cert: None,
@@ -96,9 +100,16 @@ impl Config {
 
 /// A count, in any way that the command line takes it.
 fn count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u64, D::Error> {
+    parse_count(&text(deserializer)?).map_err(de::Error::custom)
+}
+
+fn text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     let value = toml::Value::deserialize(deserializer)?;
-    let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-    parse_count(&text).map_err(de::Error::custom)
+    Ok(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+}
+
+fn some_count_or_zero<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {
+    parse_count_or_zero(&text(deserializer)?).map(Some).map_err(de::Error::custom)
 }
 
 fn some_count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u64>, D::Error> {

@@ -180,6 +180,17 @@ impl LiveFolder {
         write_atomically(&self.network_path(seat), |out| out.write_all(safetensors))
     }
 
+    /// Keeps a policy that was trained against the other seat's result, and says where.
+    pub fn write_response(
+        &self,
+        seat: Seat,
+        extension: &str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<PathBuf, FolderError> {
+        let path = self.0.join(format!("response-{}.{extension}", seat.number()));
+        write_atomically(&path, write).map(|()| path)
+    }
+
     pub fn write_summary(&self, summary: &Summary) -> Result<(), FolderError> {
         write_atomically(&self.0.join(SUMMARY), |out| out.write_all(&json_line(summary)?))
     }

@@ -150,6 +150,15 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         };
         writeln!(out, "Paper's gap {}  ({bound})", figure(gap))?;
     }
+    for (label, name, what) in [
+        ("NashConv ≥", "nash_conv_lower_bound", "an estimate of a lower bound"),
+        ("Value     ", "value_estimate", "an estimate, for seat 1"),
+    ] {
+        let figures = ["", "_low", "_high"].map(|end| metrics.get(&format!("{name}{end}")));
+        if let [Some(estimate), Some(low), Some(high)] = figures.map(|found| found.map(figure)) {
+            writeln!(out, "{label}  {estimate}  ({what}; 95% interval {low} to {high})")?;
+        }
+    }
     if let Ok(config) = RunFolder::open(&summary.folder).and_then(|folder| folder.config())
         && let Some(seat) = config.regret
     {
