@@ -1,7 +1,7 @@
 //! End-to-end tests, which start the real binary as a user would.
 
-mod check_agent;
 mod bad_input;
+mod check_agent;
 #[cfg(target_os = "linux")]
 mod checkpoints;
 #[cfg(target_os = "linux")]
@@ -13,3 +13,4 @@ mod regret;
 mod security;
 mod self_play;
 mod theorem;
+mod without_a_model;

@@ -88,6 +88,8 @@ impl Run {
             }
             // An extension that died before its first checkpoint has still moved the metrics on.
             let last = folder.metrics()?.pop().filter(|last| [last.steps, done] == [total; 2]);
+            // An interrupt after the last step leaves the estimate to be made.
+            let summary = summary.filter(|summary| summary.status != Status::Interrupted);
             if let Some(summary) = summary.filter(|summary| Some(&summary.metrics) == last.as_ref())
             {
                 return Ok(Resumed::Complete(Summary { folder: path.to_owned(), ..summary }));

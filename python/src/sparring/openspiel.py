@@ -96,21 +96,23 @@ class OpenSpiel(Node, Simulator):
     def reset(self, seed: int) -> None:
         self._rng.seed(seed)
         self.node = self.rules.game.new_initial_state()
-        self._steps, self._earned = 0, [0.0, 0.0]
+        self.steps, self._earned = 0, [0.0, 0.0]
         self._roll()
 
     def step(self, one: int, two: int) -> tuple[float, Outcome]:
+        outcome = self.advance(one, two)
+        if self.rules.pays_at_end and outcome != Outcome.ENDED:
+            return 0.0, outcome
+        # `rewards()` would miss what was paid between two chance events.
+        before, self._earned = self._earned, self.node.returns()
+        return zero_sum(self._earned[0] - before[0], self._earned[1] - before[1]), outcome
+
+    def advance(self, one: int, two: int) -> Outcome:
         self.apply(one, two)
-        ended, reward = self._roll(), 0.0
-        self._steps += 1
-        if ended or not self.rules.pays_at_end:
-            # `rewards()` would miss what was paid between two chance events.
-            before, self._earned = self._earned, self.node.returns()
-            reward = zero_sum(self._earned[0] - before[0], self._earned[1] - before[1])
-        if ended:
-            return reward, Outcome.ENDED
-        timed_out = self._steps == self.rules.time_limit
-        return reward, Outcome.TRUNCATED if timed_out else Outcome.CONTINUED
+        self.steps += 1
+        if self._roll():
+            return Outcome.ENDED
+        return Outcome.TRUNCATED if self.steps == self.rules.time_limit else Outcome.CONTINUED
 
     def _roll(self) -> bool:
         """Draws chance events up to the next decision, and says whether the game is over."""
@@ -154,38 +156,40 @@ def load(spec: str) -> Rules:
         has_tensor=kind.provides_observation_tensor,
         pays_at_end=kind.reward_model == pyspiel.GameType.RewardModel.TERMINAL,
     )
-    parameters = game.get_parameters()
-    if parameters.get("horizon", 0) <= 0:
-        return rules
-    endless = pyspiel.load_game(kind.short_name, parameters | {"horizon": NO_HORIZON})
-    lifted = replace(rules, game=endless, time_limit=parameters["horizon"])
-    # Where the horizon changes a state's name or a payment, it is a rule and not a time limit.
-    for (own, paid), (other, also_paid) in zip(probe(rules), probe(lifted), strict=True):
-        if paid != also_paid or own.state() != other.state():
+    return lift_horizon(rules) if game.get_parameters().get("horizon", 0) > 0 else rules
+
+
+def lift_horizon(rules: Rules) -> Rules:
+    """Makes the horizon a time limit, unless random play shows it to change a name or a payoff."""
+    parameters, name = rules.game.get_parameters(), rules.game.get_type().short_name
+    endless = replace(rules, game=pyspiel.load_game(name, parameters | {"horizon": NO_HORIZON}))
+    own, other, limit = OpenSpiel(rules), OpenSpiel(endless), parameters["horizon"]
+    for _ in probe(own, other):
+        ended = own.node.is_terminal()
+        renamed = not ended and own.state() != other.state()
+        if renamed or own.node.returns() != other.node.returns():
             return replace(rules, clocked=True)
-    return lifted
+        if ended and not other.node.is_terminal():
+            # Some games count chance events towards their horizon.
+            limit = own.steps
+    return replace(endless, time_limit=limit)
 
 
 @cache
 def tensor_hides_state(rules: Rules) -> bool:
     """Whether random play finds two states with one tensor. Features then spell the name, too."""
-    names: dict[int, str] = {}
-    states = ((hash(tuple(node.tensor())), node.state()) for node, _ in probe(rules))
+    game, names = OpenSpiel(rules), dict[int, str]()
+    decisions = (game for _ in probe(game) if not game.node.is_terminal())
+    states = ((hash(tuple(node.tensor())), node.state()) for node in decisions)
     return any(names.setdefault(tensor, name) != name for tensor, name in states)
 
 
-def probe(rules: Rules) -> Iterator[tuple[Node, Any]]:
-    """Random play, the same in every process: each next decision, and the returns on the way."""
-    game, rng = OpenSpiel(rules), Random(0)
-    game.reset(0)
+def probe(*games: OpenSpiel) -> Iterator[None]:
+    """Plays the same random steps in each game, and in every process. It pauses after each."""
+    rng, over = Random(0), True
     for step in range(PROBE_STEPS):
-        one, two = choices(game)
-        try:
-            outcome = game.step(rng.choice(one), rng.choice(two))[1]
-        except Unsuitable:
-            # A run will name such a step when it comes to one.
-            outcome = Outcome.ENDED
-        returns = game.node.returns()
-        if outcome != Outcome.CONTINUED:
+        for game in games if over else ():
             game.reset(step)
-        yield game, returns
+        one, two = map(rng.choice, choices(games[0]))
+        over = {game.advance(one, two) for game in games} != {Outcome.CONTINUED}
+        yield

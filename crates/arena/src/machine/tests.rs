@@ -229,6 +229,18 @@ fn a_game_with_too_many_states_stops_with_its_results() {
 }
 
 #[test]
+fn two_states_may_not_share_a_name() {
+    let mut rig = Rig::new("random:states=100000000", ["fsp"; 2], |_| {});
+    rig.pass_on(0, Duration::ZERO);
+    let Event::Simulator(SimulatorReply::Names(mut names)) = rig.answers.remove(0) else {
+        panic!()
+    };
+    names.fill("twin".to_owned());
+    let fault = rig.handle(Event::Simulator(SimulatorReply::Names(names)), SECOND).unwrap_err();
+    assert!(fault.to_string().ends_with("two states have the name \"twin\""), "{fault}");
+}
+
+#[test]
 fn an_agent_that_saved_nothing_begins_with_fresh_episodes() {
     let stateless = |settings: &mut Settings| settings.profiles[1].saves = false;
     let mut first = Rig::new("markov-soccer", ["fsp", "uniform"], stateless);

@@ -1,0 +1,32 @@
+//! Games that have no table. Those with workers are tested in `python/tests`.
+
+use crate::harness::{Sandbox, number};
+
+#[test]
+fn a_game_too_large_for_a_table_gets_a_labelled_lower_bound() {
+    // The higher bid always wins, and seat 2 could always win by outbidding it: NashConv is 2.
+    let run = "run oshi-zumo:coins=400,size=1 --p1 fixed:2 --p2 fixed:1 --lanes 64 --steps 64";
+    let sandbox = Sandbox::new();
+    let said = sandbox.run(&format!("{run} --estimate-steps 100k --out run")).succeeded().stdout;
+    assert!(said.contains("(an estimate of a lower bound; 95% interval"), "{said}");
+    let last = sandbox.metrics("run").pop().unwrap();
+    assert!(last["nash_conv"].is_null() && last["value"].is_null());
+    assert_eq!(number(&last, "value_estimate"), 1.0);
+    assert!((1.0..=2.0).contains(&number(&last, "nash_conv_lower_bound")), "{last}");
+}
+
+#[test]
+fn commands_that_need_a_model_refuse_workers() {
+    let sandbox = Sandbox::new();
+    for line in ["solve remote", "export 'exec:python3 game.py'", "eval remote uniform uniform"] {
+        sandbox.run(line).failed(2, &["can only be played"]);
+    }
+}
+
+#[test]
+fn workers_are_for_games_in_other_processes() {
+    let sandbox = Sandbox::new();
+    sandbox.run("run rps --workers 2").failed(2, &["--workers is for"]);
+    sandbox.run("run remote --workers 0").failed(2, &["from 1 to 256"]);
+    sandbox.run("run exec:false").failed(1, &["worker 1", "exited before it connected"]);
+}
