@@ -1,0 +1,100 @@
+"""What the benchmarks share: the binary, what a process costs, and Markdown tables."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+Word = str | int | Path
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    """The options of every benchmark. By default it measures the release build."""
+    formatter = argparse.RawDescriptionHelpFormatter
+    result = argparse.ArgumentParser(description=description, formatter_class=formatter)
+    result.add_argument("--binary", type=Path, default=ROOT / "target/release/sparring")
+    return result
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a command printed, and what it took with all its children."""
+
+    output: str
+    cpu: float
+    wall: float
+    megabytes: float
+    """The peak of the largest process."""
+    side_cpu: float
+    """Of the command's own threads apart from the first: in a server, all that is not play."""
+
+    @property
+    def json(self) -> Any:
+        return json.loads(self.output)
+
+
+def measure(*command: Word, keep_output: bool = True) -> Cost:
+    """Runs a command that must succeed. It reads /proc, so it needs Linux."""
+    words = [str(word) for word in command]
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        began = time.perf_counter()
+        stdout = output if keep_output else subprocess.DEVNULL
+        process = subprocess.Popen(words, stdout=stdout, stderr=errors)
+        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+        wall, own = time.perf_counter() - began, f"/proc/{process.pid}"
+        side_cpu = cpu_of(own) - cpu_of(f"{own}/task/{process.pid}")
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode != 0:
+            sys.exit(f"{' '.join(words)} failed:\n{errors.read()}")
+        cpu, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+        return Cost(output.read().strip(), cpu, wall, megabytes, side_cpu)
+
+
+def cpu_of(task: str) -> float:
+    fields = Path(task, "stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
+
+
+def run(binary: Path, *arguments: Word) -> Cost:
+    """`sparring run`, into a folder that is thrown away."""
+    with scratch() as folder:
+        return measure(binary, "run", *arguments, "--out", folder / "run", "--json")
+
+
+def heading(*cells: str) -> None:
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def median_cost(costs: Sequence[Cost]) -> Cost:
+    return sorted(costs, key=lambda cost: cost.cpu)[len(costs) // 2]
+
+
+def count(number: float) -> str:
+    """To three digits, such as 1.44k or 100M."""
+    for size, unit in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if number >= 0.9995 * size:
+            return f"{number / size:.3g}{unit}"
+    return f"{number:.3g}"
