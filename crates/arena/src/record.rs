@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 use sparring_game::simulator::{Batch, Outcome};
 use sparring_game::{ActionId, Policy, StateKey};
 use sparring_learn::Answer;
@@ -74,5 +75,5 @@ pub struct Checkpoint {
     pub(crate) actions: [Vec<ActionId>; 2],
     pub(crate) census: Census,
     pub(crate) simulator: Option<Vec<u8>>,
-    pub(crate) agents: [Option<Vec<u8>>; 2],
+    pub(crate) agents: [Option<ByteBuf>; 2],
 }

@@ -177,7 +177,7 @@ impl Table {
     }
 
     /// The cell of a joint action, if it is legal.
-    #[inline]
+    #[inline(always)]
     pub fn cell(&self, state: usize, [a, b]: [ActionId; 2]) -> Option<usize> {
         let [rows, columns] = [self.legal(state, Seat::One), self.legal(state, Seat::Two)];
         Some(self.cells(state).start + rank(rows, a)? * columns.len() + rank(columns, b)?)

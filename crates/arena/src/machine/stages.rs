@@ -14,10 +14,6 @@ use crate::{
     SimulatorRequest, Stop,
 };
 
-/// An evaluation costs about as much as this many steps for each of the game's transitions, so
-/// none is made before the run has come that far.
-const EVALUATION_COST: u64 = 4;
-
 pub(super) enum Stage {
     /// Put back the lanes and the batch that a checkpoint holds.
     Restore(Box<Checkpoint>),
@@ -47,23 +43,18 @@ impl Match {
     /// Welcomes the agents and starts the lanes.
     pub(super) fn open(&mut self, mut from: Checkpoint) {
         self.ticks = from.ticks;
+        if let Directory::Census(census) = &mut self.directory {
+            **census = take(&mut from.census);
+        }
         // The evaluation that was due at the checkpoint came after it, so it is due again.
-        let evaluated = self.steps().saturating_sub(self.settings.lanes as u64);
-        let too_early = match &mut self.directory {
-            Directory::Table(table) => EVALUATION_COST * table.transitions() as u64,
-            Directory::Census(census) => {
-                **census = take(&mut from.census);
-                0
-            }
-        };
-        self.next_evaluation = next_evaluation(evaluated.max(too_early));
+        self.schedule_evaluation(self.steps().saturating_sub(self.settings.lanes as u64));
 
         // Episodes go on only if everyone remembers them.
         let unbroken = from.simulator.is_some() && from.agents.iter().all(Option::is_some);
         for seat in Seat::BOTH {
             self.tell(seat, Request::Welcome(self.settings.welcome(seat)));
             if let Some(state) = from.agents[seat].take() {
-                self.tell(seat, Request::Restore(state));
+                self.tell(seat, Request::Restore(state.into_vec()));
             }
         }
         self.ask_simulator(SimulatorRequest::Start(self.settings.setup(self.ticks)));
@@ -115,10 +106,18 @@ impl Match {
             return self.agenda.extend([AskResults, FetchNetworks, Finish(stop)]);
         }
         if self.steps() >= self.next_evaluation {
-            self.next_evaluation = next_evaluation(self.steps());
+            self.schedule_evaluation(self.steps());
             self.agenda.extend([AskResults, RecordResults]);
         }
         self.agenda.extend([Step, Enroll, Plan]);
+    }
+
+    fn schedule_evaluation(&mut self, after: u64) {
+        let transitions = match &self.directory {
+            Directory::Table(table) => table.transitions() as u64,
+            Directory::Census(_) => 0,
+        };
+        self.next_evaluation = next_evaluation(after, transitions);
     }
 
     fn reason_to_stop(&self) -> Option<Stop> {
@@ -212,7 +211,7 @@ impl Match {
                 Directory::Table(_) => Default::default(),
             },
             simulator: self.saved_lanes.take(),
-            agents: self.chairs.each_mut().map(|chair| chair.state.take()),
+            agents: self.chairs.each_mut().map(|chair| chair.state.take().map(Vec::into)),
         };
         self.record(Record::Checkpoint(checkpoint.into()));
     }

@@ -44,6 +44,17 @@ impl TableSimulator {
         StateKey(self.table.start()[position].0 as u64)
     }
 
+    /// The cell that each lane's joint action picks.
+    fn cells(&self, [ones, twos]: [&[ActionId]; 2]) -> Result<Vec<u32>, SimulatorError> {
+        let mut cells = vec![0; self.lanes.len()];
+        let moves = self.lanes.iter().zip(ones.iter().zip(twos));
+        for (cell, (state, (&a, &b))) in cells.iter_mut().zip(moves) {
+            let illegal = || SimulatorError(format!("actions {} and {} are not legal", a.0, b.0));
+            *cell = self.table.cell(state.0 as usize, [a, b]).ok_or_else(illegal)? as u32;
+        }
+        Ok(cells)
+    }
+
     fn batch(&self, rewards: Vec<f64>, outcomes: Vec<Outcome>, cut: &[StateKey]) -> Batch {
         let observe = |states| {
             Seat::BOTH.map(|seat| self.table.observe(states, seat, self.setup.features[seat]))
@@ -60,6 +71,18 @@ fn scatter(table: &Table) -> Vec<u32> {
     (0..table.states()).flat_map(|state| std::iter::repeat_n(state as u32, copies(state))).collect()
 }
 
+/// Where the flags are true, found without a branch on them.
+#[inline]
+fn positions(flags: impl ExactSizeIterator<Item = bool>) -> Vec<u32> {
+    let (mut found, mut count) = (vec![0u32; flags.len()], 0);
+    for (position, flag) in (0..).zip(flags) {
+        found[count] = position;
+        count += usize::from(flag);
+    }
+    found.truncate(count);
+    found
+}
+
 impl Simulator for TableSimulator {
     fn start(&mut self, setup: &Setup) -> Result<Batch, SimulatorError> {
         self.setup = *setup;
@@ -69,30 +92,36 @@ impl Simulator for TableSimulator {
         Ok(self.batch(Vec::new(), Vec::new(), &[]))
     }
 
-    fn step(&mut self, [ones, twos]: [&[ActionId]; 2]) -> Result<Batch, SimulatorError> {
+    /// Several short passes, in which nothing that is random decides a branch. The processor can
+    /// then wait for the memory of many lanes at once, which makes this twice as fast as one loop.
+    fn step(&mut self, actions: [&[ActionId]; 2]) -> Result<Batch, SimulatorError> {
         let (table, mut rng) = (&*self.table, self.rng.clone());
+        let cells = self.cells(actions)?;
+        let rewards = cells.iter().map(|&cell| table.rewards()[cell as usize]).collect();
+
+        let successors = |lane: usize| table.successors(cells[lane] as usize);
         let mut lanes = std::mem::take(&mut self.lanes);
-        let mut rewards = Vec::with_capacity(lanes.len());
-        let mut outcomes = Vec::with_capacity(lanes.len());
-        let mut cut = Vec::with_capacity(lanes.len() / 8);
-        for (lane, (&a, &b)) in lanes.iter_mut().zip(ones.iter().zip(twos)) {
-            let Some(cell) = table.cell(lane.0 as usize, [a, b]) else {
-                return Err(SimulatorError(format!("actions {} and {} are not legal", a.0, b.0)));
-            };
-            let (successors, probabilities) = table.successors(cell);
-            let next = StateKey(successors[rng.draw(probabilities)].into());
-            let outcome = if next.0 == table.end() as u64 {
-                Outcome::Ended
-            } else if rng.chance(self.setup.exploring.restart) {
-                cut.push(next);
-                Outcome::Truncated
-            } else {
-                Outcome::Continued
-            };
-            *lane = if outcome == Outcome::Continued { next } else { self.first_state(&mut rng) };
-            rewards.push(table.rewards()[cell]);
-            outcomes.push(outcome);
+        let by_chance = positions(lanes.iter_mut().enumerate().map(|(lane, state)| {
+            let (successors, _) = successors(lane);
+            *state = StateKey(successors[0].into());
+            successors.len() > 1
+        }));
+        for lane in by_chance.into_iter().map(|lane| lane as usize) {
+            let (successors, probabilities) = successors(lane);
+            lanes[lane] = StateKey(successors[rng.draw(probabilities)].into());
         }
+
+        let (end, restart) = (StateKey(table.end() as u64), self.setup.exploring.restart);
+        let mut outcomes = vec![Outcome::Continued; lanes.len()];
+        let over = positions(lanes.iter().map(|&state| (state == end) | rng.chance(restart)));
+        let mut cut = Vec::with_capacity(over.len());
+        for lane in over.into_iter().map(|lane| lane as usize) {
+            let next = std::mem::replace(&mut lanes[lane], self.first_state(&mut rng));
+            outcomes[lane] = if next == end { Outcome::Ended } else { Outcome::Truncated };
+            cut.push(next);
+        }
+        cut.retain(|&next| next != end);
+
         (self.lanes, self.rng) = (lanes, rng);
         Ok(self.batch(rewards, outcomes, &cut))
     }
