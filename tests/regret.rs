@@ -68,6 +68,17 @@ fn the_classical_learners_find_what_theory_says_they_do() {
 }
 
 #[test]
+fn the_classical_learners_play_alike_whatever_the_rewards_unit() {
+    let sandbox = Sandbox::new();
+    let policies = ["3,-1\n-2,1\n", "3072,-1024\n-2048,1024\n"].map(|payoffs| {
+        sandbox.write("game.csv", payoffs);
+        let run = sandbox.json("run game.csv --p1 minimax-q --p2 q-learning --lanes 10 --steps 5k");
+        sandbox.policies(run["folder"].as_str().unwrap())
+    });
+    assert_eq!(policies[0], policies[1]);
+}
+
+#[test]
 fn the_learners_regret_falls_as_the_steps_grow() {
     let sandbox = Sandbox::new();
     for (game, against) in [("biased-rps", "switching:every=100k"), ("markov-soccer", "uniform")] {

@@ -95,7 +95,7 @@ impl RegretGauge {
             hidden,
             rounds: followed.map(|table| Rounds::new(table, tested)),
             returns: realized.then(|| Returns::new(tested, settings.game.discount, model)),
-            frequencies: model.filter(|_| estimates && !realized).map(Frequencies::new),
+            frequencies: model.filter(|_| estimates).map(Frequencies::new),
             behaviour: model.filter(|_| may_hide[opponent]).map(|_| Behaviour::new(opponent)),
         };
         let budget = (TRANSITIONS_PER_LANE * (settings.lanes + LANES_PER_TICK)) as f64;
@@ -151,7 +151,9 @@ impl RegretGauge {
         if let Some(rounds) = rounds.as_ref().filter(|_| !hidden.contains(&true)) {
             return rounds.earned();
         }
-        if let Some(returns) = returns {
+        if let Some(returns) = returns
+            && (frequencies.is_none() || returns.are_telling())
+        {
             caveats.push(Caveat::RealizedReturns);
             return returns.earned();
         }

@@ -48,9 +48,10 @@ impl Frequencies {
             self.fresh[cell] += 1.0;
         }
         self.fresh_steps += play.states.len() as f64;
-        // A window's bias falls with its length, which grows so that the bias stays below the noise.
-        let least = steps_to_cover(table);
-        if self.fresh_steps >= least.max((least * self.steps).sqrt() / 16.0) {
+        // Early windows are short, since agents change fastest then. A window's bias falls with its
+        // length, which grows so that the bias stays below the noise.
+        let cover = steps_to_cover(table);
+        if self.fresh_steps >= (cover * self.steps.max(cover)).sqrt() / 16.0 {
             self.close_window(table);
         }
     }

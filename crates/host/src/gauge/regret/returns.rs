@@ -19,6 +19,8 @@ const STUDENT_95: f64 = 2.131;
 const MOST_COHORTS: usize = 256;
 /// A mean of fewer episodes is correlated with the rounds that they took, which weigh it.
 const LEAST_EPISODES: f64 = 64.0;
+/// The discounted share of the episodes that may lie beyond all that was seen.
+const MOST_UNKNOWN: f64 = 0.01;
 const OLDEST_AGE: usize = 8192;
 /// A discount factor below this is 0, before it becomes a slow, subnormal number.
 const NEGLIGIBLE: f64 = 1e-30;
@@ -124,6 +126,13 @@ impl Returns {
     pub fn mean_reward(&self) -> Option<f64> {
         let steps = (self.rounds * self.lanes.len() as u64) as f64;
         (steps > 0.0).then(|| self.sign * self.rewards / steps)
+    }
+
+    /// Whether there are enough episodes, and the run is long enough to show what they come to.
+    pub fn are_telling(&self) -> bool {
+        let unknown = |ledger: &Ledger| self.mean(ledger, self.rounds).1;
+        self.episodes >= LEDGERS as u64
+            && self.completed().iter().map(unknown).sum::<f64>() <= MOST_UNKNOWN * LEDGERS as f64
     }
 
     /// `None` with too few episodes, or if they never end, so that they tell only of the first rounds.

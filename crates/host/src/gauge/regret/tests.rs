@@ -183,6 +183,20 @@ fn every_round_weighs_the_same_however_many_episodes_it_holds() {
 }
 
 #[test]
+fn a_run_that_is_shorter_than_its_episodes_is_valued_from_its_actions() {
+    let who = [Hidden("uniform", false), Open("uniform")];
+    assert_calibrated(QUICK_OR_SLOW, who, (2000, 4), 0.6, Caveat::CountedActions);
+}
+
+#[test]
+fn a_hidden_learner_is_followed_as_it_changes() {
+    let (game, size) = (load("markov-soccer"), (4096, 75));
+    let truth = trial(&game, [Open("q-learning"), Open("uniform")], size).measure();
+    let found = trial(&game, [Hidden("q-learning", true), Open("uniform")], size).measure();
+    assert_near(found.mean_value, truth.mean_value.unwrap(), 0.008);
+}
+
+#[test]
 fn an_opponent_with_a_memory_takes_what_its_average_behaviour_would_not() {
     // It looks like a fair coin, but its second move beats a repeated first one.
     let cunning = Declining(|_, state, coin, last| if state == 0 { coin } else { 1 - last }, false);
