@@ -28,10 +28,11 @@ def main() -> None:
     parser.add_argument("--seed", default="0")
     parser.add_argument("--agents", nargs="+", default=["fsp", "q-learning", "minimax-q"])
     options = parser.parse_args()
+    binary = options.binary.resolve()
 
     def regret(agent: str, game: str, against: str, steps: str) -> dict[str, Any]:
         with tempfile.TemporaryDirectory() as out:
-            command = [options.binary, "regret", game, "--agent", agent, "--against", against]
+            command = [binary, "regret", game, "--agent", agent, "--against", against]
             command += ["--steps", steps, "--seed", options.seed, "--out", out, "--json"]
             printed = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
         row: dict[str, Any] = json.loads(printed)["results"][0]

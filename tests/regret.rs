@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::harness::{Sandbox, number};
+use crate::harness::{Sandbox, await_file, number};
+use crate::processes::signal;
 
 fn results(sandbox: &Sandbox, line: &str) -> Vec<Value> {
     sandbox.json(&format!("regret {line}"))["results"].as_array().unwrap().clone()
@@ -164,4 +165,16 @@ fn a_game_without_a_table_gives_an_estimated_value_and_no_regret() {
         ["~", "±", "unknown", "can't be enumerated"].iter().all(|x| table.contains(x)),
         "{table}"
     );
+}
+
+#[test]
+fn an_interrupt_keeps_the_rows_that_are_done() {
+    let sandbox = Sandbox::new();
+    let line = "regret rps --against uniform --against remote --against fsp --steps 50k --json";
+    let mut regret = sandbox.start(line);
+    await_file(&sandbox.path("runs/rps-vs-remote-1/config.toml"));
+    signal(regret.id(), libc::SIGINT);
+    let printed: Value = serde_json::from_str(&regret.wait().failed(130, &[]).stdout).unwrap();
+    assert_eq!(printed["results"].as_array().unwrap().len(), 1);
+    assert!(!sandbox.path("runs/rps-vs-fsp-1").exists());
 }
