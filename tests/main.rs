@@ -10,6 +10,7 @@ mod harness;
 #[cfg(target_os = "linux")]
 mod processes;
 mod regret;
+mod reports;
 mod security;
 mod self_play;
 mod theorem;

@@ -6,6 +6,7 @@ mod export;
 mod games;
 mod play;
 mod regret;
+mod report;
 mod run;
 mod solve;
 
@@ -24,6 +25,7 @@ pub enum Command {
     Play(play::Play),
     Regret(regret::RegretCommand),
     CheckAgent(check_agent::CheckAgent),
+    Report(report::ReportCommand),
     Solve(solve::Solve),
     Eval(eval::Eval),
     Games(games::Games),
@@ -39,6 +41,7 @@ impl Command {
             Command::Play(command) => block_on(command.run()),
             Command::Regret(command) => block_on(command.run()),
             Command::CheckAgent(command) => block_on(command.run()),
+            Command::Report(command) => command.run(),
             Command::Solve(command) => command.run(),
             Command::Eval(command) => command.run(),
             Command::Games(command) => command.run(),

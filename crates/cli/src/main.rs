@@ -5,18 +5,19 @@ mod exit;
 mod options;
 mod progress;
 mod scoreboard;
-mod words;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use clap::Parser;
+use sparring_report::words;
 use tracing_subscriber::EnvFilter;
 
 /// Self-play, exact exploitability and regret in two-player zero-sum Markov games.
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
 #[command(after_help = "Start with:\n  sparring run markov-soccer\n\n\
+    NashConv is what both seats together would gain by best responses: 0 at an equilibrium.\n\
     Exit status: 0 done, 2 wrong use or bad input, 1 any other failure, 130 interrupted.\n\
     Set RUST_LOG=info for more logs.")]
 struct Cli {

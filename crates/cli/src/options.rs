@@ -30,7 +30,7 @@ Agents:
 
 #[derive(Args)]
 pub struct GameOptions {
-    /// A file, or a built-in game as NAME[:key=value,...]
+    /// A file, or one of `sparring games` as NAME[:key=value,...]
     pub game: String,
     /// From 0 to 1 [default: the game's own]
     #[arg(long, value_name = "G", allow_negative_numbers = true)]
@@ -46,10 +46,11 @@ impl GameOptions {
 /// The settings of a run, apart from its agents. Each overrides what `--config` says.
 #[derive(Args)]
 pub struct MatchOptions {
-    /// A file, a built-in game as NAME[:key=value,...], or workers: exec:COMMAND or remote
+    /// A file, one of `sparring games` as NAME[:key=value,...], or a simulator of your own as
+    /// exec:COMMAND or remote
     #[arg(required_unless_present = "config")]
     game: Option<String>,
-    /// Joint actions over all lanes, as 20000, 20k, 100M or 1e8 [default: 100M; 2M with workers]
+    /// Steps to play in all, as 20000, 20k, 100M or 1e8 [default: 100M; 2M with workers]
     #[arg(long, value_name = "N", value_parser = parse_count)]
     steps: Option<u64>,
     /// One seed gives one result, however the run is spread over processes [default: 0]

@@ -12,6 +12,7 @@ mod recorder;
 mod results;
 mod run;
 mod saved;
+mod showcase;
 mod venue;
 
 pub use check::{AgentCheck, Verdict};

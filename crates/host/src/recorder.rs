@@ -18,6 +18,7 @@ use crate::gauge::{Gauge, Standing};
 use crate::host::{Audience, Notice};
 use crate::results::write_results;
 use crate::saved::{Identity, Saved};
+use crate::showcase::Showcase;
 use crate::venue::Scribe;
 
 /// How many records may wait before the match does. Each can be as large as two policies.
@@ -29,6 +30,7 @@ pub(crate) struct Desk {
     pub game: Info,
     pub identity: Identity,
     pub gauges: Vec<Box<dyn Gauge>>,
+    pub showcase: Showcase,
     pub audience: Audience,
 }
 
@@ -103,10 +105,13 @@ impl Desk {
                 Job::Record(Record::Checkpoint(checkpoint)) => self.save(*checkpoint, seconds)?,
                 Job::End(ending) => {
                     write_results(&self.folder, &self.game, &ending)?;
-                    return self.measure(ending.results, seconds, true).map(Some);
+                    let last = self.measure(ending.results, seconds, true)?;
+                    self.showcase.show(&self.folder, &self.game, Some(&ending.directory));
+                    return Ok(Some(last));
                 }
             }
         }
+        self.showcase.show(&self.folder, &self.game, None);
         Ok(None)
     }
 
@@ -125,6 +130,9 @@ impl Desk {
         self.gauges.iter_mut().for_each(|gauge| gauge.measure(&standing, &mut metrics));
         self.folder.append_metrics(&metrics)?;
         (self.audience)(Notice::Measured(&metrics));
+        if self.showcase.note(steps, seconds, policies) && !last {
+            self.showcase.show(&self.folder, &self.game, None);
+        }
         Ok(metrics)
     }
 

@@ -11,6 +11,7 @@ use crate::estimate::Estimate;
 use crate::plan::Plan;
 use crate::recorder::{Desk, Recorder};
 use crate::saved::{Identity, Saved, fingerprint};
+use crate::showcase::{Showcase, publish};
 use crate::venue::Venue;
 use crate::{Error, Host, child, gauge};
 
@@ -110,6 +111,7 @@ impl Run {
     /// Plays to the end, or until the first interrupt. However it goes, no child is left behind.
     pub async fn play(mut self, host: &mut Host) -> Result<Summary, Error> {
         self.venue.announce(&host.audience);
+        publish(&self.folder, |snapshot| snapshot.failure = None);
         let outcome = match self.play_with_replacements(host).await {
             Ok((summary, None)) => Ok(summary),
             Ok((summary, Some(estimate))) => {
@@ -118,6 +120,8 @@ impl Run {
             Err(error) => Err(error),
         };
         self.venue.close(host, outcome.as_ref().err()).await;
+        let failure = outcome.as_ref().err().filter(|error| !matches!(error, Error::Interrupted));
+        publish(&self.folder, |snapshot| snapshot.failure = failure.map(Error::to_string));
         outcome
     }
 
@@ -165,7 +169,9 @@ impl Run {
             }
         };
         let (folder, audience) = (self.folder.clone(), host.audience.clone());
-        let desk = Desk { folder, game: game.clone(), identity, gauges, audience };
+        let agents = settings.profiles.each_ref().map(|profile| profile.name.as_str());
+        let showcase = Showcase::new(&game, table.clone(), agents, config.seed);
+        let desk = Desk { folder, game: game.clone(), identity, gauges, showcase, audience };
         let recorder = Recorder::start(desk, saved.as_ref())?;
 
         let contest = Match::new(settings, table, saved.map(|saved| saved.checkpoint));

@@ -8,11 +8,15 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use sparring_game::{PolicyFile, Seat};
 
-use crate::{Config, FolderError, Metrics, Summary, checkpoint};
+use crate::{
+    Across, Config, FolderError, Metrics, Report, Snapshot, Summary, checkpoint, tensorboard,
+};
 
 const CONFIG: &str = "config.toml";
 const METRICS: &str = "metrics.jsonl";
 const SUMMARY: &str = "summary.json";
+const SNAPSHOT: &str = "snapshot.json";
+const PAGE: &str = "report.html";
 const CHECKPOINT: &str = "checkpoint/state";
 const LOCK: &str = "checkpoint/lock";
 
@@ -36,11 +40,23 @@ impl RunFolder {
         }
     }
 
+    /// The run in a folder, or else those in its subfolders, in the order of their names.
+    pub fn find(path: &Path) -> Result<Vec<RunFolder>, FolderError> {
+        if let Ok(run) = RunFolder::open(path) {
+            return Ok(vec![run]);
+        }
+        let entries = fs::read_dir(path).map_err(|error| FolderError::unreadable(path, error))?;
+        let mut runs: Vec<_> = entries.flatten().flat_map(|e| RunFolder::open(&e.path())).collect();
+        runs.sort_by(|a, b| a.0.cmp(&b.0));
+        if runs.is_empty() { Err(FolderError::NoRun(path.to_owned())) } else { Ok(runs) }
+    }
+
     /// Refuses a folder with anything in it that a new run would overwrite.
     pub fn check_vacant(path: &Path) -> Result<(), FolderError> {
         let folder = RunFolder(path.to_owned());
         let policies = Seat::BOTH.map(|seat| [folder.policy_path(seat), folder.network_path(seat)]);
-        let others = [CONFIG, METRICS, SUMMARY, CHECKPOINT].map(|name| path.join(name));
+        let others =
+            [CONFIG, METRICS, SUMMARY, SNAPSHOT, PAGE, CHECKPOINT].map(|name| path.join(name));
         match others.iter().chain(policies.as_flattened()).any(|file| file.exists()) {
             true => Err(FolderError::Occupied(folder.0)),
             false => Ok(()),
@@ -78,6 +94,11 @@ impl RunFolder {
     /// That of the latest stretch that ended in order.
     pub fn summary(&self) -> Result<Option<Summary>, FolderError> {
         self.read(SUMMARY, |bytes| serde_json::from_slice(bytes).map_err(|e| e.to_string()))
+    }
+
+    pub fn snapshot(&self) -> Result<Snapshot, FolderError> {
+        let parse = |bytes: &[u8]| serde_json::from_slice(bytes).map_err(|e| e.to_string());
+        self.read(SNAPSHOT, parse).map(Option::unwrap_or_default)
     }
 
     /// The last checkpoint, whose contents `decode` reads.
@@ -151,17 +172,19 @@ impl LiveFolder {
 
     /// Drops the evaluations from `steps` on, which a run that goes back there makes again.
     pub fn rewind_metrics(&self, steps: u64) -> Result<(), FolderError> {
-        let metrics = self.metrics()?;
+        let mut kept = self.metrics()?;
+        kept.retain(|line| line.steps < steps);
         write_atomically(&self.0.join(METRICS), |out| {
-            let mut kept = metrics.iter().filter(|line| line.steps < steps);
-            kept.try_for_each(|line| out.write_all(&json_line(line)?))
-        })
+            kept.iter().try_for_each(|line| out.write_all(&json_line(line)?))
+        })?;
+        tensorboard::restart(&self.0, &kept)
     }
 
     pub fn append_metrics(&self, metrics: &Metrics) -> Result<(), FolderError> {
         let path = self.0.join(METRICS);
         let append = || File::options().append(true).open(&path)?.write_all(&json_line(metrics)?);
-        append().map_err(FolderError::unwritable(&path))
+        append().map_err(FolderError::unwritable(&path))?;
+        tensorboard::append(&self.0, metrics)
     }
 
     pub fn write_checkpoint(&self, contents: &[u8]) -> Result<(), FolderError> {
@@ -194,6 +217,16 @@ impl LiveFolder {
     pub fn write_summary(&self, summary: &Summary) -> Result<(), FolderError> {
         write_atomically(&self.0.join(SUMMARY), |out| out.write_all(&json_line(summary)?))
     }
+
+    pub fn write_snapshot(&self, snapshot: &Snapshot) -> Result<(), FolderError> {
+        write_atomically(&self.0.join(SNAPSHOT), |out| out.write_all(&json_line(snapshot)?))
+    }
+
+    /// Of what the folder holds now.
+    pub fn write_page(&self) -> Result<(), FolderError> {
+        let page = Report::read([&self.folder])?.page(Across::Steps);
+        write_atomically(&page_path(&self.0), |out| out.write_all(page.as_bytes()))
+    }
 }
 
 impl Deref for LiveFolder {
@@ -202,6 +235,10 @@ impl Deref for LiveFolder {
     fn deref(&self) -> &RunFolder {
         &self.folder
     }
+}
+
+pub fn page_path(folder: &Path) -> PathBuf {
+    folder.join(PAGE)
 }
 
 pub fn policy_path(folder: &Path, seat: Seat) -> PathBuf {

@@ -8,7 +8,7 @@ use sparring_game::{Policy, PolicyFile, Seat, Table};
 use super::print_json;
 use crate::exit::Failure;
 use crate::options::GameOptions;
-use crate::words::figure;
+use crate::words::{denoised, figure};
 
 /// Give the exact value and NashConv of two policies
 #[derive(Args)]
@@ -40,7 +40,8 @@ impl Eval {
                 "value": value, "nash_conv": nash_conv, "gain_1": gain_1, "gain_2": gain_2,
             }));
         }
-        let [value, nash_conv, gain_1, gain_2] = [value, nash_conv, gain_1, gain_2].map(figure);
+        let [value, nash_conv, gain_1, gain_2] =
+            [value, nash_conv, gain_1, gain_2].map(|x| figure(denoised(x, table)));
         Ok(writeln!(
             io::stdout(),
             "NashConv  {nash_conv}  (best responses would gain {gain_1} for seat 1, {gain_2} for \

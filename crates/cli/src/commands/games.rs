@@ -25,6 +25,10 @@ impl Games {
             writeln!(out, "{}{colon}{parameters}", game.name)?;
             writeln!(out, "    {} (discount {})", game.description, game.discount)?;
         }
-        Ok(writeln!(out, "\nThe values shown are the defaults. A GAME may also be a file's path.")?)
+        Ok(writeln!(
+            out,
+            "\nThe values shown are the defaults. memory=K repeats a one-shot game, and\n\
+            shows the seats its last K rounds. A GAME may also be a file's path."
+        )?)
     }
 }

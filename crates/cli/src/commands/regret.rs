@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 use sparring_game::{Seat, spec};
 use sparring_host::{Host, Run};
-use sparring_report::{Config, Regret, RunFolder, Status, Summary};
+use sparring_report::{Config, Regret, RunFolder, Status, Summary, page_path};
 
 use super::print_json;
 use super::run::conclusion;
@@ -127,7 +127,10 @@ impl RegretCommand {
         let mut out = io::stdout().lock();
         scoreboard::write(agent, seat, runs.map(|(against, s)| (against, &s.metrics)), &mut out)?;
         let folders: Vec<_> = done.iter().map(|summary| words::path(&summary.folder)).collect();
-        Ok(writeln!(out, "Run folders  {}", folders.join(" "))?)
+        Ok(match &folders[..] {
+            [_] => writeln!(out, "Report  {}", words::path(&page_path(&done[0].folder))),
+            _ => writeln!(out, "To compare the runs: sparring report {}", folders.join(" ")),
+        }?)
     }
 }
 

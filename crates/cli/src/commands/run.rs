@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use sparring_game::spec::parse_count;
 use sparring_host::{Host, Resumed, Run};
-use sparring_report::{RunFolder, Status, Summary};
+use sparring_report::{RunFolder, Status, Summary, page_path};
 
 use super::print_json;
 use crate::exit::Failure;
@@ -19,7 +19,7 @@ use crate::words::{self, figure};
 
 const SERVE_PATIENCE: Duration = Duration::from_secs(60);
 
-/// Play a match: a server, and a process for each agent
+/// Learn a game by self-play, or match any two agents
 #[derive(Args)]
 #[command(after_help = format!("{AGENTS_HELP}
 
@@ -142,6 +142,8 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         let beside = uniform.map(|gap| format!("; uniform play has {gap}")).unwrap_or_default();
         writeln!(out, "NashConv    {}  (exact{beside})", figure(nash_conv))?;
         writeln!(out, "Value       {}  (for seat 1)", figure(value))?;
+    } else if metrics.get("nash_conv_lower_bound").is_none() {
+        writeln!(out, "NashConv    unknown  (it takes both policies, and a game's full table)")?;
     }
     if let Some(gap) = metrics.get("paper_gap") {
         let bound = match metrics.get("paper_bound").map(figure) {
@@ -167,9 +169,15 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         scoreboard::write(agents[seat], seat, [(agents[seat.other()], metrics)], out)?;
     }
     writeln!(out, "Run folder  {folder}")?;
+    let page = page_path(&summary.folder);
+    if page.exists() {
+        writeln!(out, "Report      {}  (open it in a browser)", words::path(&page))?;
+    }
     if summary.status == Status::Finished {
-        let longer = words::count(metrics.steps.saturating_mul(10));
-        writeln!(out, "To play on: sparring resume {folder} --steps {longer}")?;
+        // The next power of ten that is well beyond.
+        let digits = metrics.steps.saturating_mul(3).max(1).ilog10() + 1;
+        let longer = words::exact_count(10u64.saturating_pow(digits));
+        writeln!(out, "\nTo play on: sparring resume {folder} --steps {longer}")?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use sparring_game::Table;
+use sparring_game::spec::parse_count;
 
 /// A count to three digits, such as `1.44k` or `100M`.
 pub fn count(count: u64) -> String {
@@ -12,14 +13,24 @@ pub fn count(count: u64) -> String {
     format!("{}{unit}", rounded / size)
 }
 
+/// A count as a command takes it: short, where that loses no digit.
+pub fn exact_count(number: u64) -> String {
+    let short = count(number);
+    if parse_count(&short) == Ok(number) { short } else { number.to_string() }
+}
+
 /// A number to four digits.
 pub fn figure(number: f64) -> String {
-    plain(round(number, 4))
+    rounded(number, 4)
+}
+
+pub fn rounded(number: f64, digits: usize) -> String {
+    plain(round(number, digits))
 }
 
 /// The margin of an estimate, to two digits.
 pub fn margin(margin: f64) -> String {
-    plain(round(margin, 2))
+    rounded(margin, 2)
 }
 
 /// With an exponent only where the number would be long without.
@@ -31,7 +42,11 @@ fn plain(number: f64) -> String {
 }
 
 fn round(number: f64, digits: usize) -> f64 {
-    format!("{number:.*e}", digits - 1).parse().unwrap_or(number)
+    format!("{number:.*e}", digits - 1)
+        .parse()
+        .ok()
+        .filter(|x: &f64| x.is_finite())
+        .unwrap_or(number)
 }
 
 /// A word that can be pasted into a shell.
@@ -44,10 +59,14 @@ pub fn path(path: &Path) -> String {
 }
 
 /// An exact value, to ten digits of the game's largest reward, below which lies only rounding.
-pub fn value(value: f64, table: &Table) -> String {
+pub fn denoised(value: f64, table: &Table) -> f64 {
     let scale = table.rewards().iter().fold(f64::MIN_POSITIVE, |most, r| most.max(r.abs()));
     let digits = 10 + (value.abs() / scale).log10().floor().clamp(-10.0, 0.0) as isize;
-    if digits > 0 { plain(round(value, digits as usize)) } else { "0".to_owned() }
+    if digits > 0 { round(value, digits as usize) } else { 0.0 }
+}
+
+pub fn value(value: f64, table: &Table) -> String {
+    plain(denoised(value, table))
 }
 
 /// A name from a user's file, whose control characters must not steer the terminal.

@@ -1,0 +1,116 @@
+//! Picks a few states and an episode that show what two policies do.
+
+use sparring_arena::Directory;
+use sparring_game::{ActionId, Info, Policy, Rng, Seat, Table};
+use sparring_report::{Episode, Frame, Mix, Role, State, StatePolicies};
+
+const STATES: usize = 6;
+/// Of those states.
+const STARTS: usize = 3;
+const ACTIONS: usize = 9;
+const FRAMES: usize = 60;
+const NAME_CHARACTERS: usize = 200;
+/// The owner of the episode's random stream.
+const EPISODE: u64 = u64::from_le_bytes(*b"episode ");
+
+/// `None` for a seat that gave no policy.
+type Policies<'a> = [Option<&'a Policy>; 2];
+
+/// The likeliest starts, and then the most visited states in which a seat has a choice.
+pub fn notable_states(table: &Table, policies: Policies) -> Vec<StatePolicies> {
+    let starts = greatest(table.start().to_vec(), STARTS);
+    let mut picked: Vec<_> = starts.iter().map(|&(state, p)| (state, Role::Start(p))).collect();
+    match policies {
+        [None, None] => return Vec::new(),
+        [Some(one), Some(two)] => {
+            let is_new = |state| starts.iter().all(|&(start, _)| start != state);
+            let shares = sparring_solve::occupancy(table, [one, two]).into_iter().enumerate();
+            let open =
+                shares.filter(|&(s, share)| share > 0.0 && table.cells(s).len() > 1 && is_new(s));
+            let visited = greatest(open.collect(), STATES - starts.len());
+            picked.extend(visited.into_iter().map(|(state, share)| (state, Role::Visited(share))));
+        }
+        _ => {}
+    }
+    let show = |(number, role)| {
+        let mix = |policy: &Policy| {
+            let legal = table.legal(number, policy.seat);
+            mix(&table.info().actions[policy.seat], legal, policy.at(table, number))
+        };
+        StatePolicies { state: state(table, number), role, seats: policies.map(|p| p.map(mix)) }
+    };
+    picked.into_iter().map(show).collect()
+}
+
+/// The first states that play reached, in a game without a table.
+pub fn early_states(game: &Info, directory: &Directory, policies: Policies) -> Vec<StatePolicies> {
+    let count = if policies == [None; 2] { 0 } else { directory.len().min(STATES) };
+    let mut mixes = policies.map(|policy| {
+        let (seat, mut rest) = (policy?.seat, &policy?.probabilities[..]);
+        let states = directory.observe(0..count, seat, false);
+        let mixes = states.masks().map(|mask| {
+            let legal = Vec::from_iter(mask.actions());
+            Some(mix(&game.actions[seat], &legal, rest.split_off(..legal.len())?))
+        });
+        Some(mixes.collect::<Option<Vec<_>>>()?.into_iter())
+    });
+    let show = |number| StatePolicies {
+        state: State { name: clipped(&directory.entry(number).1), drawing: None },
+        role: Role::Early,
+        seats: mixes.each_mut().map(|mixes| mixes.as_mut()?.next()),
+    };
+    (0..count).map(show).collect()
+}
+
+/// `None` without both policies, or where it would be one step in the game's only state.
+pub fn episode(table: &Table, policies: Policies, seed: u64) -> Option<Episode> {
+    let (policies, mut rng) = ([policies[0]?, policies[1]?], Rng::derive(seed, EPISODE));
+    let (starts, chances): (Vec<_>, Vec<_>) = table.start().iter().copied().unzip();
+    let (mut now, mut frames) = (starts[rng.draw(&chances)], Vec::new());
+    while now != table.end() && frames.len() < FRAMES {
+        let drawn = policies.map(|policy| {
+            let probabilities = policy.at(table, now);
+            let slot = rng.draw(probabilities);
+            (table.legal(now, policy.seat)[slot], probabilities[slot])
+        });
+        let cell = table.cell(now, drawn.map(|(action, _)| action))?;
+        let actions = Seat::BOTH.map(|seat| {
+            let (action, probability) = drawn[seat];
+            (clipped(&table.info().actions[seat][action.index()]), probability)
+        });
+        frames.push(Frame { state: state(table, now), actions, reward: table.rewards()[cell] });
+        let (successors, chances) = table.successors(cell);
+        now = successors[rng.draw(chances)] as usize;
+    }
+    (table.states() > 1 || frames.len() > 1).then(|| Episode { frames, ended: now == table.end() })
+}
+
+fn state(table: &Table, number: usize) -> State {
+    State { name: clipped(&table.state_name(number)), drawing: table.draw(number) }
+}
+
+/// The likeliest actions stay in the game's order.
+fn mix(names: &[String], legal: &[ActionId], probabilities: &[f64]) -> Mix {
+    let mut likeliest = greatest(probabilities.iter().copied().enumerate().collect(), ACTIONS);
+    likeliest.sort_by_key(|&(slot, _)| slot);
+    let named = likeliest.iter().map(|&(slot, p)| (clipped(&names[legal[slot].index()]), p));
+    Mix { likeliest: named.collect(), others: legal.len() - likeliest.len() }
+}
+
+/// The heaviest entries, in descending order.
+fn greatest(mut entries: Vec<(usize, f64)>, count: usize) -> Vec<(usize, f64)> {
+    let order = |a: &(usize, f64), b: &(usize, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+    if count < entries.len() {
+        entries.select_nth_unstable_by(count, order);
+        entries.truncate(count);
+    }
+    entries.sort_by(order);
+    entries
+}
+
+pub fn clipped(name: &str) -> String {
+    match name.char_indices().nth(NAME_CHARACTERS) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name.to_owned(),
+    }
+}

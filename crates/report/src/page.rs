@@ -1,0 +1,144 @@
+//! Pages about runs. Each is one file that needs no network, and has no script.
+//!
+//! They are made from the run folders alone. `html!` escapes all that is put in it, so users' text
+//! stays text.
+
+mod answer;
+mod comparison;
+mod curves;
+mod play;
+mod settings;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use sparring_game::{Game, Seat};
+
+use crate::{Config, FolderError, Metrics, RunFolder, Scene, Snapshot, Status, Summary, words};
+use comparison::Comparison;
+pub use curves::Across;
+
+const GENERATOR: &str = r#"<meta name="generator" content="sparring">"#;
+
+/// What some run folders hold, finished or not.
+#[derive(Debug)]
+pub struct Report(Vec<Run>);
+
+#[derive(Debug)]
+struct Run {
+    path: PathBuf,
+    config: Config,
+    metrics: Vec<Metrics>,
+    summary: Option<Summary>,
+    snapshot: Snapshot,
+}
+
+impl Report {
+    pub fn read<'a>(
+        folders: impl IntoIterator<Item = &'a RunFolder>,
+    ) -> Result<Report, FolderError> {
+        folders.into_iter().map(Run::read).collect::<Result<_, _>>().map(Report)
+    }
+
+    /// All about one run, or a comparison of several.
+    pub fn page(&self, across: Across) -> String {
+        match &self.0[..] {
+            [run] => run.page(across),
+            runs => Comparison::new(runs).page(across),
+        }
+    }
+
+    /// The page's first chart as an SVG file, if it has one.
+    pub fn picture(&self, across: Across) -> Option<String> {
+        let charts = match &self.0[..] {
+            [run] => curves::of_run(run, across),
+            runs => Comparison::new(runs).charts(across),
+        };
+        let mut chart = charts.into_iter().next()?;
+        let game = self.0[0].game();
+        if self.0.iter().all(|run| run.game() == game) {
+            chart.title = format!("{} on {}", chart.title, words::name(game));
+        }
+        Some(chart.picture())
+    }
+
+    /// Whether a file's contents are a page that was made here.
+    pub fn is_page(contents: &str) -> bool {
+        contents.contains(GENERATOR)
+    }
+}
+
+impl Run {
+    fn read(folder: &RunFolder) -> Result<Run, FolderError> {
+        Ok(Run {
+            path: folder.path().to_owned(),
+            config: folder.config()?,
+            metrics: folder.metrics()?,
+            summary: folder.summary()?,
+            snapshot: folder.snapshot()?,
+        })
+    }
+
+    fn scene(&self) -> Option<&Scene> {
+        self.snapshot.scene.as_ref()
+    }
+
+    fn game(&self) -> &str {
+        let file =
+            Game::file(&self.config.game).and_then(|(path, _)| Path::file_name(path)?.to_str());
+        self.scene().map_or(file.unwrap_or(&self.config.game), |scene| &scene.game)
+    }
+
+    fn agent(&self, seat: Seat) -> &str {
+        let own = self.scene().map(|scene| scene.agents[seat].as_str());
+        own.filter(|name| !name.is_empty()).unwrap_or(self.config.agents()[seat])
+    }
+
+    /// `None` unless it ended in order, and has not been taken up again since.
+    fn status(&self) -> Option<Status> {
+        let summary = self.summary.as_ref().filter(|_| self.snapshot.failure.is_none())?;
+        let extended =
+            summary.status == Status::Finished && summary.metrics.steps < self.config.steps();
+        (self.metrics.last() == Some(&summary.metrics) && !extended).then_some(summary.status)
+    }
+
+    fn page(&self, across: Across) -> String {
+        let body = html! {
+            (answer::section(self))
+            (curves::section(&curves::of_run(self, across)))
+            @if let Some(scene) = self.scene() { (play::sections(scene)) }
+            (settings::section(&self.config))
+        };
+        let [one, two] = Seat::BOTH.map(|seat| self.agent(seat));
+        let subtitle = html! {
+            bdi { (one) } " in seat 1 against " bdi { (two) } " in seat 2 · seed "
+            (self.config.seed)
+        };
+        document(self.game(), subtitle, body)
+    }
+}
+
+fn document(title: &str, subtitle: Markup, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy"
+                    content="default-src 'none'; style-src 'unsafe-inline'";
+                (PreEscaped(GENERATOR))
+                title { (title) " · sparring" }
+                style { (PreEscaped(include_str!("page/style.css"))) }
+            }
+            body {
+                header { h1 { bdi { (title) } } p.note { (subtitle) } }
+                main { (body) }
+                footer.note { "Made by sparring " (env!("CARGO_PKG_VERSION")) }
+            }
+        }
+    };
+    page.into_string()
+}

@@ -1,0 +1,160 @@
+//! The top of a run's page: how it ended, and its result in words.
+
+use maud::{Markup, html};
+
+use super::Run;
+use crate::reading::{LOWER_BOUND, Reading};
+use crate::words::{self, figure};
+use crate::{Metrics, Regret, Status};
+
+pub fn section(run: &Run) -> Markup {
+    html! {
+        (warning(run))
+        @if let Some(last) = run.metrics.last() {
+            @let regret = Regret::read(last);
+            p.lead { (lead(run, last)) }
+            div.cards {
+                @if let Some(regret) = &regret { (regret_cards(last, regret)) }
+                (nash_conv_cards(run, last))
+                (paper_card(last))
+                @let time = format!("Played in {:.1} s.", last.seconds);
+                (card("Steps", &words::count(last.steps), &time))
+            }
+            @for caveat in regret.iter().flat_map(|regret| &regret.caveats) {
+                p.note { (caveat.sentence()) }
+            }
+        } @else {
+            p.lead { "Nothing has been measured yet." }
+        }
+    }
+}
+
+fn warning(run: &Run) -> Markup {
+    let (what, why) = match (run.status(), &run.snapshot.failure) {
+        (Some(Status::Finished), _) => return html! {},
+        (Some(Status::Interrupted), _) => ("Interrupted.", "The run is saved, and can be resumed."),
+        (Some(Status::TooManyStates), _) => {
+            ("Stopped.", "The game has more states than a table may hold.")
+        }
+        (None, Some(failure)) => ("Failed:", failure.as_str()),
+        (None, None) => ("Unfinished.", "The run was still going, or had been cut off."),
+    };
+    let steps = [run.metrics.last().map_or(0, |last| last.steps), run.config.steps()];
+    let [done, total] = steps.map(words::count);
+    html! {
+        p.warning {
+            strong { (what) } " " bdi { (why) } br;
+            "This page shows " (done) " of " (total) " steps."
+        }
+    }
+}
+
+fn lead(run: &Run, last: &Metrics) -> Markup {
+    let Some(seat) = run.config.regret else { return html! { (exploitability(run, last)) } };
+    let verdict = match (bracket(last), last.reading("mean_value")) {
+        (Some(bracket), _) => format!("has a regret of {bracket}"),
+        (None, Some(mean)) => format!("earned {} on average", marked(mean)),
+        (None, None) => "played too few whole episodes to be judged".to_owned(),
+    };
+    let [tested, opponent] = [seat, seat.other()].map(|seat| run.agent(seat));
+    html! { "Against " bdi { (opponent) } ", " bdi { (tested) } " " (verdict) "." }
+}
+
+fn exploitability(run: &Run, last: &Metrics) -> String {
+    let Some(nash_conv) = last.nash_conv else {
+        if let Some(bound) = last.get(LOWER_BOUND).map(figure) {
+            return format!("By an estimate, best responses would gain at least {bound}.");
+        }
+        let why = match run.scene().map(|scene| scene.states) {
+            Some(Some(_)) => ": an agent gave no policy",
+            Some(None) => ": the game can't be enumerated",
+            None => "",
+        };
+        return format!("It is not known how exploitable the result is{why}.");
+    };
+    let gain = format!("Best responses would gain {} against the result", figure(nash_conv));
+    match last.get("uniform_nash_conv") {
+        Some(uniform) if (1.5..1e9).contains(&(uniform / nash_conv)) => {
+            let ratio = words::rounded(uniform / nash_conv, 2);
+            format!("{gain}. Uniform play is {ratio} times as exploitable.")
+        }
+        Some(uniform) => format!("{gain}, and {} against uniform play.", figure(uniform)),
+        None => format!("{gain}."),
+    }
+}
+
+fn card(name: &str, number: &str, note: &str) -> Markup {
+    html! { div.card { h3 { (name) } p.number { (number) } p.note { (note) } } }
+}
+
+/// An estimate is marked as one.
+pub fn marked(reading: Reading) -> String {
+    format!("{}{}", if reading.estimated { "about " } else { "" }, figure(reading.value))
+}
+
+fn reading_card(last: &Metrics, figure_name: &str, name: &str, meaning: &str) -> Markup {
+    let Some(reading) = last.reading(figure_name) else { return html! {} };
+    let doubt = match reading.interval.map(|ends| ends.map(figure)) {
+        Some([low, high]) => format!(" An estimate: {low} to {high}, with 95% confidence."),
+        None if reading.estimated => " An estimate.".to_owned(),
+        None => String::new(),
+    };
+    card(name, &marked(reading), &format!("{meaning}{doubt}"))
+}
+
+fn nash_conv_cards(run: &Run, last: &Metrics) -> Markup {
+    let meaning = "What trained opponents gained; best responses could gain more.";
+    let (Some(nash_conv), Some(value)) = (last.nash_conv, last.value) else {
+        return html! {
+            (reading_card(last, LOWER_BOUND, "Lower bound on NashConv", meaning))
+            (reading_card(last, "value_estimate", "Value", "Seat 1's expected return."))
+        };
+    };
+    let uniform = last.get("uniform_nash_conv").map(figure);
+    let uniform = uniform.map(|gap| format!(" Uniform play has {gap}.")).unwrap_or_default();
+    let solved = run.scene().and_then(|scene| scene.equilibrium_value);
+    let equilibrium = match (solved, last.get("gain_1").zip(last.get("gain_2"))) {
+        (Some(value), _) => format!(" The equilibrium's is {}.", figure(value)),
+        (None, Some((up, down))) => {
+            let [low, high] = [value - down, value + up].map(figure);
+            format!(" The equilibrium's lies between {low} and {high}.")
+        }
+        (None, None) => String::new(),
+    };
+    html! {
+        (card("NashConv", &figure(nash_conv), &format!("Exact, and 0 at an equilibrium.{uniform}")))
+        (card("Value", &figure(value), &format!("Seat 1's expected return.{equilibrium}")))
+    }
+}
+
+/// The regret, or the ends that it lies between.
+fn bracket(last: &Metrics) -> Option<String> {
+    let (low, high) = (last.reading("regret_low")?, figure(last.get("regret_high")?));
+    Some(if figure(low.value) == high { marked(low) } else { format!("{} to {high}", marked(low)) })
+}
+
+fn regret_cards(last: &Metrics, regret: &Regret) -> Markup {
+    let doubt = match (last.reading("regret_low"), regret.regret_margin) {
+        (_, Some(margin)) => {
+            format!(" An estimate: ± {}, with 95% confidence.", words::margin(margin))
+        }
+        (Some(Reading { estimated: true, .. }), None) => " An estimate.".to_owned(),
+        _ => String::new(),
+    };
+    html! {
+        @if let Some(bracket) = bracket(last) {
+            (card("Regret", &bracket, &format!("Beside the best fixed policy.{doubt}")))
+        }
+        (reading_card(last, "mean_value", "Mean value", "The tested agent's own, over all rounds."))
+        (reading_card(last, "shortfall", "Shortfall", "Of that mean, below the game's value."))
+        (reading_card(last, "mean_reward", "Mean reward", "The tested agent's own, by step."))
+    }
+}
+
+fn paper_card(last: &Metrics) -> Markup {
+    let bound = match last.get("paper_bound").map(figure) {
+        Some(bound) => format!("Its bound is {bound}, if the assumed M is true."),
+        None => "The theorem gives no bound for this run.".to_owned(),
+    };
+    reading_card(last, "paper_gap", "The paper's gap", &bound)
+}

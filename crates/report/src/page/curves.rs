@@ -1,0 +1,154 @@
+//! Which figures are drawn, and how.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, html};
+
+use super::Run;
+use crate::Metrics;
+use crate::chart::{Chart, Line, Pen, Point, Scale};
+use crate::reading::LOWER_BOUND;
+use crate::words::figure;
+
+/// An agent may report any number of figures of its own.
+const AGENTS_FIGURES: usize = 12;
+
+/// What runs along the horizontal axis.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Across {
+    #[default]
+    Steps,
+    Seconds,
+}
+
+impl Across {
+    pub(super) fn pick(self, steps: f64, seconds: f64) -> f64 {
+        if self == Across::Steps { steps } else { seconds }
+    }
+}
+
+/// One chart of a run's page.
+pub struct Topic {
+    pub title: String,
+    note: &'static str,
+    scale: Scale,
+    /// The name of each figure, and its label.
+    pub figures: Vec<(String, String)>,
+}
+
+type Row = (&'static str, &'static str, Scale, &'static [(&'static str, &'static str)]);
+
+#[rustfmt::skip]
+const TOPICS: [Row; 10] = [
+    ("Regret", "What the best fixed policy in hindsight would have earned beyond the tested \
+      agent. It lies between the two bounds.",
+     Scale::Log, &[("regret_high", "upper bound"), ("regret_low", "lower bound")]),
+    ("The tested agent's value", "In its own reward.",
+     Scale::Linear, &[("mean_value", "mean over all rounds"), ("final_value", "its result alone")]),
+    ("Shortfall", "The equilibrium's value, less the tested agent's mean value.",
+     Scale::Log, &[("shortfall", "shortfall")]),
+    ("Mean reward", "The tested agent's own, by step.",
+     Scale::Linear, &[("mean_reward", "mean reward")]),
+    ("NashConv", "What both seats together would gain by best responses. Lower is better.",
+     Scale::Log, &[("nash_conv", "NashConv")]),
+    ("Lower bound on NashConv", "What trained opponents gained. Best responses could gain more.",
+     Scale::Log, &[(LOWER_BOUND, "lower bound")]),
+    ("The paper's gap", "The mean loss against the equilibrium opponent. The theorem's bound \
+      holds if the assumed M is true.",
+     Scale::Log, &[("paper_gap", "gap"), ("paper_bound", "upper bound")]),
+    ("Exploitability", "What the other seat would gain by a best response to each policy.",
+     Scale::Log, &[("gain_2", "seat 1"), ("gain_1", "seat 2")]),
+    ("Value", "Seat 1's expected return when the two results meet.",
+     Scale::Linear, &[("value", "value"), ("value_estimate", "value")]),
+    ("Entropy", "In nats, averaged over the states that play visits.",
+     Scale::Linear, &[("entropy_1", "seat 1"), ("entropy_2", "seat 2")]),
+];
+
+/// Ours, and then one for each figure that the agents of these runs report.
+pub fn topics<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<Topic> {
+    let ours = TOPICS.iter().map(|&(title, note, scale, figures)| {
+        let figures = figures.iter().map(|&(name, label)| (name.into(), label.into())).collect();
+        Topic { title: title.to_owned(), note, scale, figures }
+    });
+    let names = runs.into_iter().flat_map(|run| &run.metrics).flat_map(Metrics::names);
+    let own = names.filter_map(|name| name.strip_prefix("p1/").or(name.strip_prefix("p2/")));
+    let theirs = BTreeSet::from_iter(own).into_iter().take(AGENTS_FIGURES).map(|name| Topic {
+        title: name.to_owned(),
+        note: "As the agents report it.",
+        scale: Scale::Linear,
+        figures: [1, 2].map(|seat| (format!("p{seat}/{name}"), format!("seat {seat}"))).into(),
+    });
+    ours.chain(theirs).collect()
+}
+
+impl Topic {
+    /// `None` if no line has a point.
+    pub fn chart(&self, mut lines: Vec<Line>, across: Across) -> Option<Chart> {
+        lines.retain(|line| !line.points.is_empty());
+        (!lines.is_empty()).then(|| Chart {
+            title: self.title.clone(),
+            note: self.note.to_owned(),
+            across: if across == Across::Steps { "steps" } else { "seconds" },
+            scale: self.scale,
+            lines,
+            levels: Vec::new(),
+        })
+    }
+}
+
+/// What a figure is best compared with, where the run knows it.
+pub fn level(run: &Run, name: &str) -> Option<(String, f64)> {
+    let equilibrium = run.scene().and_then(|scene| scene.equilibrium_value);
+    let (label, height) = match name {
+        "nash_conv" => ("uniform play", run.metrics.last()?.get("uniform_nash_conv")?),
+        "value" => ("equilibrium", equilibrium?),
+        "mean_value" => ("equilibrium", run.config.regret?.sign() * equilibrium?),
+        _ => return None,
+    };
+    Some((format!("{label}: {}", figure(height)), height))
+}
+
+pub fn is_estimated(run: &Run, name: &str) -> bool {
+    run.metrics.iter().filter_map(|line| line.reading(name)).any(|reading| reading.estimated)
+}
+
+pub fn of_run(run: &Run, across: Across) -> Vec<Chart> {
+    let chart = |topic: &Topic| {
+        let lines = topic.figures.iter().enumerate();
+        let lines = lines.map(|(n, (name, label))| line(run, name, label, Pen::nth(n), across));
+        let levels = topic.figures.iter().filter_map(|(name, _)| level(run, name)).collect();
+        Some(Chart { levels, ..topic.chart(lines.collect(), across)? })
+    };
+    topics([run]).iter().filter_map(chart).collect()
+}
+
+fn line(run: &Run, name: &str, label: &str, pen: Pen, across: Across) -> Line {
+    let point = |metrics: &Metrics| {
+        let reading = metrics.reading(name)?;
+        let (x, y) = (across.pick(metrics.steps as f64, metrics.seconds), reading.value);
+        let band = match (name, reading.interval) {
+            (_, Some(interval)) => interval,
+            ("regret_high", _) => [metrics.get("regret_low")?, y],
+            _ => [y; 2],
+        };
+        Some(Point { x, y, band })
+    };
+    let points = run.metrics.iter().filter_map(point).collect();
+    let shaded =
+        run.metrics.iter().any(|line| line.reading(name).is_some_and(|r| r.interval.is_some()));
+    match is_estimated(run, name) {
+        true if shaded => {
+            Line { label: format!("{label} (estimate, 95% band)"), pen: pen.dashed(), points }
+        }
+        true => Line { label: format!("{label} (estimate)"), pen: pen.dashed(), points },
+        false => Line { label: label.to_owned(), pen, points },
+    }
+}
+
+pub fn section(charts: &[Chart]) -> Markup {
+    html! {
+        @if !charts.is_empty() {
+            section.charts { @for chart in charts { (chart.figure()) } }
+        }
+    }
+}

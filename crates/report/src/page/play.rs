@@ -1,0 +1,116 @@
+//! What the agents do: their policies in a few states, and a sample episode.
+
+use maud::{Markup, html};
+use sparring_game::Seat;
+
+use crate::words::{self, figure};
+use crate::{Episode, Mix, Role, Scene, State, StatePolicies};
+
+pub fn sections(scene: &Scene) -> Markup {
+    let scope = match (scene.states, scene.policies.len()) {
+        (Some(all), shown) if shown == all => String::new(),
+        (Some(all), shown) => {
+            format!(", in {shown} of the game's {all} states")
+        }
+        (None, _) => ", in the first states that play reached".to_owned(),
+    };
+    html! {
+        @if let Some(episode) = &scene.episode { (self::episode(episode)) }
+        @if !scene.policies.is_empty() {
+            section {
+                h2 { "Policies" }
+                p.note { "The results after " (words::count(scene.steps)) " steps" (scope) "." }
+                div.states { @for policies in &scene.policies { (state_policies(policies)) } }
+            }
+        }
+    }
+}
+
+fn percent(probability: f64) -> String {
+    format!("{:.1}%", 100.0 * probability)
+}
+
+fn drawing(state: &State) -> Markup {
+    html! { @if let Some(drawing) = &state.drawing { pre.drawing { (drawing) } } }
+}
+
+fn state_policies(StatePolicies { state, role, seats }: &StatePolicies) -> Markup {
+    let role = match *role {
+        Role::Start(1.0) => "The start".to_owned(),
+        Role::Start(chance) => format!("The start of {} of episodes", percent(chance)),
+        Role::Visited(share) => format!("Visited in {} of discounted steps", percent(share)),
+        Role::Early => String::new(),
+    };
+    html! {
+        div.card {
+            div.state { div { h3 { bdi { (state.name) } } p.note { (role) } } (drawing(state)) }
+            div.seats { @for seat in Seat::BOTH { div class={ "seat-" (seat.number()) } {
+                h4 { "Seat " (seat.number()) }
+                @match &seats[seat] {
+                    Some(mix) if mix.likeliest.len() == 1 => p.note { "It has no choice." },
+                    Some(mix) => (bars(mix)),
+                    None => p.note { "It gave no policy." },
+                }
+            } } }
+        }
+    }
+}
+
+fn bars(mix: &Mix) -> Markup {
+    let rest = 1.0 - mix.likeliest.iter().map(|(_, probability)| probability).sum::<f64>();
+    html! {
+        @for (action, probability) in &mix.likeliest {
+            div.bar style={ "--share:" (percent(*probability)) } {
+                bdi { (action) } span { (percent(*probability)) }
+            }
+        }
+        @if mix.others > 0 {
+            div.bar.note { i { (mix.others) " more" } span { (percent(rest.max(0.0))) } }
+        }
+    }
+}
+
+/// Radio buttons choose the frame, so that it steps without a script, and by the arrow keys too.
+fn episode(Episode { frames, ended }: &Episode) -> Markup {
+    let turn = |to: Option<usize>, text: &str| {
+        html! {
+            @match to.filter(|&to| to < frames.len()) {
+                Some(to) => label.button for={ "frame-" (to) } { (text) },
+                None => span.button.disabled { (text) },
+            }
+        }
+    };
+    html! {
+        section {
+            h2 { "A sample episode" }
+            p.note { "The two results play each other. After a click, the arrow keys step too." }
+            div.card.episode { @for (n, frame) in frames.iter().enumerate() {
+                input type="radio" name="frame" id={ "frame-" (n) } checked[n == 0]
+                    aria-label={ "Step " (n + 1) };
+                div.frame {
+                    nav {
+                        (turn(n.checked_sub(1), "‹ Back"))
+                        strong { "Step " (n + 1) " of " (frames.len()) }
+                        (turn(Some(n + 1), "Next ›"))
+                    }
+                    (drawing(&frame.state))
+                    dl {
+                        dt { "State" } dd { bdi { (frame.state.name) } }
+                        @for seat in Seat::BOTH {
+                            @let (action, probability) = &frame.actions[seat];
+                            dt { "Seat " (seat.number()) }
+                            dd {
+                                bdi { (action) } " " span.note { "(" (percent(*probability)) ")" }
+                            }
+                        }
+                        dt { "Reward" } dd { (figure(frame.reward)) " " span.note { "for seat 1" } }
+                        @if n + 1 == frames.len() {
+                            dt { "Then" }
+                            dd { @if *ended { "the episode ends" } @else { "it goes on" } }
+                        }
+                    }
+                }
+            } }
+        }
+    }
+}
