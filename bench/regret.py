@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Any
 
 STEPS = ("500k", "5M", "50M")
-SWITCHING = "switching:every=100k"
+# The first switches in every round. A learner can track the second, and have a negative regret.
+SWITCHING, TRACKABLE = "switching:every=10k", "switching:every=100k"
 # The value of a best response to uniform play in soccer, by OpenSpiel.
 BEST_AGAINST_UNIFORM = 1.2480988544 / 2
 
@@ -48,6 +49,7 @@ def main() -> None:
         """Each figure, and whether it meets its target."""
         uniform = [regret(agent, "markov-soccer", "uniform", steps) for steps in STEPS]
         switching = [regret(agent, "biased-rps", SWITCHING, steps) for steps in STEPS]
+        tracked = [regret(agent, "biased-rps", TRACKABLE, steps) for steps in STEPS]
         shortfall = regret(agent, "markov-soccer", "best-response", STEPS[-1])["shortfall"]
         lost, final = uniform[-1]["regret_high"], uniform[-1]["final_value"]
         return [
@@ -56,6 +58,7 @@ def main() -> None:
             (f"{shortfall:.3g}", shortfall <= 0.05),
             falling(uniform),
             falling(switching),
+            (falling(tracked)[0], True),
         ]
 
     targets = [
@@ -64,6 +67,7 @@ def main() -> None:
         "soccer, `best-response`: shortfall | ≤ 0.05",
         f"soccer, `uniform`: regret at {', '.join(STEPS)} | falls",
         f"`biased-rps`, `{SWITCHING}`: the same | falls",
+        f"`biased-rps`, `{TRACKABLE}`: the same | none",
     ]
     columns = [measure(agent) for agent in options.agents]
     print("| game, opponent: figure | target |", " | ".join(f"`{a}`" for a in options.agents), "|")

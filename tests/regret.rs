@@ -82,7 +82,7 @@ fn the_classical_learners_play_alike_whatever_the_rewards_unit() {
 #[test]
 fn the_learners_regret_falls_as_the_steps_grow() {
     let sandbox = Sandbox::new();
-    for (game, against) in [("biased-rps", "switching:every=100k"), ("markov-soccer", "uniform")] {
+    for (game, against) in [("biased-rps", "switching:every=10k"), ("markov-soccer", "uniform")] {
         let row = &results(&sandbox, &format!("{game} --against {against} --steps 10M"))[0];
         assert!(row["exact"] == true && row["regret_low"] == row["regret_high"], "{row}");
         let curve = sandbox.metrics(row["folder"].as_str().unwrap());
