@@ -6,6 +6,8 @@ use clap::{Args, value_parser};
 use sparring_arena::{AgentSpec, Insight};
 use sparring_game::Seat;
 use sparring_wire::{ClientError, Dial, Finished, Token};
+use tokio::signal::ctrl_c;
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::exit::Failure;
 use crate::options::USUAL_ADDRESS;
@@ -56,7 +58,14 @@ impl Play {
             trust: self.tls_ca,
             patience: self.patience,
         };
-        match sparring_wire::play(own.player(None), &dial).await {
+        let outcome = tokio::select! {
+            outcome = sparring_wire::play(own.player(None), &dial) => outcome,
+            // These signals end any other process by themselves, but not a container's first.
+            Ok(()) = stop_signal(), if std::process::id() == 1 => {
+                return Err(Failure::Interrupted("Interrupted.".to_owned()));
+            }
+        };
+        match outcome {
             Ok(_) | Err(ClientError::Aborted(_) | ClientError::Agent(_)) if self.quiet => Ok(()),
             Ok(Finished { steps, interrupted: false }) => Ok(writeln!(
                 io::stdout(),
@@ -67,5 +76,13 @@ impl Play {
             Err(error @ ClientError::BadDial(_)) => Err(Failure::bad_input(error)),
             Err(error) => Err(Failure::other(format!("{}: {error}", dial.seat))),
         }
+    }
+}
+
+async fn stop_signal() -> io::Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        caught = ctrl_c() => caught,
+        _ = terminate.recv() => Ok(()),
     }
 }
