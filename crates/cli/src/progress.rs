@@ -1,6 +1,7 @@
 //! What standard error shows during a run: a bar on a terminal, and a line now and then elsewhere.
 
 use std::io::{self, Write};
+use std::net::SocketAddr;
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -67,19 +68,19 @@ impl Progress {
                 let number = seat.number();
                 let token =
                     token.map_or(format!("$SPARRING_TOKEN_{number}"), |t| t.reveal().into());
-                let trust = if tls { " --tls-ca CA.pem" } else { "" };
+                let dial = dial_options(address, tls);
                 say(&format!(
                     "Waiting for {seat} on {address}. Take it with any agent, such as:\n  \
-                     SPARRING_TOKEN={token} sparring play fsp --connect {address} --seat {number}{trust}"
+                     SPARRING_TOKEN={token} sparring play fsp --seat {number} {dial}"
                 ));
             }
             Notice::AwaitingWorkers { count, address, tls, token } => {
                 let token = token.map_or("$SPARRING_TOKEN_WORKERS", |token| token.reveal());
-                let (plural, trust) =
-                    (if count == 1 { "" } else { "s" }, if tls { " --tls-ca CA.pem" } else { "" });
+                let (plural, dial) =
+                    (if count == 1 { "" } else { "s" }, dial_options(address, tls));
                 say(&format!(
                     "Waiting for {count} worker{plural} on {address}. Start any simulator, such as:\n  \
-                     SPARRING_TOKEN={token} python -m sparring openspiel tic_tac_toe --connect {address}{trust}"
+                     SPARRING_TOKEN={token} python -m sparring openspiel tic_tac_toe {dial}"
                 ));
             }
             Notice::Estimating { steps } => {
@@ -119,6 +120,15 @@ impl State {
             self.last_line = Instant::now();
             say(text.trim_end());
         }
+    }
+}
+
+/// How a peer reaches a server that listens on `address`.
+fn dial_options(address: SocketAddr, tls: bool) -> String {
+    let trust = if tls { " --tls-ca CA.pem" } else { "" };
+    match address.ip().is_unspecified() {
+        true => format!("--connect HOST:{}{trust}", address.port()),
+        false => format!("--connect {address}{trust}"),
     }
 }
 
