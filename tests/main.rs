@@ -11,6 +11,7 @@ mod harness;
 mod processes;
 mod regret;
 mod reports;
+mod restart;
 mod security;
 mod self_play;
 mod theorem;

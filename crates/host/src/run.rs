@@ -10,7 +10,7 @@ use sparring_report::{Config, LiveFolder, RunFolder, Status, Summary};
 use crate::estimate::Estimate;
 use crate::plan::Plan;
 use crate::recorder::{Desk, Recorder};
-use crate::saved::{Identity, Saved, fingerprint};
+use crate::saved::{Identity, Saved, fingerprint, first_change, settings};
 use crate::showcase::{Showcase, publish};
 use crate::venue::Venue;
 use crate::{Error, Host, child, gauge};
@@ -70,12 +70,38 @@ impl Run {
         })
     }
 
-    /// Takes up the run in a folder, up to a new total of `steps` if that is given. Nothing is
-    /// written until the checkpoint is known to be whole, and to fit the game and the settings.
+    /// Takes up the run in a folder, up to a new total of `steps` if that is given.
     pub async fn resume(path: &Path, steps: Option<u64>) -> Result<Resumed, Error> {
         let folder = RunFolder::open(path)?.lock()?;
-        let (config, saved, summary) = (folder.config()?, Saved::read(&folder)?, folder.summary()?);
-        let plan = Plan::new(Config { steps: steps.or(config.steps), ..config })?;
+        let own = folder.config()?;
+        Run::take_up(folder, Plan::new(Config { steps: steps.or(own.steps), ..own })?).await
+    }
+
+    /// The same under `config`, which must agree with the folder's in all that shapes the result.
+    /// What it leaves open stays as it is.
+    pub async fn resume_as(path: &Path, config: Config) -> Result<Resumed, Error> {
+        let folder = RunFolder::open(path)?.lock()?;
+        let own = folder.config()?;
+        let plan = Plan::new(Config {
+            steps: config.steps.or(own.steps),
+            lanes: config.lanes.or(own.lanes),
+            discount: config.discount.or(own.discount),
+            ..config
+        })?;
+        let [before, now] = [&own, &plan.config]
+            .map(|config| [vec![("game".into(), config.game.clone())], settings(config)].concat());
+        if let Some([name, before, now]) = first_change(before, now) {
+            return Err(Error::Refused(format!(
+                "{} holds another run, whose `{name}` is {before}, not {now}; choose another --out",
+                path.display()
+            )));
+        }
+        Run::take_up(folder, plan).await
+    }
+
+    /// Nothing is written until the checkpoint is known to be whole, and to fit the plan.
+    async fn take_up(folder: LiveFolder, plan: Plan) -> Result<Resumed, Error> {
+        let (path, saved, summary) = (folder.path(), Saved::read(&folder)?, folder.summary()?);
         if let Some(saved) = saved {
             let table = plan.table().map(Arc::as_ref);
             let game = plan.game.as_ref().map(|game| fingerprint(game.info(), table));

@@ -8,6 +8,9 @@ use sparring_report::{Config, RunFolder};
 
 use crate::Error;
 
+/// Names and values.
+type Settings = Vec<(String, String)>;
+
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Saved {
     pub identity: Identity,
@@ -20,7 +23,7 @@ pub(crate) struct Saved {
 /// What must not change between a checkpoint and the rest of its run.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Identity {
-    settings: Vec<(String, String)>,
+    settings: Settings,
     game: u64,
     pub lanes: usize,
     pub profiles: [Profile; 2],
@@ -44,9 +47,7 @@ impl Identity {
 
     /// Refuses to go on under other settings, or in another game if that is known yet.
     pub fn check(&self, config: &Config, game: Option<u64>) -> Result<(), Error> {
-        let now = settings(config);
-        let changed = self.settings.iter().zip(&now).find(|(before, now)| before != now);
-        if let Some(((name, before), (_, now))) = changed {
+        if let Some([name, before, now]) = first_change(self.settings.clone(), settings(config)) {
             let change = format!("`{name}` was {before} at the checkpoint, and is now {now}");
             return Err(Error::Refused(format!("{change}; put it back in config.toml to resume")));
         }
@@ -58,15 +59,25 @@ impl Identity {
     }
 }
 
-fn settings(config: &Config) -> Vec<(String, String)> {
+/// The name of a setting that differs, and its two values.
+pub(crate) fn first_change(before: Settings, now: Settings) -> Option<[String; 3]> {
+    let ((name, before), (_, now)) = before.into_iter().zip(now).find(|(a, b)| a != b)?;
+    Some([name, before, now])
+}
+
+/// Those that shape the result, apart from the game.
+pub(crate) fn settings(config: &Config) -> Settings {
+    fn shown(value: Option<impl ToString>) -> String {
+        value.map_or("unset".to_owned(), |value| value.to_string())
+    }
     let settings = [
         ("p1", config.p1.clone()),
         ("p2", config.p2.clone()),
-        ("regret", config.regret.map_or("unset".to_owned(), |seat| seat.number().to_string())),
+        ("regret", shown(config.regret.map(Seat::number))),
         ("seed", config.seed.to_string()),
         ("blind", config.blind.to_string()),
-        ("lanes", config.lanes.unwrap_or(0).to_string()),
-        ("discount", config.discount.unwrap_or(f64::NAN).to_string()),
+        ("lanes", shown(config.lanes)),
+        ("discount", shown(config.discount)),
     ];
     settings.map(|(name, value)| (name.to_owned(), value)).into()
 }

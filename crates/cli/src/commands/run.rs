@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use sparring_game::spec::parse_count;
 use sparring_host::{Host, Resumed, Run};
-use sparring_report::{RunFolder, Status, Summary, page_path};
+use sparring_report::{Config, RunFolder, Status, Summary, page_path};
 
 use super::print_json;
 use crate::exit::Failure;
@@ -36,7 +36,7 @@ pub struct RunCommand {
     #[arg(long, value_name = "AGENT")]
     p2: Option<String>,
     #[command(flatten)]
-    options: MatchOptions,
+    start: Start,
 }
 
 /// Host a match whose two agents dial in
@@ -49,6 +49,16 @@ Examples:
   sparring serve markov-soccer
   sparring serve my-game.json --listen 0.0.0.0:7727 --tls-cert server.pem --tls-key server.key")]
 pub struct Serve {
+    #[command(flatten)]
+    start: Start,
+}
+
+/// What `run` and `serve` share.
+#[derive(Args)]
+struct Start {
+    /// If --out holds a run with these settings, continue it: for a command that gets restarted
+    #[arg(long, requires = "out")]
+    resume: bool,
     #[command(flatten)]
     options: MatchOptions,
 }
@@ -72,33 +82,49 @@ pub struct Resume {
 
 impl RunCommand {
     pub async fn run(self) -> Result<(), Failure> {
-        let config = self.options.config(|config| {
+        let config = self.start.options.config(|config| {
             config.p1 = self.p1.unwrap_or(config.p1.clone());
             config.p2 = self.p2.unwrap_or(config.p2.clone());
         })?;
-        play(Run::create(config, self.options.out.as_deref()).await?, self.options.json).await
+        self.start.run(config).await
     }
 }
 
 impl Serve {
     pub async fn run(self) -> Result<(), Failure> {
-        let config = self.options.config(|config| {
+        let config = self.start.options.config(|config| {
             (config.p1, config.p2) = ("remote".to_owned(), "remote".to_owned());
             config.listen = config.listen.or(USUAL_ADDRESS.parse().ok());
             if config.patience.is_zero() {
                 config.patience = SERVE_PATIENCE;
             }
         })?;
-        play(Run::create(config, self.options.out.as_deref()).await?, self.options.json).await
+        self.start.run(config).await
+    }
+}
+
+impl Start {
+    async fn run(self, config: Config) -> Result<(), Failure> {
+        let MatchOptions { out, json, .. } = self.options;
+        match out.as_deref() {
+            Some(out) if self.resume && RunFolder::open(out).is_ok() => {
+                carry_on(Run::resume_as(out, config).await?, json).await
+            }
+            out => play(Run::create(config, out).await?, json).await,
+        }
     }
 }
 
 impl Resume {
     pub async fn run(self) -> Result<(), Failure> {
-        match Run::resume(&self.folder, self.steps).await? {
-            Resumed::Ready(run) => play(*run, self.json).await,
-            Resumed::Complete(summary) => present(&summary, self.json),
-        }
+        carry_on(Run::resume(&self.folder, self.steps).await?, self.json).await
+    }
+}
+
+async fn carry_on(resumed: Resumed, json: bool) -> Result<(), Failure> {
+    match resumed {
+        Resumed::Complete(summary) => present(&summary, json),
+        Resumed::Ready(run) => play(*run, json).await,
     }
 }
 
