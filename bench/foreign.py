@@ -1,26 +1,24 @@
 """Steps per second of `fsp` against a Python opponent that answers at once, and a Rust one.
 
-The target is a ratio of at least a third. The Rust opponent is `uniform`. Both say `markov`, so
-the server restarts episodes alike for each. Start-up is not counted.
+The target is a ratio of at least a third, on idle cores. The Rust opponent is `uniform`. Both say
+`markov`, so the server restarts episodes alike for each. Seconds are those of play; CPU-seconds are
+those of all three processes, start-up included.
 
-    cargo build --release && python bench/foreign.py
+    cargo build --release && python3 bench/foreign.py
 """
 
-import argparse
-import json
 import shlex
 import statistics
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
+import common
 import numpy as np
 from numpy.typing import NDArray
 
 import sparring
 
 TARGET = 1 / 3
+AS_OPPONENT = "--as-opponent"
 
 
 class Instant:
@@ -32,34 +30,30 @@ class Instant:
         return np.asarray(obs.legal.argmax(axis=1))
 
 
-def speed(binary: Path, game: str, steps: str, opponent: str) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        command = [str(binary), "run", game, "--p2", opponent, "--steps", steps, "--json"]
-        summary = json.loads(subprocess.check_output([*command, "--out", f"{folder}/run"]))
-    return float(summary["steps"] / summary["seconds"])
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default="target/release/sparring")
+    parser = common.parser(__doc__)
     parser.add_argument("--game", default="markov-soccer")
-    parser.add_argument("--steps", default="50M")
+    parser.add_argument("--steps", default="100M")
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--as-opponent", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.as_opponent:
-        sparring.play(Instant())
-        return
-    opponents = "uniform", "exec:" + shlex.join([sys.executable, __file__, "--as-opponent"])
+    opponents = "uniform", "exec:" + shlex.join([sys.executable, __file__, AS_OPPONENT])
+    common.heading("Rust, steps/s", "Python, steps/s", "ratio", "ratio by CPU-second")
     ratios = []
     for _ in range(options.repeats):
-        rust, python = (speed(options.binary, options.game, options.steps, o) for o in opponents)
-        ratios.append(python / rust)
-        print(f"Rust {rust / 1e6:.1f}M, Python {python / 1e6:.1f}M steps/s: {ratios[-1]:.2f}")
+        rust, python = costs = [
+            common.run(options.binary, options.game, "--p2", opponent, "--steps", options.steps)
+            for opponent in opponents
+        ]
+        speeds = [cost.json["steps"] / cost.json["seconds"] for cost in costs]
+        ratios.append(speeds[1] / speeds[0])
+        common.row(*map(common.count, speeds), f"{ratios[-1]:.2f}", f"{rust.cpu / python.cpu:.2f}")
     ratio = statistics.median(ratios)
-    print(f"Median ratio {ratio:.2f}; the target of {TARGET:.2f} is", end=" ")
-    print("met" if ratio >= TARGET else "missed")
+    verdict = "met" if ratio >= TARGET else "missed"
+    print(f"\nThe median ratio is {ratio:.2f}; the target of {TARGET:.2f} is {verdict}.")
 
 
 if __name__ == "__main__":
-    main()
+    if AS_OPPONENT in sys.argv:
+        sparring.play(Instant())
+    else:
+        main()
