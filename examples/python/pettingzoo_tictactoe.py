@@ -16,8 +16,8 @@ from sparring.pettingzoo import simulator, view
 GAME = "classic/tictactoe-v3"
 
 
-def against_random(policy: sparring.Policy, games: int = 1000) -> Counter[str]:
-    env, rng = pettingzoo.make("aec", GAME), random.Random(0)
+def against_random(policy: sparring.Policy, game: str, games: int = 1000) -> Counter[str]:
+    env, rng = pettingzoo.make("aec", game), random.Random(0)
     own, results = env.possible_agents[policy.seat - 1], Counter[str]()
     for _ in range(games):
         env.reset()
@@ -38,5 +38,5 @@ if __name__ == "__main__":
     if len(sys.argv) == 1:
         sparring.simulate(lambda: simulator(pettingzoo.make("aec", GAME), discount=1))
     else:
-        results = against_random(sparring.load_policy(sys.argv[1]))
+        results = against_random(sparring.load_policy(sys.argv[1]), GAME)
         print("Against random play it won {won}, drew {drew} and lost {lost}.".format_map(results))

@@ -12,6 +12,7 @@ from support import python
 
 SOCCER = "examples/python/openspiel_soccer.py"
 TICTACTOE = "examples/python/pettingzoo_tictactoe.py"
+CONNECT_FOUR = "examples/python/pettingzoo_connect_four.py"
 # Found by OpenSpiel's own best response.
 UNIFORM_SOCCER = 1.2480988544
 
@@ -53,3 +54,12 @@ def test_tictactoe_is_learned(cli):
     # Random play wins 585 and loses 288 as the first player.
     won, _, lost = against_random(cli, TICTACTOE, "run/policy-1.json")
     assert won > 750 and lost < 120
+
+
+def test_networks_begin_to_learn_connect_four(cli):
+    agents = ["--p1", "fsp:model=mlp", "--p2", "fsp:model=mlp"]
+    options = ["--steps", "60k", "--estimate-steps", 0, "--workers", 2, "--out", "run"]
+    cli.run("run", python(CONNECT_FOUR), *agents, *options)
+    # Random play wins about 555 as the first player.
+    won, _, _ = against_random(cli, CONNECT_FOUR, "run/policy-1.safetensors")
+    assert won > 700

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use sparring_game::spec::{self, Parameters, SpecError, parse_count};
 use sparring_game::{ActionId, Info, PolicyFile, Seat, Table};
+use sparring_learn::network::{NetworkPlayer, NetworkPolicy};
 use sparring_learn::{
     Agent, AgentError, Profile, Replay, Script, Scripted, Welcome, classical, fsp,
 };
@@ -43,6 +44,7 @@ enum Kind {
     Script(Script),
     Fixed(String),
     Policy(Arc<PolicyFile>),
+    Network(Arc<NetworkPolicy>),
     BestResponse,
 }
 
@@ -75,6 +77,10 @@ impl FromStr for AgentSpec {
             "best-response" => configured(&|_| Ok(own(Kind::BestResponse))),
             "remote" => configured(&|_| Ok(AgentSpec::Remote)),
             "fixed" => Ok(own(Kind::Fixed(argument("ACTION")?))),
+            "policy" if NetworkPolicy::is_file(Path::new(rest)) => {
+                let policy = NetworkPolicy::read(Path::new(rest));
+                Ok(own(Kind::Network(policy.map_err(|e| SpecError(e.to_string()))?.into())))
+            }
             "policy" => match PolicyFile::read(Path::new(&argument("FILE")?)) {
                 Ok(file) => Ok(own(Kind::Policy(file.into()))),
                 Err(error) => Err(SpecError(error.to_string())),
@@ -109,6 +115,7 @@ impl Own {
         let profile = match &self.kind {
             Kind::Fsp(settings) => settings.profile(),
             Kind::Script(_) | Kind::Fixed(_) => Profile { ignores_keys: true, ..plain },
+            Kind::Network(_) => Profile { wants_features: true, ignores_keys: true, ..plain },
             Kind::Policy(_) => Profile { wants_names: true, ..plain },
             Kind::Classical(_) | Kind::BestResponse => plain,
         };
@@ -129,6 +136,8 @@ impl Own {
             (Kind::Policy(file), Some(table)) => {
                 file.to_policy(table, seat).map(drop).map_err(|e| AgentError(e.to_string()))
             }
+            (Kind::Network(policy), _) => policy.check(game, seat).map_err(AgentError::from),
+            (Kind::Fsp(settings), _) if let Err(unsuited) = settings.check(game) => Err(unsuited),
             (_, None) if self.insight() != Insight::Never => Err(no_model()),
             (Kind::Fsp(fsp::Settings { theorem: Some(assumptions), .. }), _) => {
                 assumptions.check(game, table.map(facts)).map_err(|e| AgentError(e.0))
@@ -166,6 +175,7 @@ impl Kind {
                 Box::new(Scripted::new(Script::Fixed(action), welcome))
             }
             Kind::Policy(file) => Box::new(Replay::new(file.clone(), welcome)?),
+            Kind::Network(policy) => Box::new(NetworkPlayer::new(policy.clone(), welcome)?),
             Kind::BestResponse => {
                 let table = table.clone().ok_or_else(no_model)?;
                 Box::new(BestResponse::new(table, welcome.seat, window))

@@ -6,6 +6,7 @@
 mod caution;
 pub mod critic;
 pub mod equations;
+mod neural;
 mod rule;
 mod sampler;
 mod schedule;
@@ -15,6 +16,7 @@ pub mod theorem;
 
 use sparring_game::{ActionId, Observations, Rng};
 
+pub use neural::Neural;
 pub use rule::{Rule, Site};
 pub use schedule::{Progress, Rates, Schedule};
 pub use settings::Settings;
@@ -34,6 +36,11 @@ pub trait Store: Send {
     fn play(&mut self, now: &Observations, rng: &mut Rng) -> Vec<ActionId>;
 
     fn policy(&self, kind: PolicyKind, states: &Observations) -> Answer;
+
+    /// The result as a safetensors file, if it is a network.
+    fn network(&self) -> Option<Vec<u8>> {
+        None
+    }
 
     fn save(&self) -> Result<Vec<u8>, AgentError>;
 
@@ -64,6 +71,10 @@ impl<S: Store> Agent for Learner<S> {
 
     fn policy(&mut self, kind: PolicyKind, states: &Observations) -> Option<Answer> {
         Some(self.store.policy(kind, states))
+    }
+
+    fn network(&self) -> Option<Vec<u8>> {
+        self.store.network()
     }
 
     fn save(&self) -> Result<Vec<u8>, AgentError> {

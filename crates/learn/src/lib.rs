@@ -4,6 +4,7 @@ mod agent;
 pub mod classical;
 mod experience;
 pub mod fsp;
+pub mod network;
 mod replay;
 mod responder;
 mod rows;

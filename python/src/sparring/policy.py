@@ -7,6 +7,9 @@ from abc import ABC, abstractmethod
 from math import isclose
 from pathlib import Path
 
+import numpy as np
+
+from sparring.network import Network
 from sparring.simulator import Position, choices, name_of
 
 VERSION = 1
@@ -59,9 +62,26 @@ class TablePolicy(Policy):
         return odds
 
 
+class NetworkPolicy(Policy):
+    """A safetensors policy file, which goes by features. Its `network` takes whole batches."""
+
+    def __init__(self, path: Path) -> None:
+        self.network = Network(path)
+        self.seat = self.network.seat
+
+    def probabilities(self, position: Position) -> dict[int, float]:
+        if list(position.actions[self.seat - 1]) != self.network.actions:
+            raise ValueError("the network was made for a game with other actions")
+        legal = choices(position)[self.seat - 1]
+        mask = np.isin(np.arange(len(self.network.actions)), legal)
+        odds = self.network(np.ravel(position.features()), mask)
+        return {int(action): float(odds[action]) for action in legal}
+
+
 def load_policy(path: str | os.PathLike[str]) -> Policy:
     """Reads a policy that a run has saved."""
     try:
-        return TablePolicy(Path(path))
+        network = Path(path).suffix.lower() == ".safetensors"
+        return NetworkPolicy(Path(path)) if network else TablePolicy(Path(path))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error

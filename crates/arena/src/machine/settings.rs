@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use sparring_game::simulator::{Exploring, Setup};
 use sparring_game::{Info, Rng, Seat};
+use sparring_learn::fsp::Neural;
 use sparring_learn::{Profile, Welcome};
 
 use crate::{DEFAULT_LANES, lanes_that_fit};
@@ -64,12 +65,13 @@ impl Settings {
     /// A match of that many steps that is only played: no deadline, limit, checkpoint or watch.
     pub fn new(game: &Info, profiles: [Profile; 2], steps: u64) -> Settings {
         let features = profiles.iter().any(|profile| profile.wants_features);
+        let usual = if features { Neural::ROUND } else { DEFAULT_LANES };
         Settings {
             game: game.clone(),
             profiles,
             insight: Default::default(),
             terms: BTreeMap::new(),
-            lanes: DEFAULT_LANES.min(lanes_that_fit(game, features)).max(1),
+            lanes: usual.min(lanes_that_fit(game, features)).max(1),
             steps,
             seed: 0,
             blind: false,

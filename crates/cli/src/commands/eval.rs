@@ -1,9 +1,11 @@
+use std::error::Error;
 use std::io::{self, Write};
 use std::path::Path;
 
 use clap::Args;
 use serde_json::json;
 use sparring_game::{Policy, PolicyFile, Seat, Table};
+use sparring_learn::network::NetworkPolicy;
 
 use super::print_json;
 use crate::exit::Failure;
@@ -54,6 +56,11 @@ fn policy(table: &Table, seat: Seat, name: &str) -> Result<Policy, Failure> {
     if name == "uniform" {
         return Ok(Policy::uniform(table, seat));
     }
+    let unsuited = |error: &dyn Error| Failure::bad_input(format!("{name}: {error}"));
+    if NetworkPolicy::is_file(Path::new(name)) {
+        let network = NetworkPolicy::read(Path::new(name)).map_err(Failure::bad_input)?;
+        return network.to_policy(table, seat).map_err(|error| unsuited(&error));
+    }
     let file = PolicyFile::read(Path::new(name)).map_err(Failure::bad_input)?;
-    file.to_policy(table, seat).map_err(|error| Failure::bad_input(format!("{name}: {error}")))
+    file.to_policy(table, seat).map_err(|error| unsuited(&error))
 }

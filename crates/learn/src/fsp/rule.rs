@@ -82,25 +82,36 @@ impl Rule {
         policy.iter().zip(q).map(|(p, &q)| p * clip(q, q_max)).sum::<f64>() + self.bonus(policy)
     }
 
+    /// What an action's energy moves by, given its Q and the state's value.
+    #[inline]
+    pub fn advantage(&self, q: f64, value: f64) -> f64 {
+        self.schedule.theorem.map_or(q - value, |constants| clip(q, constants.q_max()))
+    }
+
+    /// The paper's step in the energy of one state.
+    #[inline]
+    pub fn step(&self, energy: &mut [f64], advantage: &[f64], rates: Rates) {
+        let [_, energy_max] = self.limits();
+        energy_step(energy, advantage, rates.alpha, rates.lambda);
+        energy.iter_mut().for_each(|energy| *energy = clip(*energy, energy_max));
+    }
+
     /// Improves the policy in one state from its marginalized Q, and returns the state's value.
     pub fn update(&self, q: &[f64], site: Site) -> f64 {
         let Site { progress, energy, advantage, policy, played, average } = site;
-        let (as_written, [q_max, energy_max]) = (self.schedule.theorem.is_some(), self.limits());
         let value = self.value(policy, q);
         if q.len() > 1 {
-            let baseline = if as_written { 0.0 } else { value };
             for ((advantage, &q), played) in advantage.iter_mut().zip(q).zip(&*played) {
-                let new = clip(q, q_max) - baseline;
+                let new = self.advantage(q, value);
                 let change = new - std::mem::replace(advantage, new);
                 progress.surprise += played * change * change;
             }
-            let Rates { alpha, lambda, epsilon, weight } =
-                self.schedule.rates(*progress, self.scale());
-            energy_step(energy, advantage, alpha, lambda);
-            energy.iter_mut().for_each(|energy| *energy = clip(*energy, energy_max));
+            let rates = self.schedule.rates(*progress, self.scale());
+            let Rates { alpha, lambda, epsilon, weight } = rates;
+            self.step(energy, advantage, rates);
 
             policy.copy_from_slice(energy);
-            if !as_written {
+            if self.schedule.theorem.is_none() {
                 // Optimism: play as if the next update had already brought the same advantages.
                 energy_step(policy, advantage, alpha, lambda);
             }

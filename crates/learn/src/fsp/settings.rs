@@ -2,11 +2,12 @@
 
 use std::num::NonZeroU32;
 
+use sparring_game::Info;
 use sparring_game::spec::{Parameters, SpecError};
 
 use super::critic::{Blind, Critic, Sighted};
 use super::theorem::{Assumptions, Constants};
-use super::{Learner, Rule, Schedule, Tabular};
+use super::{Learner, Neural, Rule, Schedule, Tabular};
 use crate::{Agent, AgentError, Profile, Welcome};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,6 +22,8 @@ pub struct Settings {
     pub theorem: Option<Assumptions>,
     /// The critic reads the model, so the server must supply it to [`Settings::build_with`].
     pub exact: bool,
+    /// Networks with hidden layers of this width, in place of the table.
+    pub mlp: Option<usize>,
 }
 
 impl Settings {
@@ -36,15 +39,31 @@ impl Settings {
             return Err(SpecError("fsp: schedule=theorem takes no `caution`".to_owned()));
         }
         let exact = parameters.choice("critic", &[("sampled", false), ("exact", true)])?;
-        Ok(Settings { lambda, wait, caution, theorem, exact })
+        let mlp = Neural::parse(parameters)?;
+        if mlp.is_some() && (exact || wait.is_some() || caution.is_some()) {
+            return Err(SpecError("fsp: critic=exact, wait and caution need model=table".into()));
+        }
+        Ok(Settings { lambda, wait, caution, theorem, exact, mlp })
     }
 
     /// The caller fills in the name.
     pub fn profile(&self) -> Profile {
-        Profile { markov: true, gives_policy: true, saves: true, ..Profile::default() }
+        let plain = Profile { markov: true, gives_policy: true, saves: true, ..Profile::default() };
+        let neural = self.mlp.is_some();
+        Profile { wants_features: neural, ignores_keys: neural, has_network: neural, ..plain }
+    }
+
+    /// Refuses a game that the model does not suit.
+    pub fn check(&self, game: &Info) -> Result<(), AgentError> {
+        self.mlp.map_or(Ok(()), |_| Neural::check(game))
     }
 
     pub fn build(&self, welcome: &Welcome) -> Result<Box<dyn Agent>, AgentError> {
+        if let Some(width) = self.mlp {
+            let rule = self.rule(welcome)?;
+            let store = Neural::new(welcome, width, &rule)?;
+            return Ok(Box::new(Learner::new(rule, store, welcome.seed)));
+        }
         let critic: Box<dyn Critic> =
             if welcome.blind { Box::<Blind>::default() } else { Box::<Sighted>::default() };
         self.build_with(welcome, critic)
