@@ -26,6 +26,9 @@ use crate::{
     Stop,
 };
 
+/// A simulator may have to play its lanes' episodes again to restore them, which takes many ticks.
+const RESTORE_DEADLINES: u32 = 20;
+
 pub struct Match {
     settings: Settings,
     directory: Directory,
@@ -151,7 +154,12 @@ impl Match {
     }
 
     fn check_deadlines(&self) -> Result<(), Fault> {
-        let deadline = self.settings.deadline;
+        let deadline = match self.simulator_owes {
+            Some(Debt { question: SimulatorQuestion::Restore, .. }) => {
+                self.settings.deadline.saturating_mul(RESTORE_DEADLINES)
+            }
+            _ => self.settings.deadline,
+        };
         let late = self.debts().find(|&(_, since)| self.now.saturating_sub(since) > deadline);
         late.map_or(Ok(()), |(peer, _)| Err(FaultKind::TooSlow(deadline).by(peer)))
     }

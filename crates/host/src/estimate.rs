@@ -8,8 +8,11 @@ mod score;
 
 use std::ops::ControlFlow;
 use std::path::Path;
+use std::time::Duration;
 
-use sparring_arena::{AgentSpec, Ending, Match, Own, Player, Record, Settings, Stop, Watch};
+use sparring_arena::{
+    AgentSpec, Ending, LIVE_LANES, Match, Own, Player, Record, Settings, Stop, Watch,
+};
 use sparring_game::{Info, Rng, Seat};
 use sparring_learn::Responder;
 use sparring_report::{LiveFolder, Metrics, Status, Summary};
@@ -27,6 +30,8 @@ use score::Score;
 /// scored on this one.
 const TRAINING: f64 = 0.4;
 const SCORING: f64 = (1.0 - 2.0 * TRAINING) / 3.0;
+/// A response gets fewer lanes than the run had, if it would otherwise have fewer rounds than this.
+const TRAINING_ROUNDS: usize = 1000;
 /// The owner of its streams, among those that derive from the run's seed.
 const ESTIMATE: u64 = 4;
 
@@ -39,7 +44,7 @@ pub(crate) struct Estimate {
     lanes: usize,
     seed: u64,
     max_states: usize,
-    deadline: std::time::Duration,
+    deadline: Duration,
 }
 
 impl Estimate {
@@ -155,7 +160,8 @@ impl Trial<'_> {
         let mut players = [learner, frozen.player(None)];
         players.swap(0, seat as usize);
         let steps = (TRAINING * self.estimate.steps as f64).ceil() as u64;
-        let mut settings = self.settings(&players, self.estimate.lanes, steps);
+        let lanes = self.estimate.lanes.min(LIVE_LANES.max(steps as usize / TRAINING_ROUNDS));
+        let mut settings = self.settings(&players, lanes, steps);
         settings.max_states = self.estimate.max_states;
         settings.profiles[seat.other()].gives_policy = false;
         let ending = self.play(players, settings, |_| ControlFlow::Continue(())).await?;

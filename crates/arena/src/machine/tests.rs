@@ -254,6 +254,20 @@ fn an_agent_that_saved_nothing_begins_with_fresh_episodes() {
 }
 
 #[test]
+fn a_simulator_gets_longer_to_restore_its_lanes_and_may_lose_them() {
+    let mut first = Rig::new("markov-soccer", ["fsp"; 2], |_| {});
+    first.finish();
+    let mut rig = Rig::from(first.last_checkpoint(), "markov-soccer", ["fsp"; 2], |s| s.steps *= 2);
+    rig.pass_on(0, Duration::ZERO);
+    assert!(matches!(rig.answers.pop(), Some(Event::Simulator(SimulatorReply::Restored))));
+    rig.handle(Event::Idle, 1200 * SECOND).unwrap();
+    assert_eq!(rig.handle(Event::Idle, 1201 * SECOND).unwrap_err().peer, Peer::Simulator);
+    rig.handle(Event::Simulator(SimulatorReply::Lost), Duration::ZERO).unwrap();
+    assert_eq!(rig.finish().results.steps, 12_800);
+    assert_eq!(rig.feedback(Seat::One).count(), 100);
+}
+
+#[test]
 fn a_local_match_gives_the_same_result() {
     let game = Game::load("big-match", None).unwrap();
     let mut rig = Rig::new("big-match", ["fsp"; 2], |_| {});
