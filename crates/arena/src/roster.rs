@@ -107,7 +107,10 @@ impl Own {
 
     /// Whether it plays one policy from first to last.
     pub fn is_frozen(&self) -> bool {
-        matches!(self.kind, Kind::Script(Script::Uniform) | Kind::Fixed(_) | Kind::Policy(_))
+        matches!(
+            self.kind,
+            Kind::Script(Script::Uniform) | Kind::Fixed(_) | Kind::Policy(_) | Kind::Network(_)
+        )
     }
 
     pub fn profile(&self) -> Profile {
