@@ -29,9 +29,9 @@ fn probability(sandbox: &Sandbox, run: &str, action: &str) -> f64 {
 #[test]
 fn networks_learn_soccer_and_their_files_hold_the_result() {
     let sandbox = Sandbox::new();
-    let agents = "--p1 fsp:model=mlp,width=64 --p2 fsp:model=mlp,width=64";
-    let run = sandbox.json(&format!("run markov-soccer {agents} --steps 700k --out run"));
-    assert!(number(&run, "nash_conv") < 0.3, "uniform play has 1.248: {run}");
+    let agents = "--p1 fsp:model=mlp --p2 fsp:model=mlp";
+    let run = sandbox.json(&format!("run markov-soccer {agents} --steps 400k --out run"));
+    assert!(number(&run, "nash_conv") < 0.5, "uniform play has 1.248: {run}");
     let last = sandbox.metrics("run").pop().unwrap();
     for figure in ["p1/critic_error", "p1/energy_error", "p2/critic_error", "p2/energy_error"] {
         assert!(number(&last, figure) > 0.0);

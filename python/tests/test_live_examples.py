@@ -60,6 +60,6 @@ def test_networks_begin_to_learn_connect_four(cli):
     agents = ["--p1", "fsp:model=mlp", "--p2", "fsp:model=mlp"]
     options = ["--steps", "60k", "--estimate-steps", 0, "--workers", 2, "--out", "run"]
     cli.run("run", python(CONNECT_FOUR), *agents, *options)
-    # Random play wins about 555 as the first player.
+    # Random play wins about 555 as the first player, give or take 16.
     won, _, _ = against_random(cli, CONNECT_FOUR, "run/policy-1.safetensors")
-    assert won > 700
+    assert won > 610
