@@ -50,29 +50,36 @@ pub struct Point {
 pub struct Pen {
     colour: &'static str,
     dashes: &'static str,
+    width: u8,
 }
 
 impl Pen {
-    const LEVEL: Pen = Pen { colour: GREY, dashes: "2 5" };
+    const LEVEL: Pen = Pen { colour: GREY, dashes: "2 5", width: 2 };
 
     /// Once the colours run out, the dashes change.
     pub fn nth(n: usize) -> Pen {
-        Pen { colour: COLOURS[n % COLOURS.len()], dashes: DASHES[n / COLOURS.len() % DASHES.len()] }
+        let dashes = DASHES[n / COLOURS.len() % DASHES.len()];
+        Pen { colour: COLOURS[n % COLOURS.len()], dashes, width: 2 }
     }
 
     pub fn dashed(self) -> Pen {
         Pen { dashes: DASHES[1], ..self }
     }
 
+    /// It stays in sight under a line that coincides with it.
+    pub fn broad(self) -> Pen {
+        Pen { width: 5, ..self }
+    }
+
     /// A sample of its line, for a legend.
     pub fn swatch(self) -> Markup {
-        html! { svg.swatch width="22" height="10" aria-hidden="true" { (self.stroke("M1 5H21")) } }
+        html! { svg.swatch width="22" height="10" aria-hidden="true" { (self.stroke("M3 5H19")) } }
     }
 
     fn stroke(self, path: &str) -> Markup {
         html! {
             path d=(path) fill="none" stroke=(self.colour) stroke-dasharray=(self.dashes)
-                stroke-width="2" stroke-linecap="round" stroke-linejoin="round"
+                stroke-width=(self.width) stroke-linecap="round" stroke-linejoin="round"
                 vector-effect="non-scaling-stroke" {}
         }
     }
@@ -181,10 +188,11 @@ impl Chart {
                 }
             }
             @for line in self.lines.iter().filter(|line| line.points.len() <= DOTS) {
+                @let radius = line.pen.width / 2 + if line.points.len() == 1 { 3 } else { 1 };
                 g fill=(line.pen.colour) stroke="transparent" stroke-width="10" {
                     @for point in &line.points {
                         @let [x, y] = place(point.x, point.y).map(percent);
-                        circle cx=(x) cy=(y) r=(if line.points.len() == 1 { 4.0 } else { 2.2 }) {
+                        circle cx=(x) cy=(y) r=(radius) {
                             title {
                                 (words::figure(point.y)) " at "
                                 (words::figure(point.x)) " " (self.across)

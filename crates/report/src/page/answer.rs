@@ -136,7 +136,7 @@ fn bracket(last: &Metrics) -> Option<String> {
 fn regret_cards(last: &Metrics, regret: &Regret) -> Markup {
     let doubt = match (last.reading("regret_low"), regret.regret_margin) {
         (_, Some(margin)) => {
-            format!(" An estimate: ± {}, with 95% confidence.", words::margin(margin))
+            format!(" An estimate: ±{}, with 95% confidence.", words::margin(margin))
         }
         (Some(Reading { estimated: true, .. }), None) => " An estimate.".to_owned(),
         _ => String::new(),
@@ -146,7 +146,7 @@ fn regret_cards(last: &Metrics, regret: &Regret) -> Markup {
             (card("Regret", &bracket, &format!("Beside the best fixed policy.{doubt}")))
         }
         (reading_card(last, "mean_value", "Mean value", "The tested agent's own, over all rounds."))
-        (reading_card(last, "shortfall", "Shortfall", "Of that mean, below the game's value."))
+        (reading_card(last, "shortfall", "Shortfall", "The game's value, less that mean."))
         (reading_card(last, "mean_reward", "Mean reward", "The tested agent's own, by step."))
     }
 }

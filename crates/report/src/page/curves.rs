@@ -117,7 +117,10 @@ pub fn of_run(run: &Run, across: Across) -> Vec<Chart> {
         let lines = topic.figures.iter().enumerate();
         let lines = lines.map(|(n, (name, label))| line(run, name, label, Pen::nth(n), across));
         let levels = topic.figures.iter().filter_map(|(name, _)| level(run, name)).collect();
-        Some(Chart { levels, ..topic.chart(lines.collect(), across)? })
+        let chart = Chart { levels, ..topic.chart(lines.collect(), across)? };
+        // An estimate that was made only once is told in words.
+        let once = chart.lines.iter().all(|line| line.points.len() == 1);
+        (!once || !topic.figures.iter().any(|(name, _)| is_estimated(run, name))).then_some(chart)
     };
     topics([run]).iter().filter_map(chart).collect()
 }
@@ -134,6 +137,8 @@ fn line(run: &Run, name: &str, label: &str, pen: Pen, across: Across) -> Line {
         Some(Point { x, y, band })
     };
     let points = run.metrics.iter().filter_map(point).collect();
+    // In a symmetric game the seats' lines may coincide.
+    let pen = if label == "seat 1" { pen.broad() } else { pen };
     let shaded =
         run.metrics.iter().any(|line| line.reading(name).is_some_and(|r| r.interval.is_some()));
     match is_estimated(run, name) {

@@ -50,9 +50,21 @@ fn an_estimate_says_so_in_the_words_and_in_the_legend() {
     for (end, figure) in [("", 0.25), ("_low", 0.2), ("_high", 0.3)] {
         metrics.set(format!("nash_conv_lower_bound{end}"), figure);
     }
-    let page = run(Config::default(), vec![metrics]).page(Across::Steps);
+    let page = run(Config::default(), vec![metrics; 2]).page(Across::Steps);
     for phrase in ["at least 0.25", "An estimate: 0.2 to 0.3", "lower bound (estimate, 95% band)"] {
         assert!(page.contains(phrase), "{phrase}");
+    }
+}
+
+#[test]
+fn an_agents_own_figure_gets_a_chart_and_its_name_stays_text() {
+    let mut metrics = Metrics::default();
+    metrics.set("p2/<b>loss", 0.5);
+    let report = Report(vec![run(Config::default(), vec![metrics])]);
+    for text in [report.page(Across::Steps), report.picture(Across::Seconds).unwrap()] {
+        assert!(
+            text.contains("&lt;b&gt;loss") && text.contains("<circle") && !text.contains("<b>")
+        );
     }
 }
 
