@@ -102,19 +102,10 @@ impl Chart {
     /// An SVG file, which suits any background.
     pub fn picture(&self) -> String {
         let legend = self.legend();
-        // Without a font there is no measuring the labels, so short ones share a row by a guess.
-        let mut next = [64, 392];
-        let places = legend.iter().map(|(_, label)| {
-            let width = 52 + 7 * label.chars().count();
-            if next[0] > 64 && next[0] + width > 720 {
-                next = [64, next[1] + 22];
-            }
-            let place = next;
-            next[0] += width;
-            place
-        });
-        let places: Vec<_> = places.collect();
-        let height = next[1] + 16;
+        let columns =
+            if legend.iter().all(|(_, label)| label.chars().count() <= 36) { 2 } else { 1 };
+        let places = (0..).map(|n| [64 + n % columns * 320, 392 + n / columns * 22]);
+        let height = 386 + legend.len().div_ceil(columns) * 22;
         let picture = html! {
             svg xmlns="http://www.w3.org/2000/svg" viewBox={ "0 0 720 " (height) } width="720"
                 height=(height) font-family="system-ui, sans-serif" font-size="14" color=(GREY) {
