@@ -70,7 +70,7 @@ fn tls_admits_only_players_that_trust_the_server() {
     let tls = "--tls-cert server.pem --tls-key server.key";
     let mut server = sandbox.start(&format!("{TOKENS} run {MATCH} --p2 remote {tls} --out run"));
     let address = server.word_after("--connect ");
-    sandbox.play("fsp --patience 0s", 2, &address).wait().failed(1, &["no server"]);
+    sandbox.play("fsp --patience 0s", 2, &address).wait().failed(1, &["no server", "--tls-ca"]);
     sandbox
         .play("fsp --patience 0s --tls-ca other.pem", 2, &address)
         .wait()

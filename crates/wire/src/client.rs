@@ -86,6 +86,10 @@ pub async fn play(mut player: Player, dial: &Dial) -> Result<Finished, ClientErr
     loop {
         let mut seated = false;
         let why = match attend(&endpoint, dial, &mut player, &mut seated).await {
+            // That is how a TLS alert reads as HTTP/2.
+            Err(ClientError::Unreachable(why)) if why.contains("frame with invalid size") => {
+                format!("{why}; if the server has TLS, give --tls-ca")
+            }
             Err(ClientError::Unreachable(why)) => why,
             // The server may not have noticed yet that our earlier stream is dead.
             Err(ClientError::Taken(why)) if was_seated => why,
