@@ -52,7 +52,11 @@ impl Command {
 
 /// Play is in lock-step, so a second thread would only add the cost of waking it.
 fn block_on(command: impl Future<Output = Result<(), Failure>>) -> Result<(), Failure> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(command)
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(command);
+    // Dropping it would wait for a name lookup that is still under way.
+    runtime.shutdown_background();
+    outcome
 }
 
 fn print_json(object: &impl Serialize) -> Result<(), Failure> {
