@@ -24,7 +24,7 @@ pub use fault::{Fault, FaultKind, Peer};
 pub use limits::{
     DEFAULT_LANES, LIVE_LANES, MAX_LANES, MAX_WORKERS, MESSAGE_LIMIT, lanes_that_fit,
 };
-pub use local::play_locally;
+pub use local::LocalMatch;
 pub use machine::{Insight, Match, Settings, Watch};
 pub use message::{Blob, Event, Output, Reply, Request, SimulatorReply, SimulatorRequest};
 pub use player::{Player, Window};

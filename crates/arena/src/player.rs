@@ -5,19 +5,20 @@ use std::sync::{Arc, Mutex, PoisonError};
 use sparring_game::Policy;
 use sparring_learn::{Agent, AgentError, Profile, Welcome};
 
-use crate::{Blob, Reply, Request};
+use crate::{Blob, Insight, Reply, Request};
 
 type Factory = Box<dyn Fn(&Welcome, Window) -> Result<Box<dyn Agent>, AgentError> + Send>;
 
 /// Makes an agent when it is welcomed, and puts the match's requests to it.
 pub struct Player {
     profile: Profile,
+    pub(crate) insight: Insight,
     factory: Factory,
     agent: Option<Box<dyn Agent>>,
     window: Window,
 }
 
-/// Where an agent with [`Insight`](crate::Insight) finds the other seat's policy. Read it only
+/// Where an agent with [`Insight`] finds the other seat's policy. Read it only
 /// while acting or saving: at other times it depends on which seat answered first.
 #[derive(Clone, Default)]
 pub struct Window(Arc<Mutex<Option<Arc<Policy>>>>);
@@ -34,11 +35,13 @@ impl Window {
 }
 
 impl Player {
+    /// The `factory` makes the agent anew for each welcome.
     pub fn new(
         profile: Profile,
         factory: impl Fn(&Welcome, Window) -> Result<Box<dyn Agent>, AgentError> + Send + 'static,
     ) -> Player {
-        Player { profile, factory: Box::new(factory), agent: None, window: Window::default() }
+        let (insight, window) = Default::default();
+        Player { profile, insight, factory: Box::new(factory), agent: None, window }
     }
 
     pub fn profile(&self) -> &Profile {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use sparring_game::simulator::{Batch, Outcome};
-use sparring_game::{ActionId, Policy, StateKey};
+use sparring_game::{ActionId, Policy, Seat, StateKey};
 use sparring_learn::Answer;
 
 use crate::{Census, Directory};
@@ -57,6 +57,15 @@ pub struct Ending {
     /// Safetensors files, from the agents whose result is a network.
     pub networks: [Option<Vec<u8>>; 2],
     pub directory: Directory,
+}
+
+impl Ending {
+    /// The seat's result, if the game has a table and the agent gave one.
+    pub fn policy(&self, seat: Seat) -> Option<Policy> {
+        let answer = self.results.answers[seat].as_ref()?;
+        let whole = matches!(self.directory, Directory::Table(_));
+        whole.then(|| Policy { seat, probabilities: answer.probabilities.clone() })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -91,6 +91,17 @@ impl FromStr for AgentSpec {
     }
 }
 
+impl FromStr for Own {
+    type Err = SpecError;
+
+    fn from_str(spec: &str) -> Result<Own, SpecError> {
+        match spec.parse()? {
+            AgentSpec::Own(own) => Ok(own),
+            _ => Err(SpecError(format!("{spec} is no built-in agent; give it to `run`"))),
+        }
+    }
+}
+
 impl Own {
     pub fn spec(&self) -> &str {
         &self.spec
@@ -153,7 +164,10 @@ impl Own {
     /// Only an agent with insight is given the `table`.
     pub fn player(&self, table: Option<Arc<Table>>) -> Player {
         let kind = self.kind.clone();
-        Player::new(self.profile(), move |welcome, window| kind.build(welcome, &table, window))
+        let build = move |welcome: &Welcome, window| kind.build(welcome, &table, window);
+        let mut player = Player::new(self.profile(), build);
+        player.insight = self.insight();
+        player
     }
 }
 

@@ -99,13 +99,6 @@ fn replay(file: &Path) -> String {
     format!("policy:{}", file.display())
 }
 
-fn agent(spec: &str) -> Result<Own, Error> {
-    match spec.parse()? {
-        AgentSpec::Own(own) => Ok(own),
-        _ => unreachable!("{spec} is one of this program's agents"),
-    }
-}
-
 /// The matches of an estimate. They borrow the run's simulator, and touch no checkpoint.
 struct Trial<'a> {
     estimate: &'a Estimate,
@@ -132,7 +125,7 @@ impl Trial<'_> {
 
     async fn attempt(&mut self, metrics: &mut Metrics) -> Result<(), Error> {
         self.rng = Rng::new(self.estimate.seed);
-        let [one, two] = [agent(&self.estimate.frozen[0])?, agent(&self.estimate.frozen[1])?];
+        let [one, two] = [self.estimate.frozen[0].parse()?, self.estimate.frozen[1].parse()?];
         let responses =
             [self.respond(Seat::One, &two).await?, self.respond(Seat::Two, &one).await?];
         let value = self.score([&one, &two]).await?;
@@ -152,7 +145,7 @@ impl Trial<'_> {
     /// Trains a response in the `seat`, and keeps it in the folder.
     async fn respond(&mut self, seat: Seat, frozen: &Own) -> Result<Own, Error> {
         let learner = match frozen.profile().wants_features {
-            true => agent("fsp:model=mlp")?.player(None),
+            true => "fsp:model=mlp".parse::<Own>()?.player(None),
             false => Player::new(Responder::profile(), |welcome, _| {
                 Ok(Box::new(Responder::new(welcome)))
             }),
@@ -175,7 +168,7 @@ impl Trial<'_> {
                 self.folder.write_response(seat, "json", |out| file.write(out))?
             }
         };
-        agent(&replay(&path))
+        Ok(replay(&path).parse()?)
     }
 
     /// Seat 1's mean return, over whole episodes from the game's own start.

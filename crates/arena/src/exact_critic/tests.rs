@@ -8,7 +8,7 @@ use sparring_learn::fsp::theorem::Constants;
 use sparring_solve::{equilibrium, stationary};
 
 use super::*;
-use crate::{AgentSpec, Match, Own, Record, Settings, Terms, Watch, play_locally};
+use crate::{LocalMatch, Own, Record, Terms};
 
 fn random_game(seed: u64) -> Arc<Table> {
     let game = Game::load(&format!("random:states=8,actions=3,seed={seed}"), None).unwrap();
@@ -30,8 +30,7 @@ fn constants(table: &Arc<Table>, seat: Seat, lambda: f64) -> Constants {
 }
 
 fn own(spec: &str) -> Own {
-    let Ok(AgentSpec::Own(own)) = spec.parse() else { panic!("{spec} is not one of ours") };
-    own
+    spec.parse().unwrap()
 }
 
 fn critic_q(table: &Arc<Table>, own: &Policy, opponent: &Policy, lambda: f64) -> Vec<f64> {
@@ -118,26 +117,19 @@ proptest! {
 #[test]
 fn a_match_in_one_lane_plays_the_papers_iterates_in_every_state() {
     let agents = ["lambda=0.5,M=0.1", "lambda=0.8,M=0.2"]
-        .map(|given| own(&format!("fsp:schedule=theorem,critic=exact,{given}")));
+        .map(|given| format!("fsp:schedule=theorem,critic=exact,{given}"));
     for game in ["random:states=12,actions=3", "markov-soccer:rows=2,cols=3"] {
         let game = Game::load(game, None).unwrap();
-        let (table, profiles) = (game.table().unwrap(), agents.each_ref().map(Own::profile));
-        let settings = Settings {
-            lanes: 1,
-            insight: agents.each_ref().map(Own::insight),
-            terms: Terms::new(game.info(), Some(table), &profiles).unwrap().named(),
-            watch: Watch { policies: 1.0, ..Watch::default() },
-            ..Settings::new(game.info(), profiles, 6)
-        };
-        let contest = Match::new(settings, Some(table.clone()), None);
-        let players = &mut agents.each_ref().map(|agent| agent.player(Some(table.clone())));
+        let table = game.table().unwrap();
+        let mut contest = LocalMatch::new(&game, [&agents[0], &agents[1]], 6).unwrap();
+        (contest.settings.lanes, contest.settings.watch.policies) = (1, 1.0);
         let mut rounds = Vec::new();
         let keep = |record| {
             if let Record::Round(round) = record {
                 rounds.push(round.policies.unwrap().map(Option::unwrap));
             }
         };
-        play_locally(contest, &mut *game.simulator(), players, keep).unwrap();
+        contest.play(keep).unwrap();
         assert_eq!(rounds.len(), 6);
 
         let mut energies = Seat::BOTH.map(|seat| vec![0.0; table.slot_actions(seat).len()]);

@@ -5,15 +5,14 @@ use sparring_game::simulator::Outcome;
 use sparring_game::{Game, Simulator};
 
 use super::*;
-use crate::{AgentSpec, Ending, Own, Player, Record, Reply, SimulatorReply, Terms, play_locally};
+use crate::{Ending, LocalMatch, Own, Player, Record, Reply, SimulatorReply, Terms};
 
 const SECOND: Duration = Duration::from_secs(1);
 const THEOREM: &str = "fsp:schedule=theorem";
 const EXACT_THEOREM: &str = "fsp:schedule=theorem,lambda=0.5,M=0.1,critic=exact";
 
 fn own(spec: &str) -> Own {
-    let Ok(AgentSpec::Own(own)) = spec.parse() else { panic!("{spec} is not one of ours") };
-    own
+    spec.parse().unwrap()
 }
 
 /// A match with its peers, whose answers can be held back, changed or reordered.
@@ -271,9 +270,9 @@ fn a_simulator_gets_longer_to_restore_its_lanes_and_may_lose_them() {
 fn a_local_match_gives_the_same_result() {
     let game = Game::load("big-match", None).unwrap();
     let mut rig = Rig::new("big-match", ["fsp"; 2], |_| {});
-    let contest = Match::new(rig.contest.settings.clone(), game.table().ok().cloned(), None);
-    let players = &mut [own("fsp").player(None), own("fsp").player(None)];
-    let local = play_locally(contest, &mut *game.simulator(), players, drop).unwrap();
+    let mut local = LocalMatch::new(&game, ["fsp"; 2], 6400).unwrap();
+    local.settings.lanes = 64;
+    let local = local.play(drop).unwrap();
     assert_eq!(local.results.answers, rig.finish().results.answers);
 }
 

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, value_parser};
-use sparring_arena::{AgentSpec, Insight};
+use sparring_arena::{Insight, Own};
 use sparring_game::Seat;
 use sparring_wire::{ClientError, Dial, Finished, Token};
 use tokio::signal::ctrl_c;
@@ -43,13 +43,11 @@ pub struct Play {
 
 impl Play {
     pub async fn run(self) -> Result<(), Failure> {
-        let own = match self.agent.parse().map_err(Failure::bad_input)? {
-            AgentSpec::Own(own) if own.insight() == Insight::Never => own,
-            _ => {
-                let why = "only the server can seat it; give it to `run` as --p1 or --p2";
-                return Err(Failure::bad_input(format!("{}: {why}", self.agent)));
-            }
-        };
+        let own: Own = self.agent.parse().map_err(Failure::bad_input)?;
+        if own.insight() != Insight::Never {
+            let why = "only the server can seat it; give it to `run` as --p1 or --p2";
+            return Err(Failure::bad_input(format!("{}: {why}", self.agent)));
+        }
         let token = Token::from_env("SPARRING_TOKEN").map_err(Failure::bad_input)?;
         let dial = Dial {
             address: self.connect,

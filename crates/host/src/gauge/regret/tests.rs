@@ -1,6 +1,6 @@
 //! The estimators, on matches whose true figures can be worked out on paper.
 
-use sparring_arena::{AgentSpec, Match, Player, Record, play_locally};
+use sparring_arena::{LocalMatch, Own, Player, Record};
 use sparring_game::{ActionId, Game, Observations, Rng};
 use sparring_learn::{Agent, AgentError, Answer, PolicyKind, Profile, Tick};
 
@@ -71,10 +71,7 @@ enum Who {
 use Who::*;
 
 fn player(who: Who) -> (Player, Profile) {
-    let own = |spec: &str| match spec.parse().unwrap() {
-        AgentSpec::Own(own) => (own.player(None), own.profile()),
-        _ => unreachable!(),
-    };
+    let own = |spec: &str| spec.parse().map(|own: Own| (own.player(None), own.profile())).unwrap();
     match who {
         Open(spec) => own(spec),
         Hidden(spec, markov) => (own(spec).0, Profile { markov, ..Profile::default() }),
@@ -110,15 +107,16 @@ impl Trial<'_> {
         let plain = Settings::new(game.info(), [first, second], lanes as u64 * rounds);
         let (mut settings, table) = (Settings { lanes, seed, ..plain }, game.table().ok().cloned());
         let foreign = who.map(|who| matches!(who, Declining(..)));
-        let mut gauge = RegretGauge::new(tested, table.clone(), &settings, foreign);
+        let mut gauge = RegretGauge::new(tested, table, &settings, foreign);
         settings.watch = Watch { policies: sample.unwrap_or(gauge.watch.policies), ..gauge.watch };
         let keep = |record| {
             if let Record::Round(round) = record {
                 gauge.round(&round);
             }
         };
-        let contest = Match::new(settings, table, None);
-        play_locally(contest, &mut *game.simulator(), &mut [one, two], keep).unwrap();
+        let mut contest = LocalMatch::between(game, [one, two], settings.steps).unwrap();
+        contest.settings = settings;
+        contest.play(keep).unwrap();
         gauge
     }
 
