@@ -42,6 +42,16 @@ impl Observations {
         self.legal.chunks_exact(self.mask_len).map(Mask)
     }
 
+    /// The first row whose action is not legal.
+    pub fn first_illegal(&self, actions: &[ActionId]) -> Option<usize> {
+        let illegal = |(mask, &action): (Mask, &ActionId)| !mask.allows(action);
+        match self.mask_len {
+            // Knowing the length makes this twice as fast, and most games have few actions.
+            1 => self.legal.chunks_exact(1).map(Mask).zip(actions).position(illegal),
+            _ => self.masks().zip(actions).position(illegal),
+        }
+    }
+
     pub fn features(&self, row: usize) -> &[f32] {
         &self.features[row * self.feature_len..][..self.feature_len]
     }

@@ -177,10 +177,10 @@ impl Table {
     }
 
     /// The cell of a joint action, if it is legal.
-    #[inline(always)]
     pub fn cell(&self, state: usize, [a, b]: [ActionId; 2]) -> Option<usize> {
         let [rows, columns] = [self.legal(state, Seat::One), self.legal(state, Seat::Two)];
-        Some(self.cells(state).start + rank(rows, a)? * columns.len() + rank(columns, b)?)
+        let (row, column) = (rows.binary_search(&a).ok()?, columns.binary_search(&b).ok()?);
+        Some(self.cells(state).start + row * columns.len() + column)
     }
 
     /// Seat 1's reward in every cell.
@@ -232,11 +232,4 @@ impl Table {
     pub fn masks(&self, seat: Seat) -> &Observations {
         &self.masks[seat]
     }
-}
-
-/// The position of an action among the legal ones. Those are most often consecutive.
-#[inline]
-fn rank(legal: &[ActionId], action: ActionId) -> Option<usize> {
-    let guess = action.index().wrapping_sub(legal.first()?.index());
-    if legal.get(guess) == Some(&action) { Some(guess) } else { legal.binary_search(&action).ok() }
 }

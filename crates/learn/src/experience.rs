@@ -1,5 +1,6 @@
 //! Turns ticks into the steps that a tabular agent learns from.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -53,15 +54,23 @@ pub struct Steps<'a> {
 
 impl Steps<'_> {
     #[inline]
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Step> {
-        let lanes = self.before.iter().zip(self.played).zip(self.rewards.iter().zip(self.next));
-        lanes.enumerate().map(|(lane, ((&row, &slot), (&reward, &next)))| Step {
-            row: row as usize,
-            slot: slot as usize,
+    pub fn get(&self, lane: usize) -> Step {
+        Step {
+            row: self.before[lane] as usize,
+            slot: self.played[lane] as usize,
             opponent: self.opponent.get(lane).copied().unwrap_or_default(),
-            reward,
-            next: next as usize,
-        })
+            reward: self.rewards[lane],
+            next: self.next[lane] as usize,
+        }
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Step> {
+        // With columns of one length, the compiler drops the checks of their bounds.
+        let lanes = self.rewards.len();
+        let (before, played) = (&self.before[..lanes], &self.played[..lanes]);
+        let steps = Steps { before, played, next: &self.next[..lanes], ..*self };
+        (0..lanes).map(move |lane| steps.get(lane))
     }
 }
 
@@ -101,7 +110,8 @@ impl Experience {
         self.next.extend(outcomes.iter().zip(&self.now).map(|(&outcome, &now)| {
             let cut = cut[truncated.min(cut.len() - 1)];
             truncated += usize::from(outcome == Outcome::Truncated);
-            [now, Rows::END as u32, cut][outcome as usize]
+            let over = select_unpredictable(outcome == Outcome::Ended, Rows::END as u32, cut);
+            select_unpredictable(outcome == Outcome::Continued, now, over)
         }));
         truncated
     }

@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod common;
+mod narrow;
 pub mod simulator;
 
 /// What is wrong with a message.

@@ -58,7 +58,7 @@ impl Match {
                 actions.len()
             )));
         }
-        let Some(lane) = states.masks().zip(actions).position(|(mask, &a)| !mask.allows(a)) else {
+        let Some(lane) = states.first_illegal(actions) else {
             return Ok(());
         };
         let id = actions[lane].index();

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Batch, Outcome, Setup, Simulator, SimulatorError};
-use crate::{ActionId, Rng, Seat, StateKey, Table};
+use crate::{ActionId, Rng, Seat, StateKey, Table, positions};
 
 pub struct TableSimulator {
     table: Arc<Table>,
@@ -11,9 +11,47 @@ pub struct TableSimulator {
     start_sums: Vec<f64>,
     /// What an exploring start draws from.
     scattered: Vec<u32>,
+    /// By state.
+    grids: Vec<Grid>,
+    /// By cell: its successor if it has only one, and otherwise [`BY_CHANCE`].
+    certain: Vec<u32>,
     setup: Setup,
     lanes: Vec<StateKey>,
     rng: Rng,
+}
+
+const BY_CHANCE: u32 = u32::MAX;
+
+/// A short cut to a state's cells, for the legal actions that follow the first without a gap. Like
+/// `certain`, it repeats the table in fewer cache lines.
+#[derive(Clone, Copy)]
+struct Grid {
+    first_cell: u32,
+    columns: u16,
+    first: [u16; 2],
+    consecutive: [u16; 2],
+}
+
+impl Grid {
+    fn of(table: &Table, state: usize) -> Grid {
+        let legal = Seat::BOTH.map(|seat| table.legal(state, seat));
+        let run =
+            |ids: &[ActionId]| ids.iter().zip(ids[0].0..).filter(|(a, id)| a.0 == *id).count();
+        Grid {
+            first_cell: table.cells(state).start as u32,
+            columns: legal[1].len() as u16,
+            first: legal.map(|ids| ids[0].0),
+            consecutive: legal.map(|ids| run(ids) as u16),
+        }
+    }
+
+    #[inline]
+    fn cell(self, [a, b]: [ActionId; 2]) -> Option<u32> {
+        let (row, column) = (a.0.wrapping_sub(self.first[0]), b.0.wrapping_sub(self.first[1]));
+        let within = (row < self.consecutive[0]) & (column < self.consecutive[1]);
+        within
+            .then(|| self.first_cell + u32::from(row) * u32::from(self.columns) + u32::from(column))
+    }
 }
 
 impl TableSimulator {
@@ -24,11 +62,13 @@ impl TableSimulator {
         };
         let start_sums = table.start().iter().scan(0.0, running_sum).collect();
         let setup = Setup::default();
-        let scattered = scatter(&table);
+        let certain = |cell| if let [only] = table.successors(cell).0 { *only } else { BY_CHANCE };
         TableSimulator {
+            scattered: scatter(&table),
+            grids: (0..table.states()).map(|state| Grid::of(&table, state)).collect(),
+            certain: (0..table.rewards().len()).map(certain).collect(),
             table,
             start_sums,
-            scattered,
             setup,
             lanes: Vec::new(),
             rng: Rng::new(setup.seed),
@@ -49,8 +89,12 @@ impl TableSimulator {
         let mut cells = vec![0; self.lanes.len()];
         let moves = self.lanes.iter().zip(ones.iter().zip(twos));
         for (cell, (state, (&a, &b))) in cells.iter_mut().zip(moves) {
-            let illegal = || SimulatorError(format!("actions {} and {} are not legal", a.0, b.0));
-            *cell = self.table.cell(state.0 as usize, [a, b]).ok_or_else(illegal)? as u32;
+            let illegal =
+                move || SimulatorError(format!("actions {} and {} are not legal", a.0, b.0));
+            *cell = match self.grids[state.0 as usize].cell([a, b]) {
+                Some(cell) => cell,
+                None => self.table.cell(state.0 as usize, [a, b]).ok_or_else(illegal)? as u32,
+            };
         }
         Ok(cells)
     }
@@ -71,18 +115,6 @@ fn scatter(table: &Table) -> Vec<u32> {
     (0..table.states()).flat_map(|state| std::iter::repeat_n(state as u32, copies(state))).collect()
 }
 
-/// Where the flags are true, found without a branch on them.
-#[inline]
-fn positions(flags: impl ExactSizeIterator<Item = bool>) -> Vec<u32> {
-    let (mut found, mut count) = (vec![0u32; flags.len()], 0);
-    for (position, flag) in (0..).zip(flags) {
-        found[count] = position;
-        count += usize::from(flag);
-    }
-    found.truncate(count);
-    found
-}
-
 impl Simulator for TableSimulator {
     fn start(&mut self, setup: &Setup) -> Result<Batch, SimulatorError> {
         self.setup = *setup;
@@ -93,21 +125,19 @@ impl Simulator for TableSimulator {
     }
 
     /// Several short passes, in which nothing that is random decides a branch. The processor can
-    /// then wait for the memory of many lanes at once, which makes this twice as fast as one loop.
+    /// then wait for the memory of many lanes at once, and mispredicts little.
     fn step(&mut self, actions: [&[ActionId]; 2]) -> Result<Batch, SimulatorError> {
         let (table, mut rng) = (&*self.table, self.rng.clone());
         let cells = self.cells(actions)?;
         let rewards = cells.iter().map(|&cell| table.rewards()[cell as usize]).collect();
 
-        let successors = |lane: usize| table.successors(cells[lane] as usize);
         let mut lanes = std::mem::take(&mut self.lanes);
-        let by_chance = positions(lanes.iter_mut().enumerate().map(|(lane, state)| {
-            let (successors, _) = successors(lane);
-            *state = StateKey(successors[0].into());
-            successors.len() > 1
+        let by_chance = positions(lanes.iter_mut().zip(&cells).map(|(state, &cell)| {
+            *state = StateKey(self.certain[cell as usize].into());
+            state.0 == u64::from(BY_CHANCE)
         }));
-        for lane in by_chance.into_iter().map(|lane| lane as usize) {
-            let (successors, probabilities) = successors(lane);
+        for lane in by_chance {
+            let (successors, probabilities) = table.successors(cells[lane] as usize);
             lanes[lane] = StateKey(successors[rng.draw(probabilities)].into());
         }
 
@@ -115,7 +145,7 @@ impl Simulator for TableSimulator {
         let mut outcomes = vec![Outcome::Continued; lanes.len()];
         let over = positions(lanes.iter().map(|&state| (state == end) | rng.chance(restart)));
         let mut cut = Vec::with_capacity(over.len());
-        for lane in over.into_iter().map(|lane| lane as usize) {
+        for lane in over {
             let next = std::mem::replace(&mut lanes[lane], self.first_state(&mut rng));
             outcomes[lane] = if next == end { Outcome::Ended } else { Outcome::Truncated };
             cut.push(next);

@@ -1,8 +1,8 @@
 //! Estimates of the marginalized Q: the value of one's own action, with the opponent's averaged out.
 
 mod blind;
+mod probed;
 mod sighted;
-mod tallies;
 
 use serde::{Deserialize, Serialize};
 use sparring_game::Observations;

@@ -14,8 +14,8 @@ pub struct Sampler {
     stride: u32,
     /// By row: where its walk is, in units of 2⁻³².
     phases: Vec<u32>,
-    /// By slot: the running sum of the row's probabilities, in the same units.
-    thresholds: Vec<u32>,
+    /// By slot: the last point, in units of 2⁻³¹, at which it or an earlier slot is drawn.
+    thresholds: Vec<i32>,
 }
 
 const TURN: f64 = (1u64 << 32) as f64;
@@ -39,7 +39,7 @@ impl Sampler {
         let mut sum = 0.0;
         for (threshold, probability) in self.thresholds[slots].iter_mut().zip(policy) {
             sum += probability;
-            *threshold = (sum * TURN) as u32;
+            *threshold = (sum * TURN / 2.0) as i32 - 1;
         }
     }
 
@@ -49,10 +49,23 @@ impl Sampler {
         let (phases, thresholds) = (&mut self.phases[..], &self.thresholds[..]);
         move |row, slots| {
             phases[row] = phases[row].wrapping_add(stride);
-            let point = phases[row].wrapping_add(shift);
-            let leading = &thresholds[slots.start..slots.end - 1];
-            slots.start + leading.partition_point(|&threshold| threshold <= point)
+            let point = phases[row].wrapping_add(shift) >> 1;
+            slots.start + passed(&thresholds[slots.start..], slots.len(), point as i32)
         }
+    }
+}
+
+/// How many of the first `length` thresholds lie below the point.
+#[inline]
+fn passed(thresholds: &[i32], length: usize, point: i32) -> usize {
+    // Where five or fewer actions are legal, four comparisons are one vector instruction.
+    match thresholds.first_chunk::<4>() {
+        Some(few) if length <= 5 => {
+            let below =
+                few.iter().zip(1..).map(|(&t, n)| u32::from((t < point) & (n < length as i32)));
+            below.sum::<u32>() as usize
+        }
+        _ => thresholds[..length - 1].partition_point(|&threshold| threshold < point),
     }
 }
 
@@ -81,6 +94,15 @@ mod tests {
         let (mut one, mut two) = (one.draws(&mut rng), two.draws(&mut rng));
         // Independent draws would have a standard deviation of up to 137.
         assert!(worst_error((0..100_000).map(|_| (one(0, 0..4), two(0, 0..4)))) < 30.0);
+    }
+
+    #[test]
+    fn comparing_several_thresholds_at_once_stops_at_the_end_of_the_row() {
+        let thresholds = [-1, 10, 20, 3, 4];
+        for (point, expected) in [(0, 1), (10, 1), (11, 2), (i32::MAX, 2)] {
+            let both = [&thresholds[..], &thresholds[..3]].map(|all| passed(all, 3, point));
+            assert_eq!(both, [expected; 2]);
+        }
     }
 
     #[test]

@@ -6,6 +6,7 @@ use sparring_learn::{Answer, Feedback, PolicyKind, Profile, Tick, Welcome};
 
 use super::Malformed;
 use super::common::*;
+use super::narrow::{self, Spare, widen};
 use crate::Token;
 use crate::proto::agent_message::Kind as FromAgent;
 use crate::proto::server_message::Kind as ToAgent;
@@ -26,6 +27,7 @@ pub fn pack_hello(seat: Seat, token: &Token, profile: &Profile) -> proto::Hello 
         wants_names: profile.wants_names,
         ignores_keys: profile.ignores_keys,
         has_network: profile.has_network,
+        narrow: true,
     }
 }
 
@@ -42,24 +44,29 @@ pub fn unpack_hello(hello: &proto::Hello) -> Profile {
     }
 }
 
-pub fn pack_request(request: Request) -> Vec<ToAgent> {
+/// `narrow` is as in the agent's hello.
+pub fn pack_request(request: Request, narrow: bool) -> Vec<ToAgent> {
+    let states = |Observations { keys, legal, features, .. }| {
+        let keys = if narrow { narrow::narrow(keys, Spare::High) } else { pack(keys) };
+        Some(proto::Observations { keys, legal: legal.into(), features: pack(features) })
+    };
+    let rewards = |own| if narrow { narrow::narrow(own, Spare::Low) } else { pack(own) };
     vec![match request {
         Request::Observe(Tick { feedback, now, last }) => {
             let feedback = feedback.map(|feedback| proto::Feedback {
-                rewards: pack(feedback.rewards),
+                rewards: rewards(feedback.rewards),
                 outcomes: pack(feedback.outcomes),
                 opponent: pack(feedback.opponent),
-                cut: Some(feedback.cut.into()),
+                cut: states(feedback.cut),
             });
-            ToAgent::Observe(proto::Observe { feedback, now: Some(now.into()), last })
+            ToAgent::Observe(proto::Observe { feedback, now: states(now), last })
         }
-        Request::Policy(kind, states) => {
+        Request::Policy(kind, asked) => {
             let kind = match kind {
                 PolicyKind::Played => policy_query::Kind::Played,
                 PolicyKind::Result => policy_query::Kind::Result,
             };
-            let states = Some(states.into());
-            ToAgent::PolicyQuery(proto::PolicyQuery { kind: kind.into(), states })
+            ToAgent::PolicyQuery(proto::PolicyQuery { kind: kind.into(), states: states(asked) })
         }
         Request::Fetch(blob) => {
             let what = if blob == Blob::State { fetch::What::State } else { fetch::What::Network };
@@ -133,7 +140,7 @@ impl RequestReader {
             ToAgent::Welcome(welcome) => Request::Welcome(self.welcome(welcome)?),
             ToAgent::Observe(observe) => Request::Observe(Tick {
                 feedback: observe.feedback.map(|feedback| self.feedback(feedback)).transpose()?,
-                now: unpack_observations(observe.now, &self.shape, Some(self.lanes))?,
+                now: self.states(observe.now, self.lanes)?,
                 last: observe.last,
             }),
             ToAgent::PolicyQuery(query) => {
@@ -141,7 +148,11 @@ impl RequestReader {
                     policy_query::Kind::Played => PolicyKind::Played,
                     policy_query::Kind::Result => PolicyKind::Result,
                 };
-                Request::Policy(kind, unpack_observations(query.states, &self.shape, None)?)
+                let masks = query.states.as_ref().map_or(0, |states| states.legal.len());
+                Request::Policy(
+                    kind,
+                    self.states(query.states, masks / self.shape.mask_len.max(1))?,
+                )
             }
             ToAgent::Fetch(fetch) => Request::Fetch(match fetch.what() {
                 fetch::What::State => Blob::State,
@@ -168,13 +179,30 @@ impl RequestReader {
         Ok(Welcome { game, seat, lanes: self.lanes, seed, blind, terms })
     }
 
+    /// A message that is absent has no rows.
+    fn states(
+        &self,
+        message: Option<proto::Observations>,
+        rows: usize,
+    ) -> Result<Observations, Malformed> {
+        let proto::Observations { keys, legal, features } = message.unwrap_or_default();
+        let Observations { mask_len, feature_len, .. } = self.shape;
+        Ok(Observations {
+            keys: widen("keys", &keys, rows, Spare::High)?,
+            legal: unpack_exactly("legal", &legal, rows * mask_len)?,
+            features: unpack_exactly("features", &features, rows * feature_len)?,
+            mask_len,
+            feature_len,
+        })
+    }
+
     fn feedback(&self, feedback: proto::Feedback) -> Result<Feedback, Malformed> {
         let outcomes = unpack_outcomes(&feedback.outcomes, self.lanes)?;
         let seen = if self.blind { 0 } else { self.lanes };
         Ok(Feedback {
-            rewards: unpack_exactly("rewards", &feedback.rewards, self.lanes)?,
+            rewards: widen("rewards", &feedback.rewards, self.lanes, Spare::Low)?,
             opponent: unpack_exactly::<ActionId>("opponent", &feedback.opponent, seen)?,
-            cut: unpack_observations(feedback.cut, &self.shape, Some(count_truncated(&outcomes)))?,
+            cut: self.states(feedback.cut, count_truncated(&outcomes))?,
             outcomes,
         })
     }
@@ -217,7 +245,7 @@ mod tests {
     fn across(messages: Vec<ToAgent>) -> Result<Vec<Request>, Malformed> {
         let mut reader =
             RequestReader::new(&Profile { wants_features: true, ..Profile::default() });
-        let all = pack_request(Request::Welcome(welcome())).into_iter().chain(messages);
+        let all = pack_request(Request::Welcome(welcome()), true).into_iter().chain(messages);
         let read = all.filter_map(|kind| {
             let bytes = proto::ServerMessage { kind: Some(kind) }.encode_to_vec();
             assert!(bytes.len() <= MESSAGE_LIMIT);
@@ -238,14 +266,19 @@ mod tests {
             Request::Names(vec![(StateKey(4), "four".into())]),
             Request::Finish { steps: 12, interrupted: true },
         ] {
-            assert_eq!(across(pack_request(request.clone())), Ok(vec![request]));
+            for narrow in [false, true] {
+                assert_eq!(
+                    across(pack_request(request.clone(), narrow)),
+                    Ok(vec![request.clone()])
+                );
+            }
         }
     }
 
     #[test]
     fn many_names_are_split_over_messages() {
         let names: Vec<_> = (0..5000).map(|key| (StateKey(key), "x".repeat(1000))).collect();
-        let read = across(pack_request(Request::Names(names.clone()))).unwrap();
+        let read = across(pack_request(Request::Names(names.clone()), true)).unwrap();
         let read = read.into_iter().flat_map(|request| match request {
             Request::Names(names) => names,
             other => panic!("{other:?}"),
@@ -257,13 +290,13 @@ mod tests {
     fn a_column_of_the_wrong_length_is_named() {
         let mut short = tick();
         short.now.legal.pop();
-        let error = across(pack_request(Request::Observe(short))).unwrap_err();
+        let error = across(pack_request(Request::Observe(short), true)).unwrap_err();
         assert_eq!(error.0, "`legal` has 3 bytes, where 4 were due");
     }
 
     #[test]
     fn the_other_seats_policy_has_no_form_on_the_wire() {
         let policy = sparring_game::Policy { seat: Seat::Two, probabilities: vec![1.0] };
-        assert_eq!(pack_request(Request::Opponent(policy.into())), []);
+        assert_eq!(pack_request(Request::Opponent(policy.into()), true), []);
     }
 }

@@ -1,9 +1,9 @@
-//! Columns, observations and blobs, which agents and simulators share.
+//! Columns, names and blobs, which agents and simulators share.
 
 use bytemuck::{NoUninit, Pod};
 use bytes::Bytes;
 use sparring_game::simulator::Outcome;
-use sparring_game::{Info, Observations, StateKey};
+use sparring_game::{Info, StateKey};
 
 use super::Malformed;
 use crate::proto;
@@ -54,31 +54,6 @@ pub fn unpack_outcomes(bytes: &[u8], lanes: usize) -> Result<Vec<Outcome>, Malfo
 
 pub fn count_truncated(outcomes: &[Outcome]) -> usize {
     outcomes.iter().filter(|&&outcome| outcome == Outcome::Truncated).count()
-}
-
-impl From<Observations> for proto::Observations {
-    fn from(Observations { keys, legal, features, .. }: Observations) -> Self {
-        Self { keys: pack(keys), legal: legal.into(), features: pack(features) }
-    }
-}
-
-/// Observations with the widths of `shape`, and with that many `rows` if it is given. A message
-/// that is absent has no rows.
-pub fn unpack_observations(
-    message: Option<proto::Observations>,
-    shape: &Observations,
-    rows: Option<usize>,
-) -> Result<Observations, Malformed> {
-    let (message, &Observations { mask_len, feature_len, .. }) =
-        (message.unwrap_or_default(), shape);
-    let rows = rows.unwrap_or(message.keys.len() / size_of::<StateKey>());
-    Ok(Observations {
-        keys: unpack_exactly("keys", &message.keys, rows)?,
-        legal: unpack_exactly("legal", &message.legal, rows * mask_len)?,
-        features: unpack_exactly("features", &message.features, rows * feature_len)?,
-        mask_len,
-        feature_len,
-    })
 }
 
 impl From<Info> for proto::GameInfo {

@@ -15,13 +15,14 @@ use crate::proto::{AgentMessage, ServerMessage, agent_message, arena_server};
 pub struct AgentLine {
     pub seat: Seat,
     pub profile: Profile,
+    narrow: bool,
     line: Line<ServerMessage, AgentMessage>,
     pieces: Pieces,
 }
 
 impl AgentLine {
     pub fn send(&self, request: Request) {
-        for kind in pack_request(request) {
+        for kind in pack_request(request, self.narrow) {
             self.line.send(ServerMessage { kind: Some(kind) });
         }
     }
@@ -64,6 +65,6 @@ fn greet(
     if !door.tokens.seats[seat].matches(&hello.token) {
         return Err(Status::unauthenticated(format!("wrong token for {seat}")));
     }
-    let profile = unpack_hello(&hello);
-    Ok(Arrival::Agent(AgentLine { seat, profile, line, pieces: Pieces::default() }))
+    let (profile, narrow) = (unpack_hello(&hello), hello.narrow);
+    Ok(Arrival::Agent(AgentLine { seat, profile, narrow, line, pieces: Pieces::default() }))
 }

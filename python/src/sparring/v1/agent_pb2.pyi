@@ -41,7 +41,7 @@ class ServerMessage(_message.Message):
     def __init__(self, welcome: _Optional[_Union[Welcome, _Mapping]] = ..., observe: _Optional[_Union[Observe, _Mapping]] = ..., policy_query: _Optional[_Union[PolicyQuery, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., state_names: _Optional[_Union[_common_pb2.StateNames, _Mapping]] = ..., restore: _Optional[_Union[_common_pb2.Piece, _Mapping]] = ..., finish: _Optional[_Union[Finish, _Mapping]] = ...) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network")
+    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network", "narrow")
     SEAT_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -52,6 +52,7 @@ class Hello(_message.Message):
     WANTS_NAMES_FIELD_NUMBER: _ClassVar[int]
     IGNORES_KEYS_FIELD_NUMBER: _ClassVar[int]
     HAS_NETWORK_FIELD_NUMBER: _ClassVar[int]
+    NARROW_FIELD_NUMBER: _ClassVar[int]
     seat: int
     token: str
     name: str
@@ -62,7 +63,8 @@ class Hello(_message.Message):
     wants_names: bool
     ignores_keys: bool
     has_network: bool
-    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ...) -> None: ...
+    narrow: bool
+    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ..., narrow: _Optional[bool] = ...) -> None: ...
 
 class Welcome(_message.Message):
     __slots__ = ("game", "seat", "lanes", "seed", "blind", "terms")

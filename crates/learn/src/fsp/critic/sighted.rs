@@ -1,8 +1,11 @@
 //! The critic of a player that sees the opponent's actions.
 
-use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
-use super::tallies::{Tallies, Tally, Transition};
+use serde::{Deserialize, Serialize};
+use sparring_game::positions;
+
+use super::probed::Probed;
 use super::{Critic, Values};
 use crate::{AgentError, Rows, Steps};
 
@@ -10,61 +13,180 @@ use crate::{AgentError, Rows, Steps};
 /// opponent's frequencies come from the samples since the last estimate:
 /// `Q(a) = Σ_b f(b)·q(a, b)`. A joint action that was never seen is taken to be as good as the best
 /// known reply to `b`, and no worse than the state's value, which gets it tried.
+///
+/// Counting steps is the learner's hottest loop, and its cost is the memory that it touches. So a
+/// joint action's first successor, which most often is its only one, is counted in its own 16 bytes.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Sighted {
-    /// By row.
-    tallies: Vec<Tallies>,
-    transitions: usize,
+    /// By row, and then by the opponent's action, counted from 1.
+    columns: Vec<Probed<u32, Column>>,
+    cells: Vec<Cell>,
+    /// By row, and then by [`transition`]: the steps that led elsewhere than their cell's first.
+    detours: Vec<Probed<u64, u64>>,
+    /// By row: the distinct transitions seen.
+    transitions: Vec<u32>,
+    detour_count: usize,
     #[serde(skip)]
-    column: Vec<(usize, f64)>,
+    scratch: Scratch,
+}
+
+/// One action of the opponent in one state. It has a cell for each of one's own.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Column {
+    /// From a slot to its cell.
+    offset: u32,
+    /// The steps since the last estimate.
+    recent: u32,
+}
+
+impl Column {
+    fn cell(self, slot: usize) -> u32 {
+        self.offset.wrapping_add(slot as u32)
+    }
+}
+
+/// One joint action in one state.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Cell {
+    /// Its first successor in the low bits, and above them the number of steps that led there.
+    usual: u64,
+    /// Over all its steps.
+    reward_sum: f64,
+}
+
+const ROW_BITS: u32 = 23;
+const _: () = assert!(Rows::STATE_LIMIT < 1 << ROW_BITS);
+
+fn split(word: u64) -> (u64, usize) {
+    (word >> ROW_BITS, (word % (1 << ROW_BITS)) as usize)
+}
+
+/// A key that is never 0, and that [`split`] takes apart.
+fn transition(column: u32, own: usize, next: usize) -> u64 {
+    (u64::from(column) << u16::BITS | own as u64) << ROW_BITS | next as u64
+}
+
+#[derive(Default)]
+struct Scratch {
+    /// By lane.
+    cells: Vec<u32>,
+    /// By column: where its sums begin, if the opponent has played it lately.
+    first_sum: Vec<Option<usize>>,
+    /// By joint action of those columns: the sum of `r + γ·V(s')`, and the number of steps.
+    sums: Vec<(f64, f64)>,
 }
 
 impl Sighted {
-    /// The most distinct transitions that it counts.
+    /// The most joint actions and further successors that it counts.
     pub const LIMIT: usize = 100_000_000;
-}
 
-impl Critic for Sighted {
-    fn observe(&mut self, steps: Steps, _values: &Values) -> Result<(), AgentError> {
-        self.tallies.resize_with(steps.rows.count(), Tallies::default);
-        for step in steps.iter() {
-            let transition = Transition::new(step.opponent, step.slot, step.next);
-            self.transitions += self.tallies[step.row].add(transition, step.reward);
+    /// Counts each step's column, and notes its cell.
+    fn locate(&mut self, steps: Steps) -> Result<(), AgentError> {
+        let (columns, mut cells) = (&mut self.columns[..], self.cells.len());
+        self.scratch.cells.resize(steps.rewards.len(), 0);
+        for (step, cell) in steps.iter().zip(&mut self.scratch.cells) {
+            let (row, rows, cells) = (step.row, steps.rows, &mut cells);
+            let column = columns[row].entry(u32::from(step.opponent.0) + 1, move || {
+                let slots = rows.slots(row);
+                *cells += slots.len();
+                Column { offset: (*cells as u32).wrapping_sub(slots.end as u32), recent: 0 }
+            });
+            column.recent += 1;
+            *cell = column.cell(step.slot);
         }
-        if self.transitions > Sighted::LIMIT {
+        if cells + self.detour_count > Sighted::LIMIT {
             let limit = Sighted::LIMIT;
             return Err(AgentError(format!(
                 "the game is too large for a table, which holds {limit} transitions"
             )));
         }
+        self.cells.resize(cells, Cell::default());
+        Ok(())
+    }
+
+    /// Sums up the joint actions of the columns that the opponent has played lately.
+    fn sum_up(&mut self, row: usize, slots: Range<usize>, values: &Values) {
+        let Scratch { first_sum, sums, .. } = &mut self.scratch;
+        sums.clear();
+        for (key, column) in self.columns[row].iter_mut() {
+            first_sum.resize(first_sum.len().max(key as usize + 1), None);
+            first_sum[key as usize] = (column.recent > 0).then_some(sums.len());
+            let cells = &self.cells[column.cell(slots.start) as usize..][..slots.len()];
+            let lately = if column.recent > 0 { cells } else { &[] };
+            sums.extend(lately.iter().map(|cell| {
+                let (count, next) = split(cell.usual);
+                (cell.reward_sum + count as f64 * values.discounted(next), count as f64)
+            }));
+        }
+        for (transition, &mut count) in self.detours[row].iter_mut() {
+            let (joint, next) = split(transition);
+            if let Some(first) = first_sum[(joint >> u16::BITS) as usize] {
+                let (sum, steps) = &mut sums[first + usize::from(joint as u16)];
+                *sum += count as f64 * values.discounted(next);
+                *steps += count as f64;
+            }
+        }
+    }
+}
+
+impl Critic for Sighted {
+    fn observe(&mut self, steps: Steps, _values: &Values) -> Result<(), AgentError> {
+        self.columns.resize_with(steps.rows.count(), Probed::default);
+        self.detours.resize_with(steps.rows.count(), Probed::default);
+        self.transitions.resize(steps.rows.count(), 0);
+        self.locate(steps)?;
+
+        // No branch depends on a cell, so the processor can wait for many cells at once.
+        let (cells, at) = (&mut self.cells[..], &self.scratch.cells[..]);
+        let unusual = positions(steps.iter().zip(at).map(|(step, &at)| {
+            let cell = &mut cells[at as usize];
+            let (count, next) = split(cell.usual);
+            let usual = (count > 0) & (next == step.next);
+            cell.usual += u64::from(usual) << ROW_BITS;
+            cell.reward_sum += step.reward;
+            !usual
+        }));
+        for lane in unusual {
+            let (step, cell) = (steps.get(lane), &mut cells[at[lane] as usize]);
+            if cell.usual == 0 {
+                self.transitions[step.row] += 1;
+                cell.usual = 1 << ROW_BITS | step.next as u64;
+            } else if split(cell.usual).1 == step.next {
+                cell.usual += 1 << ROW_BITS;
+            } else {
+                let own = step.slot - steps.rows.slots(step.row).start;
+                let key = transition(u32::from(step.opponent.0) + 1, own, step.next);
+                *self.detours[step.row].entry(key, || {
+                    self.transitions[step.row] += 1;
+                    self.detour_count += 1;
+                    0
+                }) += 1;
+            }
+        }
         Ok(())
     }
 
     fn estimate(&mut self, rows: &Rows, row: usize, values: &Values, q: &mut [f64]) {
-        self.transitions += self.tallies[row].flush();
-        let (first_slot, column) = (rows.slots(row).start, &mut self.column);
-        let (mut samples, mut optimistic) = (0.0, 0.0);
+        self.sum_up(row, rows.slots(row), values);
+        let recent =
+            self.columns[row].iter_mut().map(|(_, column)| std::mem::take(&mut column.recent));
+        let columns = self.scratch.sums.chunks_exact_mut(q.len());
+        let mut samples = 0.0;
         q.fill(0.0);
-        let same_opponent =
-            |x: &Tally, y: &Tally| x.transition.opponent() == y.transition.opponent();
-        for tallies in self.tallies[row].sorted().chunk_by_mut(same_opponent) {
-            let recent: f64 = tallies.iter_mut().map(Tally::take_recent).sum();
-            if recent == 0.0 {
-                continue;
+        for (recent, column) in recent.filter(|&steps| steps > 0).map(f64::from).zip(columns) {
+            // The mean of a joint action that was never seen is NaN, which `max` passes over.
+            column.iter_mut().for_each(|(sum, count)| *sum /= *count);
+            let best = column.iter().fold(values.get(row), |best, &(mean, _)| best.max(mean));
+            for (q, &mut (mean, count)) in q.iter_mut().zip(column) {
+                *q += recent * if count > 0.0 { mean } else { best };
             }
-            column.clear();
-            column.extend(joint_q(tallies, values));
-            // Every action is credited with that optimistic value, and then corrected if it was tried.
-            let best = column.iter().fold(values.get(row), |best, &(_, q)| best.max(q));
-            column.iter().for_each(|&(slot, seen)| q[slot - first_slot] += recent * (seen - best));
-            optimistic += recent * best;
             samples += recent;
         }
-        q.iter_mut().for_each(|q| *q = (optimistic + *q) / samples);
+        q.iter_mut().for_each(|q| *q /= samples);
     }
 
     fn least_wait(&self, row: usize) -> u32 {
-        (self.tallies[row].count() / 16) as u32
+        self.transitions[row] / 16
     }
 
     fn save(&self) -> Result<Vec<u8>, AgentError> {
@@ -73,21 +195,8 @@ impl Critic for Sighted {
 
     fn restore(&mut self, saved: &[u8]) -> Result<(), AgentError> {
         *self = postcard::from_bytes(saved)?;
-        self.tallies.iter_mut().for_each(Tallies::reindex);
         Ok(())
     }
-}
-
-/// For each slot that was tried against one action of the opponent, the mean of `r + γ·V(s')`.
-fn joint_q(tallies: &[Tally], values: &Values) -> impl Iterator<Item = (usize, f64)> {
-    tallies.chunk_by(|x, y| x.transition.slot() == y.transition.slot()).map(|cell| {
-        let (mut sum, mut count) = (0.0, 0.0);
-        for tally in cell {
-            sum += tally.reward_sum + tally.count * values.discounted(tally.transition.next());
-            count += tally.count;
-        }
-        (cell[0].transition.slot(), sum / count)
-    })
 }
 
 #[cfg(test)]
