@@ -21,7 +21,8 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     """The options of every benchmark. By default it measures the release build."""
     formatter = argparse.RawDescriptionHelpFormatter
     result = argparse.ArgumentParser(description=description, formatter_class=formatter)
-    result.add_argument("--binary", type=Path, default=ROOT / "target/release/sparring")
+    release = ROOT / "target/release/sparring"
+    result.add_argument("--binary", type=lambda path: Path(path).resolve(), default=release)
     return result
 
 
@@ -76,7 +77,15 @@ def scratch() -> Iterator[Path]:
 def run(binary: Path, *arguments: Word) -> Cost:
     """`sparring run`, into a folder that is thrown away."""
     with scratch() as folder:
-        return measure(binary, "run", *arguments, "--out", folder / "run", "--json")
+        return measure(binary, "run", *arguments, "--out", folder, "--json")
+
+
+def curve(binary: Path, marks: Sequence[int], *arguments: Word) -> tuple[list[float], Cost]:
+    """One run's NashConv at the first evaluation at or past each number of steps."""
+    with scratch() as folder:
+        cost = measure(binary, "run", *arguments, "--steps", marks[-1], "--out", folder)
+        lines = list(map(json.loads, (folder / "metrics.jsonl").read_text().splitlines()))
+    return [next(x["nash_conv"] for x in lines if x["steps"] >= mark) for mark in marks], cost
 
 
 def heading(*cells: str) -> None:

@@ -105,7 +105,10 @@ def main() -> None:
         began = time.process_time()
         for _ in range(STRIDE):
             next(steps)
-        spent = {"cpu": spent["cpu"] + time.process_time() - began, "steps": spent["steps"] + STRIDE}
+        spent = {
+            "cpu": spent["cpu"] + time.process_time() - began,
+            "steps": spent["steps"] + STRIDE,
+        }
         for unit, budget in [(unit, budget) for unit, budget in budgets if spent[unit] >= budget]:
             budgets.remove((unit, budget))
             paths = [options.out / f"{options.learner}-{unit}-{budget}-{n}.json" for n in (1, 2)]

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from common import ROOT, Word, count, heading, measure, median_cost, parser, row, run, scratch
+from solve import solving
 
 SOCCER = "markov-soccer"
 PEERS = ROOT / "bench/peers.py"
@@ -28,7 +29,7 @@ def speed(binary: Path) -> None:
     with scratch() as folder:
         peer = measure(sys.executable, PEERS, "q-learning", folder, "--cpu", 10).json
     peer_rate = peer["steps"] / peer["cpu"]
-    heading("soccer", "steps per CPU-second", "ns a step", "× OpenSpiel", "largest process")
+    heading("soccer", "steps per CPU-second", "ns a step", "times OpenSpiel's", "largest process")
     row("OpenSpiel's tabular Q-learning", count(peer_rate), f"{1e9 / peer_rate:,.0f}", 1, "")
     uniform = ("--p1", "uniform", "--p2", "uniform")
     nanoseconds = []
@@ -85,11 +86,6 @@ def our_gaps(binary: Path, *match: Word) -> list[str]:
         f"{cost.json['nash_conv']:.3g} ({count(cost.json['steps'])} steps, {cost.cpu:.1f} s)"
         for cost in chosen + costs
     ]
-
-
-def solving(binary: Path) -> None:
-    """`solve` beside OpenSpiel's value iteration."""
-    print(measure(sys.executable, ROOT / "bench/solve.py", "--binary", binary).output)
 
 
 def states(binary: Path) -> None:

@@ -7,37 +7,32 @@ Every learner has its default settings and the same steps. The runs are played o
 use an idle machine.
 """
 
-import argparse
-import json
-import subprocess
-import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from common import ROOT, measure, parser, scratch
+
 AGENTS = ("fsp", "q-learning", "minimax-q")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--binary", type=Path, default=ROOT / "target/release/sparring")
-    parser.add_argument("--steps", default="100M")
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--by", choices=["seconds", "steps"], default="seconds")
-    parser.add_argument("--out", type=Path, default=ROOT / "docs/nash-conv.svg")
-    options = parser.parse_args()
+    options = parser(__doc__)
+    options.add_argument("--steps", default="100M")
+    options.add_argument("--seeds", type=int, default=3)
+    options.add_argument("--by", choices=["seconds", "steps"], default="seconds")
+    options.add_argument("--out", type=Path, default=ROOT / "docs/nash-conv.svg")
+    given = options.parse_args()
 
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch() as runs:
         folders = []
-        for seed in range(options.seeds):
+        for seed in range(given.seeds):
             for agent in AGENTS:
-                folders.append(Path(scratch, f"{agent}-{seed}"))
-                command = [options.binary, "run", "markov-soccer", "--p1", agent, "--p2", agent]
-                command += ["--steps", options.steps, "--seed", str(seed), "--out", folders[-1]]
-                result = json.loads(subprocess.check_output([*command, "--json"]))
+                folders.append(runs / f"{agent}-{seed}")
+                command = [given.binary, "run", "markov-soccer", "--p1", agent, "--p2", agent]
+                command += ["--steps", given.steps, "--seed", seed, "--out", folders[-1]]
+                result = measure(*command, "--json").json
                 figures = f"NashConv {result['nash_conv']:.2g} in {result['seconds']:.1f} s"
                 print(f"{agent:<11} seed {seed}  {figures}", flush=True)
-        report = [options.binary, "report", *folders, "--by", options.by, "--out", options.out]
-        subprocess.run(report, check=True)
+        measure(given.binary, "report", *folders, "--by", given.by, "--out", given.out)
 
 
 if __name__ == "__main__":

@@ -7,15 +7,11 @@ It prints a Markdown table of exact NashConv, as a percentage of uniform play's:
 seeds, and the worst in brackets. The exit status is 1 if any seed misses a target.
 """
 
-import argparse
-import json
 import statistics
-import subprocess
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from pathlib import Path
+
+from common import curve, heading, measure, parser, row
 
 SUITE = (
     "markov-soccer",
@@ -30,23 +26,6 @@ SUITE = (
 )
 
 
-def nash_conv(binary: str, *arguments: str) -> float:
-    done = subprocess.run([binary, *arguments, "--json"], capture_output=True, text=True)
-    if done.returncode != 0:
-        sys.exit(f"sparring {' '.join(arguments)} failed:\n{done.stderr}")
-    return float(json.loads(done.stdout)["nash_conv"])
-
-
-def curve(binary: str, game: str, blind: bool, millions: list[int], seed: int) -> list[float]:
-    """One run's NashConv at the first evaluation at or past each number of steps."""
-    with tempfile.TemporaryDirectory() as folder:
-        out = Path(folder) / "run"
-        options = ["--in-process", f"--steps={millions[-1]}M", f"--seed={seed}", f"--out={out}"]
-        nash_conv(binary, "run", *game.split(), *options, *(["--blind"] if blind else []))
-        lines = [json.loads(line) for line in (out / "metrics.jsonl").read_text().splitlines()]
-    return [next(line["nash_conv"] for line in lines if line["steps"] >= m * 1e6) for m in millions]
-
-
 def misses(game: str, blind: bool, percents: list[float]) -> list[str]:
     """The targets that one run misses. `percents` are at 10M steps, 100M, and perhaps later."""
     target = 5 if blind and game != "markov-soccer" else 1
@@ -56,39 +35,40 @@ def misses(game: str, blind: bool, percents: list[float]) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("games", nargs="*", default=SUITE, help="each with its options, quoted")
-    parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--long", action="store_true", help="go on to 1,000M steps")
-    parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
-    parser.add_argument(
-        "--binary", default=str(Path(__file__).parents[1] / "target/release/sparring")
-    )
-    args = parser.parse_args()
-    millions = [10, 100, 1000] if args.long else [10, 100]
-    seeds = range(1, args.seeds + 1)
+    options = parser(__doc__)
+    options.add_argument("games", nargs="*", default=SUITE, help="each with its options, quoted")
+    options.add_argument("--seeds", type=int, default=5)
+    options.add_argument("--long", action="store_true", help="go on to 1,000M steps")
+    options.add_argument("--jobs", type=int, default=1, help="runs at a time")
+    given = options.parse_args()
+    millions = [10, 100, 1000] if given.long else [10, 100]
+
+    def play(line: str) -> list[float]:
+        return curve(given.binary, [m * 10**6 for m in millions], *line.split(), "--in-process")[0]
 
     columns = [f"{mode}{m:,}M" for mode in ("", "blind ") for m in millions]
-    print(f"| game | uniform's NashConv | {' | '.join(columns)} |")
-    print("|---" * (len(columns) + 2) + "|")
+    heading("game", "uniform's NashConv", *columns)
     missed = []
-    with ThreadPoolExecutor(args.jobs) as pool:
-        for game in args.games:
-            uniform = nash_conv(args.binary, "eval", *game.split(), "uniform", "uniform")
-            if uniform < 1e-12:
-                sys.exit(f"{game}: uniform play is an equilibrium, so it is no yardstick")
-            cells = []
-            for blind in (False, True):
-                curves = pool.map(partial(curve, args.binary, game, blind, millions), seeds)
-                runs = [[100 * value / uniform for value in run] for run in curves]
-                for column in zip(*runs, strict=True):
-                    cells.append(f"{statistics.median(column):.3g}% ({max(column):.3g}%)")
-                for seed, run in zip(seeds, runs, strict=True):
-                    where = f"{game}{' --blind' if blind else ''} --seed {seed}"
-                    missed += [f"{where}: {miss}" for miss in misses(game, blind, run)]
-            print(f"| `{game}` | {uniform:.4g} | {' | '.join(cells)} |", flush=True)
+    for game in given.games:
+        evaluation = measure(given.binary, "eval", *game.split(), "uniform", "uniform", "--json")
+        if (uniform := evaluation.json["nash_conv"]) < 1e-12:
+            sys.exit(f"{game}: uniform play is an equilibrium, so it is no yardstick")
+        seeds = range(1, given.seeds + 1)
+        lines = [f"{game}{mode} --seed {seed}" for mode in ("", " --blind") for seed in seeds]
+        with ThreadPoolExecutor(given.jobs) as pool:
+            runs = [[100 * gap / uniform for gap in run] for run in pool.map(play, lines)]
+        for line, run in zip(lines, runs, strict=True):
+            missed += [f"{line}: {miss}" for miss in misses(game, "--blind" in line, run)]
+        modes = runs[: given.seeds], runs[given.seeds :]
+        cells = [summary(column) for mode in modes for column in zip(*mode, strict=True)]
+        row(f"`{game}`", f"{uniform:.4g}", *cells)
     if missed:
         sys.exit("\n".join(["Missed:", *missed]))
+
+
+def summary(percents: tuple[float, ...]) -> str:
+    worst = f" ({max(percents):.2g})" if len(percents) > 1 else ""
+    return f"{statistics.median(percents):.2g}{worst}"
 
 
 if __name__ == "__main__":

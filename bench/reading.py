@@ -7,19 +7,16 @@ A row is one joint action in one state. The figures are those of `sparring expor
 include building the table and writing it out again. Linear growth is a ratio of 10.
 """
 
-import argparse
 import csv
 import json
 import math
-import os
 import random
-import subprocess
-import sys
-import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+
+import common
 
 SIZES = (100_000, 1_000_000)
 REPEATS = 3
@@ -116,31 +113,21 @@ FORMATS: dict[str, Callable[[Path, int], None]] = {
 }
 
 
-def measure(binary: Path, game: Path) -> tuple[float, float]:
-    """CPU seconds, and peak megabytes."""
-    child = subprocess.Popen([binary, "export", game], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status != 0:
-        sys.exit(f"{game.name} was not read")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    release = Path(__file__).resolve().parent.parent / "target/release/sparring"
-    parser.add_argument("--binary", type=Path, default=release)
-    binary = parser.parse_args().binary
-
-    print(f"| file | {SIZES[0]:,} rows | {SIZES[1]:,} rows | ratio of times |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
+    binary = common.parser(__doc__).parse_args().binary
+    common.heading("file", *(f"{rows:,} rows" for rows in SIZES), "ratio of times")
+    with common.scratch() as folder:
         for name, write in FORMATS.items():
-            path, costs = Path(folder, name), []
+            path, costs = folder / name, []
             for rows in SIZES:
                 write(path, rows)
-                costs.append(min(measure(binary, path) for _ in range(REPEATS)))
-            cells = " | ".join(f"{seconds:.3f} s, {peak:.0f} MB" for seconds, peak in costs)
-            print(f"| `{name}` | {cells} | {costs[1][0] / costs[0][0]:.1f} |", flush=True)
+                tries = [
+                    common.measure(binary, "export", path, keep_output=False)
+                    for _ in range(REPEATS)
+                ]
+                costs.append(min(tries, key=lambda cost: cost.cpu))
+            cells = (f"{cost.cpu:.2f} s, {cost.megabytes:.0f} MB" for cost in costs)
+            common.row(f"`{name}`", *cells, f"{costs[1].cpu / costs[0].cpu:.1f}")
 
 
 if __name__ == "__main__":

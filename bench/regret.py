@@ -6,14 +6,11 @@
 The figures are exact for their seed, and the same on any machine. It exits with 1 on a miss.
 """
 
-import argparse
-import json
-import subprocess
 import sys
-import tempfile
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
+
+import common
 
 STEPS = ("500k", "5M", "50M")
 # The first switches in every round. A learner can track the second, and have a negative regret.
@@ -23,20 +20,16 @@ BEST_AGAINST_UNIFORM = 1.2480988544 / 2
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    release = Path(__file__).resolve().parent.parent / "target/release/sparring"
-    parser.add_argument("--binary", type=Path, default=release)
+    parser = common.parser(__doc__)
     parser.add_argument("--seed", default="0")
     parser.add_argument("--agents", nargs="+", default=["fsp", "q-learning", "minimax-q"])
     options = parser.parse_args()
-    binary = options.binary.resolve()
 
     def regret(agent: str, game: str, against: str, steps: str) -> dict[str, Any]:
-        with tempfile.TemporaryDirectory() as out:
-            command = [binary, "regret", game, "--agent", agent, "--against", against]
+        with common.scratch() as out:
+            command = [options.binary, "regret", game, "--agent", agent, "--against", against]
             command += ["--steps", steps, "--seed", options.seed, "--out", out, "--json"]
-            printed = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-        row: dict[str, Any] = json.loads(printed)["results"][0]
+            row: dict[str, Any] = common.measure(*command, "--in-process").json["results"][0]
         if not row["exact"]:
             sys.exit(f"{agent} against {against} was only estimated: {row['caveats']}")
         return row
@@ -70,10 +63,9 @@ def main() -> None:
         f"`biased-rps`, `{TRACKABLE}`: the same | none",
     ]
     columns = [measure(agent) for agent in options.agents]
-    print("| game, opponent: figure | target |", " | ".join(f"`{a}`" for a in options.agents), "|")
-    print("|---" * (2 + len(columns)) + "|")
+    common.heading("game, opponent: figure", "target", *(f"`{a}`" for a in options.agents))
     for target, *cells in zip(targets, *columns, strict=True):
-        print("|", target, "|", " | ".join(x if met else f"{x} (misses)" for x, met in cells), "|")
+        common.row(target, *(figure if met else f"{figure} (misses)" for figure, met in cells))
     # The targets bind the first agent. The others are there for comparison.
     sys.exit(not all(met for _, met in columns[0]))
 

@@ -6,18 +6,17 @@
 The simulator sleeps in each step, so the figures do not depend on the number of cores.
 """
 
-import argparse
-import json
 import random
 import shlex
-import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
+from common import heading, measure, parser, row, scratch
+
 import sparring
 
+AS_WORKER = "--as-worker"
 SLEEP = 0.001
 STEPS = 10_240
 
@@ -42,30 +41,26 @@ class Walk(sparring.Simulator):
         return self.place / 5, sparring.Outcome.ENDED
 
 
-def measure(binary: Path, workers: int, out: Path) -> tuple[float, bytes]:
+def play(binary: Path, workers: int) -> tuple[float, bytes]:
     """The steps per second, and the policy that was learned."""
-    game = "exec:" + shlex.join([sys.executable, __file__, "--simulate"])
-    options = ["--workers", str(workers), "--steps", str(STEPS), "--estimate-steps", "0"]
-    command = [str(binary), "run", game, *options, "--out", str(out), "--json"]
-    summary = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    return summary["steps"] / summary["seconds"], (out / "policy-1.json").read_bytes()
+    game = "exec:" + shlex.join([sys.executable, __file__, AS_WORKER])
+    with scratch() as out:
+        options = "--workers", workers, "--steps", STEPS, "--estimate-steps", 0
+        summary = measure(binary, "run", game, *options, "--out", out, "--json").json
+        return summary["steps"] / summary["seconds"], (out / "policy-1.json").read_bytes()
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    default = Path(__file__).resolve().parents[1] / "target/release/sparring"
-    parser.add_argument("--binary", type=Path, default=default)
-    parser.add_argument("--simulate", action="store_true", help=argparse.SUPPRESS)
-    given = parser.parse_args()
-    if given.simulate:
-        return sparring.simulate(Walk)
-    with tempfile.TemporaryDirectory() as runs:
-        results = {n: measure(given.binary, n, Path(runs, str(n))) for n in (1, 2, 4, 8)}
+    binary = parser(__doc__).parse_args().binary
+    results = {workers: play(binary, workers) for workers in (1, 2, 4, 8)}
     alone, first_policy = results[1]
-    print("workers  steps/s  ratio  same result")
+    heading("workers", "steps per second", "ratio", "same result")
     for workers, (rate, policy) in results.items():
-        print(f"{workers:7}  {rate:7.0f}  {rate / alone:5.2f}  {policy == first_policy}")
+        row(workers, f"{rate:.0f}", f"{rate / alone:.2f}", policy == first_policy)
 
 
 if __name__ == "__main__":
-    main()
+    if AS_WORKER in sys.argv:
+        sparring.simulate(Walk)
+    else:
+        main()
