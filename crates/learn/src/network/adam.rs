@@ -148,8 +148,11 @@ mod tests {
             let mut network = Mlp { gain: 0.5, ..Mlp::new(widths.clone(), 1.0, &mut rng) };
             network.parameters.fill_with(|| rng.unit() as f32 - 0.5);
             let mut inputs = Inputs::default();
+            // The first case takes the sparse path, and the others the dense one.
+            let zeros = if seed == 0 { 0.85 } else { 0.1 };
             for _ in 0..4 {
-                let feature = |_| if rng.chance(0.5) { 0.0 } else { 2.0 * rng.unit() as f32 - 1.0 };
+                let feature =
+                    |_| if rng.chance(zeros) { 0.0 } else { 2.0 * rng.unit() as f32 - 1.0 };
                 inputs.push(&Vec::from_iter((0..widths[0]).map(feature)));
             }
             let rows = [3, 0, 2];

@@ -1,5 +1,6 @@
 //! Feature vectors without their zeros, since those of most games are nearly all zeros.
 
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::vectorized::vectorized;
@@ -28,6 +29,18 @@ impl Inputs {
     pub fn typical_length(&self) -> f64 {
         let squares: f64 = self.entries.iter().map(|&(_, x)| f64::from(x) * f64::from(x)).sum();
         (squares / self.ends.len() as f64).sqrt()
+    }
+
+    /// Some rows as a matrix, times `gain`, if so few of their entries are 0 that it pays.
+    pub(super) fn dense(&self, rows: &[usize], features: usize, gain: f32) -> Option<Array2<f32>> {
+        let nonzero: usize = rows.iter().map(|&row| self.row(row).len()).sum();
+        (3 * nonzero > rows.len() * features).then(|| {
+            let mut matrix = Array2::zeros((rows.len(), features));
+            for (mut out, &row) in matrix.rows_mut().into_iter().zip(rows) {
+                self.row(row).iter().for_each(|&(position, x)| out[position as usize] = gain * x);
+            }
+            matrix
+        })
     }
 
     #[inline]

@@ -93,6 +93,9 @@ impl Mlp {
             out.clear();
             rows.iter().for_each(|_| out.extend_from_slice(biases));
             match below.last_mut() {
+                None if let Some(dense) = inputs.dense(rows, self.widths[0], self.gain) => {
+                    general_mat_mul(1.0, &dense, &weights, 1.0, &mut matrix_mut(out, width));
+                }
                 None => vectorized!(gather(&self.parameters, inputs, rows, self.gain, out, width)),
                 Some(below) => {
                     vectorized!(rectify(below));
@@ -120,7 +123,16 @@ impl Mlp {
             let (below, [slope, ..]) = slopes.split_at_mut(layer) else { unreachable!() };
             vectorized!(add_rows(slope, biases));
             let Some(below) = below.last_mut() else {
-                return vectorized!(scatter(slope, inputs, rows, self.gain, weights, width));
+                return match inputs.dense(rows, before, self.gain) {
+                    Some(dense) => general_mat_mul(
+                        1.0,
+                        &dense.t(),
+                        &matrix(slope, width),
+                        1.0,
+                        &mut matrix_mut(weights, width),
+                    ),
+                    None => vectorized!(scatter(slope, inputs, rows, self.gain, weights, width)),
+                };
             };
             let (slope, input) = (matrix(slope, width), matrix(&activity[layer - 1], before));
             general_mat_mul(1.0, &input.t(), &slope, 1.0, &mut matrix_mut(weights, width));
