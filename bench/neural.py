@@ -94,7 +94,7 @@ def connect_four(binary: Path) -> None:
     heading("Connect Four, steps", "seat 1", "seat 2", "CPU seconds", "peak MB")
     example = ROOT / "examples/python/pettingzoo_connect_four.py"
     game = "exec:" + shlex.join([sys.executable, str(example)])
-    for steps in 100_000, 400_000:
+    for steps in 400_000, 1_000_000:
         with scratch() as folder:
             options = (
                 "--steps",

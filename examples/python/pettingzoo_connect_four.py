@@ -1,6 +1,6 @@
 """PettingZoo's Connect Four, which no table can hold, learned live by networks.
 
-sparring run "exec:python examples/python/pettingzoo_connect_four.py" --steps 400k \
+sparring run "exec:python examples/python/pettingzoo_connect_four.py" --steps 1M \
     --p1 fsp:model=mlp --p2 fsp:model=mlp --estimate-steps 0 --out runs/connect-four
 python examples/python/pettingzoo_connect_four.py runs/connect-four/policy-1.safetensors
 """
