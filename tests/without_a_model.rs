@@ -30,3 +30,10 @@ fn workers_are_for_games_in_other_processes() {
     sandbox.run("run remote --workers 0").failed(2, &["from 1 to 256"]);
     sandbox.run("run exec:false").failed(1, &["worker 1", "exited before it connected"]);
 }
+
+#[test]
+fn agents_in_the_server_that_need_no_list_of_states_play_without_one() {
+    let run = "run random:states=100000000 --p1 uniform --p2 fixed:0 --in-process --lanes 8";
+    let summary = Sandbox::new().json(&format!("{run} --steps 80 --estimate-steps 0"));
+    assert_eq!(number(&summary, "steps"), 80.0);
+}

@@ -39,7 +39,8 @@ impl Observations {
     }
 
     pub fn masks(&self) -> impl ExactSizeIterator<Item = Mask<'_>> {
-        self.legal.chunks_exact(self.mask_len).map(Mask)
+        // The default has neither rows nor a width.
+        self.legal.chunks_exact(self.mask_len.max(1)).map(Mask)
     }
 
     /// The first row whose action is not legal.
