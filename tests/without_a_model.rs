@@ -28,7 +28,14 @@ fn workers_are_for_games_in_other_processes() {
     let sandbox = Sandbox::new();
     sandbox.run("run rps --workers 2").failed(2, &["--workers is for"]);
     sandbox.run("run remote --workers 0").failed(2, &["from 1 to 256"]);
-    sandbox.run("run exec:false").failed(1, &["worker 1", "exited before it connected"]);
+}
+
+#[test]
+fn a_worker_that_dies_at_once_is_the_only_one_blamed() {
+    let sandbox = Sandbox::new();
+    let ended =
+        sandbox.run("run exec:false").failed(1, &["worker 1", "exited before it connected"]);
+    assert!(!ended.stderr.contains("no server"), "{ended:?}");
 }
 
 #[test]

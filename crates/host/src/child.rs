@@ -103,7 +103,7 @@ impl Child {
     }
 
     #[allow(unsafe_code)]
-    fn kill(&mut self) {
+    pub fn kill(&mut self) {
         // SAFETY: a system call without pointers. The standard library can't signal a group.
         unsafe { libc::killpg(self.group, libc::SIGKILL) };
         // The child itself may have left the group.

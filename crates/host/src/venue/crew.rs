@@ -153,9 +153,13 @@ impl Crew {
         }
     }
 
+    /// Dismisses the workers that have a place, and kills the children that have none.
     pub fn leave(&mut self, dismissal: Option<Dismissal>) -> Vec<Child> {
-        let leave = |worker: Worker| {
-            worker.line.into_iter().for_each(|line| line.dismiss(dismissal.clone()));
+        let leave = |mut worker: Worker| {
+            match worker.line {
+                Some(line) => line.dismiss(dismissal.clone()),
+                None => worker.child.iter_mut().for_each(Child::kill),
+            }
             worker.child
         };
         self.workers.drain(..).filter_map(leave).collect()

@@ -62,7 +62,11 @@ impl Place {
         }
     }
 
+    /// A child without its seat can't be told, and would only complain that the server is gone.
     pub fn leave(mut self, dismissal: Option<Dismissal>) -> Option<Child> {
+        if let (Occupant::Nobody, Some(child)) = (&self.occupant, &mut self.child) {
+            child.kill();
+        }
         self.vacate(dismissal);
         self.child
     }
