@@ -38,9 +38,5 @@ fn assumptions(profile: &Profile) -> Option<Assumptions> {
 }
 
 pub(crate) fn facts(table: &Table) -> Facts {
-    let ends = |&next: &u32| next as usize == table.end();
-    Facts {
-        largest_reward: table.rewards().iter().fold(0.0, |most, reward| reward.abs().max(most)),
-        one_shot: (0..table.states()).all(|state| table.neighbors(state).iter().all(ends)),
-    }
+    Facts { largest_reward: table.largest_reward(), one_shot: table.is_one_shot() }
 }

@@ -23,6 +23,14 @@ impl Seat {
         [Seat::Two, Seat::One][self]
     }
 
+    /// This seat's own and the other's, in the order of the seats.
+    pub fn arrange<T>(self, own: T, other: T) -> [T; 2] {
+        match self {
+            Seat::One => [own, other],
+            Seat::Two => [other, own],
+        }
+    }
+
     /// 1 or 2, as in files and messages.
     pub fn number(self) -> u32 {
         [1, 2][self]

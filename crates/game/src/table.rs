@@ -189,6 +189,11 @@ impl Table {
         &self.rewards
     }
 
+    /// In absolute value. It takes a pass over all cells.
+    pub fn largest_reward(&self) -> f64 {
+        self.rewards.iter().fold(0.0, |most, reward| reward.abs().max(most))
+    }
+
     /// The distinct successors of a cell, and their probabilities, which are positive.
     #[inline]
     pub fn successors(&self, cell: usize) -> (&[u32], &[f64]) {

@@ -150,8 +150,7 @@ impl Trial<'_> {
                 Ok(Box::new(Responder::new(welcome)))
             }),
         };
-        let mut players = [learner, frozen.player(None)];
-        players.swap(0, seat as usize);
+        let players = seat.arrange(learner, frozen.player(None));
         let steps = (TRAINING * self.estimate.steps as f64).ceil() as u64;
         let lanes = self.estimate.lanes.min(LIVE_LANES.max(steps as usize / TRAINING_ROUNDS));
         let mut settings = self.settings(&players, lanes, steps);

@@ -60,7 +60,7 @@ pub fn path(path: &Path) -> String {
 
 /// An exact value, to ten digits of the game's largest reward, below which lies only rounding.
 pub fn denoised(value: f64, table: &Table) -> f64 {
-    let scale = table.rewards().iter().fold(f64::MIN_POSITIVE, |most, r| most.max(r.abs()));
+    let scale = table.largest_reward().max(f64::MIN_POSITIVE);
     let digits = 10 + (value.abs() / scale).log10().floor().clamp(-10.0, 0.0) as isize;
     if digits > 0 { round(value, digits as usize) } else { 0.0 }
 }

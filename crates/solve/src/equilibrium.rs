@@ -46,7 +46,7 @@ pub fn equilibrium(table: &Table) -> Result<Equilibrium, Unsettled> {
     let (most, least) = rayon::join(|| best_response(Seat::One), || -best_response(Seat::Two));
     let value = crate::value(table, policies.each_ref());
     let best = Equilibrium { value, nash_conv: (most - least).abs(), policies };
-    let tolerance = 1e-8 * magnitude(table.rewards().iter().copied());
+    let tolerance = 1e-8 * table.largest_reward();
     if best.nash_conv <= tolerance { Ok(best) } else { Err(Unsettled { best, tolerance }) }
 }
 

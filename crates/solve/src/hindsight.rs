@@ -136,7 +136,7 @@ impl Hindsight {
         let mut evaluator = Responder::default();
         let losses = history.entries().iter().map(|entry| {
             let opponent = entry.policy(table, self.seat.other());
-            let policies = [[candidate, &opponent], [&opponent, candidate]][self.seat];
+            let policies = self.seat.arrange(candidate, &opponent);
             let value = self.seat.sign() * evaluator.solve(table, &Process::under(table, policies));
             entry.weight * (entry.best - value).max(0.0)
         });

@@ -22,7 +22,7 @@ pub use evaluate::{
 };
 pub use hindsight::{Hindsight, Regret};
 pub use process::Process;
-pub use regularized::{Yardstick, never_ends, own_values, stationary};
+pub use regularized::{Yardstick, own_values, stationary};
 
 /// The largest absolute value, or 0 of none.
 fn magnitude(numbers: impl IntoIterator<Item = f64>) -> f64 {

@@ -1,6 +1,6 @@
 //! The quantities of the paper's analysis: values with an entropy bonus, `ν*`, and the gap.
 
-use sparring_game::{Policy, Seat, Table};
+use sparring_game::{Policy, Table};
 
 use crate::chain::Chain;
 use crate::{Process, dot, state_values};
@@ -14,14 +14,9 @@ pub fn own_values(
     bonus: impl Fn(&[f64]) -> f64,
 ) -> Vec<f64> {
     let sign = own.seat.sign();
-    let policies = if own.seat == Seat::One { [own, opponent] } else { [opponent, own] };
+    let policies = own.seat.arrange(own, opponent);
     let values = state_values(table, policies, |state| sign * bonus(own.at(table, state)));
     values.into_iter().map(|value| sign * value).collect()
-}
-
-/// No step of the game can end an episode.
-pub fn never_ends(table: &Table) -> bool {
-    (0..table.states()).all(|state| !table.neighbors(state).contains(&(table.end() as u32)))
 }
 
 /// Each state's share of the steps in the long run, if an episode that ends is followed by another.
@@ -35,7 +30,7 @@ pub fn stationary(table: &Table, policies: [&Policy; 2]) -> Vec<f64> {
     };
     let first = shares(table.start());
     // Endless play is counted over a million steps, which keep a trace of where they began.
-    if never_ends(table) { shares(&Vec::from_iter(first.into_iter().enumerate())) } else { first }
+    if table.never_ends() { shares(&Vec::from_iter(first.into_iter().enumerate())) } else { first }
 }
 
 /// An equilibrium `π*` and its stationary distribution `ν*`, against which the paper measures.

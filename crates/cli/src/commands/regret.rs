@@ -85,7 +85,7 @@ impl RegretCommand {
         let mut opponents: Vec<_> = self.against.iter().map(String::as_str).collect();
         opponents.extend(self.against.is_empty().then(|| opponent(&base)));
         let config = |opponent| {
-            let [p1, p2] = [[agent, opponent], [opponent, agent]][seat].map(str::to_owned);
+            let [p1, p2] = seat.arrange(agent, opponent).map(str::to_owned);
             Config { p1, p2, regret: Some(seat), ..base.clone() }
         };
         Ok(opponents.into_iter().map(config).collect())

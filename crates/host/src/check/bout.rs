@@ -128,9 +128,7 @@ impl<'a> Examiner<'a> {
     }
 
     fn config(&self, bout: Bout, game: &Game) -> Config {
-        let mut agents = ["uniform"; 2].map(str::to_owned);
-        agents[bout.seat].clone_from(&self.check.agent);
-        let [p1, p2] = agents;
+        let [p1, p2] = bout.seat.arrange(self.check.agent.clone(), "uniform".to_owned());
         Config {
             game: game.info().name.clone(),
             p1,

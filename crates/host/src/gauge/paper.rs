@@ -7,7 +7,7 @@ use sparring_arena::{Insight, Round, Settings, Terms, Watch};
 use sparring_game::Table;
 use sparring_learn::fsp::theorem::Constants;
 use sparring_report::Metrics;
-use sparring_solve::{Yardstick, equilibrium, never_ends};
+use sparring_solve::{Yardstick, equilibrium};
 
 use super::{Gauge, Standing};
 
@@ -32,7 +32,7 @@ impl Paper {
         let constants = [terms.0[0]?, terms.0[1]?];
         let exact = settings.insight == [Insight::Afterwards; 2];
         // The proof needs a distribution that play leaves unchanged, which an ending drains.
-        let stationary = constants[0].discount == 0.0 || never_ends(table);
+        let stationary = constants[0].discount == 0.0 || table.never_ends();
         (exact || table.transitions() <= CHEAP).then(|| Paper {
             table: table.clone(),
             constants: (exact && stationary).then_some(constants),

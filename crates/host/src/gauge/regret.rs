@@ -180,7 +180,7 @@ impl RegretGauge {
     fn final_value(&self, standing: &Standing, caveats: &mut Vec<Caveat>) -> Option<f64> {
         let (table, own) = (self.table.as_deref()?, standing.policies[self.tested]?);
         let against = |opponent: &Policy| {
-            self.tested.sign() * value(table, [[own, opponent], [opponent, own]][self.tested])
+            self.tested.sign() * value(table, self.tested.arrange(own, opponent))
         };
         match standing.policies[self.tested.other()] {
             _ if self.opponent_responds => Some(-best_response(table, own).value),

@@ -23,7 +23,7 @@ pub fn command(config: &Config) -> String {
     let usual = list(&Config::default());
     let (verb, seats) = match config.regret {
         None => ("run", ["p1", "p2"]),
-        Some(seat) => ("regret", [["agent", "against"], ["against", "agent"]][seat]),
+        Some(seat) => ("regret", seat.arrange("agent", "against")),
     };
     let mut words = vec!["sparring".to_owned(), verb.to_owned(), config.game.clone()];
     for setting @ (name, value) in &list(config) {

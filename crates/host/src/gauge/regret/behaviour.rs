@@ -119,7 +119,7 @@ impl Behaviour {
         let mut cells = Vec::with_capacity(table.rewards().len());
         for state in 0..table.states() {
             let (own, other) = (&counts[table.slots(state, self.seat)], policy.at(table, state));
-            let [rows, columns] = [[own, other], [other, own]][self.seat];
+            let [rows, columns] = self.seat.arrange(own, other);
             cells.extend(rows.iter().flat_map(|p| columns.iter().map(move |q| p * q)));
         }
         let found = counted_value(table, &cells);

@@ -77,11 +77,10 @@ struct Age {
 impl Returns {
     /// A game with a `table` must be one that can end.
     pub fn new(tested: Seat, discount: f64, table: Option<&Table>) -> Returns {
-        let rewards = table.map_or(&[][..], Table::rewards);
         Returns {
             sign: tested.sign(),
             discount,
-            largest: rewards.iter().fold(0.0, |most, reward| reward.abs().max(most)),
+            largest: table.map_or(0.0, Table::largest_reward),
             ends: table.is_some(),
             lanes: Vec::new(),
             ledgers: Default::default(),

@@ -29,8 +29,7 @@ impl Rounds {
     pub fn add(&mut self, table: &Table, own: Option<&Policy>, opponent: &Policy, weight: f64) {
         let stand_in = own.is_none().then(|| Policy::uniform(table, self.tested));
         let Some(own) = own.or(stand_in.as_ref()) else { return };
-        let value =
-            self.hindsight.add(table, [[own, opponent], [opponent, own]][self.tested], weight);
+        let value = self.hindsight.add(table, self.tested.arrange(own, opponent), weight);
         self.weight += weight;
         self.earned += weight * value;
         for (moment, power) in self.moments.iter_mut().zip([1.0, value, value * value]) {
