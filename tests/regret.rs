@@ -178,3 +178,14 @@ fn an_interrupt_keeps_the_rows_that_are_done() {
     assert_eq!(printed["results"].as_array().unwrap().len(), 1);
     assert!(!sandbox.path("runs/rps-vs-fsp-1").exists());
 }
+
+#[test]
+fn a_figure_that_is_only_rounding_is_0() {
+    let (sandbox, size) = (Sandbox::new(), "--steps 80 --lanes 8 --in-process");
+    let found = sandbox.json(&format!("regret rps --against uniform {size}"));
+    assert_eq!(number(&found["results"][0], "shortfall"), 0.0);
+    let theorem = "--p1 fsp:schedule=theorem --p2 fsp:schedule=theorem";
+    assert_eq!(number(&sandbox.json(&format!("run rps {theorem} {size}")), "paper_gap"), 0.0);
+    let uniform = sandbox.json(&format!("run blotto --p1 uniform --p2 uniform {size}"));
+    assert_eq!(number(&uniform, "value"), 0.0);
+}

@@ -5,7 +5,7 @@ mod paper;
 mod regret;
 
 use sparring_arena::{AgentSpec, Round, Settings, Watch};
-use sparring_game::Policy;
+use sparring_game::{Policy, Table};
 use sparring_report::Metrics;
 
 use crate::plan::Plan;
@@ -37,6 +37,12 @@ pub(crate) trait Gauge: Send {
     fn restore(&mut self, _saved: &[u8]) -> postcard::Result<()> {
         Ok(())
     }
+}
+
+/// Turns a figure into 0 if it is only rounding. Whoever shows it has no table to tell that by.
+fn noise_filter(table: &Table) -> impl Fn(f64) -> f64 + Copy + use<> {
+    let noise = 1e-12 * table.largest_reward();
+    move |figure| if figure.abs() < noise { 0.0 } else { figure }
 }
 
 /// The gauges that a run calls for.

@@ -106,6 +106,12 @@ impl Regret {
         self.caveats.is_empty()
     }
 
+    /// With `change` applied to every figure.
+    pub fn map(mut self, change: impl Fn(f64) -> f64) -> Regret {
+        self.figures().into_iter().for_each(|(_, figure)| *figure = figure.map(&change));
+        self
+    }
+
     /// Metrics hold only numbers, so `exact` and each caveat are 1 where they hold.
     pub fn write(mut self, metrics: &mut Metrics) {
         metrics.set("exact", self.is_exact().into());

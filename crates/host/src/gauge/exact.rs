@@ -6,22 +6,23 @@ use sparring_game::{Policy, Seat, Table};
 use sparring_report::Metrics;
 use sparring_solve::evaluate;
 
-use super::{Gauge, Standing};
+use super::{Gauge, Standing, noise_filter};
 
 pub struct Exact(pub Arc<Table>);
 
 impl Gauge for Exact {
     fn measure(&mut self, standing: &Standing, metrics: &mut Metrics) {
         let (table, [Some(one), Some(two)]) = (&*self.0, standing.policies) else { return };
-        let evaluation = evaluate(table, [one, two]);
-        (metrics.value, metrics.nash_conv) = (Some(evaluation.value), Some(evaluation.nash_conv));
+        let (evaluation, clean) = (evaluate(table, [one, two]), noise_filter(table));
+        metrics.value = Some(clean(evaluation.value));
+        metrics.nash_conv = Some(clean(evaluation.nash_conv));
         for seat in Seat::BOTH {
             metrics.set(format!("gain_{}", seat.number()), evaluation.gains[seat]);
             metrics.set(format!("entropy_{}", seat.number()), evaluation.entropy[seat]);
         }
         if standing.last {
             let uniform = Seat::BOTH.map(|seat| Policy::uniform(table, seat));
-            metrics.set("uniform_nash_conv", evaluate(table, uniform.each_ref()).nash_conv);
+            metrics.set("uniform_nash_conv", clean(evaluate(table, uniform.each_ref()).nash_conv));
         }
     }
 }

@@ -9,7 +9,7 @@ use sparring_learn::fsp::theorem::Constants;
 use sparring_report::Metrics;
 use sparring_solve::{Yardstick, equilibrium};
 
-use super::{Gauge, Standing};
+use super::{Gauge, Standing, noise_filter};
 
 /// The gap costs two evaluations a round. An exact critic spends as much, but in a game with more
 /// transitions than this it would hold back a sampled one.
@@ -62,7 +62,7 @@ impl Gauge for Paper {
     }
 
     fn measure(&mut self, _: &Standing, metrics: &mut Metrics) {
-        metrics.set("paper_gap", self.sum / self.rounds as f64);
+        metrics.set("paper_gap", noise_filter(&self.table)(self.sum / self.rounds as f64));
         if let Some(constants) = self.constants {
             metrics.set("paper_bound", constants.iter().map(|seat| seat.bound(self.rounds)).sum());
         }

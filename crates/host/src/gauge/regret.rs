@@ -19,7 +19,7 @@ use sparring_game::{Policy, Seat, Table};
 use sparring_report::{Caveat, Metrics, Regret};
 use sparring_solve::{Equilibrium, best_response, equilibrium, value};
 
-use super::{Gauge, Standing};
+use super::{Gauge, Standing, noise_filter};
 use behaviour::Behaviour;
 use frequencies::Frequencies;
 use returns::Returns;
@@ -212,7 +212,11 @@ impl RegretGauge {
 
 impl Gauge for RegretGauge {
     fn measure(&mut self, standing: &Standing, metrics: &mut Metrics) {
-        self.figures(standing).write(metrics);
+        let figures = self.figures(standing);
+        match &self.table {
+            Some(table) => figures.map(noise_filter(table)).write(metrics),
+            None => figures.write(metrics),
+        }
     }
 
     fn watch(&self) -> Watch {
