@@ -125,7 +125,7 @@ impl Own {
     }
 
     pub fn profile(&self) -> Profile {
-        let plain = Profile { markov: true, gives_policy: true, saves: true, ..Profile::default() };
+        let plain = Profile::built_in();
         let profile = match &self.kind {
             Kind::Fsp(settings) => settings.profile(),
             Kind::Script(_) | Kind::Fixed(_) => Profile { ignores_keys: true, ..plain },

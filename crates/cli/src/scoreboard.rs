@@ -55,8 +55,6 @@ pub fn write<'a>(
 }
 
 fn row(against: &str, steps: u64, regret: &Regret, notes: &BTreeSet<Caveat>) -> [String; 7] {
-    let final_is_estimated = regret.caveats.contains(&Caveat::EstimatedFinal);
-    let regret_is_estimated = regret.caveats.iter().any(|&c| c != Caveat::EstimatedFinal);
     let margin = regret.mean_value_high.zip(regret.mean_value).map(|(high, mean)| high - mean);
 
     // Below ten digits of the largest figure lies only rounding.
@@ -77,8 +75,8 @@ fn row(against: &str, steps: u64, regret: &Regret, notes: &BTreeSet<Caveat>) -> 
         words::name(against),
         words::count(steps),
         cell(regret.mean_value.map(text), margin.is_some(), margin),
-        cell(regret.final_value.map(text), final_is_estimated, None),
-        cell(bracket, regret_is_estimated, regret.regret_margin),
+        cell(regret.final_value.map(text), regret.final_is_estimated(), None),
+        cell(bracket, regret.regret_is_estimated(), regret.regret_margin),
         cell(regret.shortfall.map(text), margin.is_some(), margin),
         match regret.is_exact() {
             true => "exact".to_owned(),

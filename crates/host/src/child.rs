@@ -1,6 +1,7 @@
 //! A process that the server starts, and that never outlives it.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::io;
 use std::net::SocketAddr;
 use std::process::{ExitStatus, Stdio};
@@ -32,8 +33,11 @@ pub(crate) fn words(command: &str) -> Result<Vec<OsString>, Error> {
 /// Refuses a command line whose program is not there to be started.
 pub(crate) fn check(command: &str) -> Result<(), Error> {
     let program = words(command)?.swap_remove(0);
-    let refused = |error| Error::Refused(format!("can't start {}: {error}", program.display()));
-    which::which(&program).map(drop).map_err(refused)
+    which::which(&program).map(drop).map_err(|error| cannot_start(&program, error))
+}
+
+fn cannot_start(program: &OsStr, cause: impl Display) -> Error {
+    Error::Refused(format!("can't start {}: {cause}", program.display()))
 }
 
 impl Child {
@@ -61,9 +65,7 @@ impl Child {
             .stdout(io::stderr())
             .process_group(0);
         tie_to_this_process(&mut command);
-        let refused =
-            |error| Error::Refused(format!("can't start {}: {error}", words[0].display()));
-        let process = command.spawn().map_err(refused)?;
+        let process = command.spawn().map_err(|error| cannot_start(&words[0], error))?;
         let group = process.id().expect("it has not been waited for") as libc::pid_t;
         Ok(Child { process, group })
     }

@@ -19,3 +19,6 @@ pub use check::{AgentCheck, Verdict};
 pub use error::Error;
 pub use host::{Host, Notice};
 pub use run::{Resumed, Run};
+
+/// The standard errors on each side of a 95% confidence interval.
+const NORMAL_95: f64 = 1.96;

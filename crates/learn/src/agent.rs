@@ -63,6 +63,13 @@ pub struct Profile {
     pub has_network: bool,
 }
 
+impl Profile {
+    /// What every built-in agent promises: it is Markov, gives its policy, and saves.
+    pub fn built_in() -> Profile {
+        Profile { markov: true, gives_policy: true, saves: true, ..Profile::default() }
+    }
+}
+
 /// What an agent is told before a match.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Welcome {

@@ -40,8 +40,7 @@ pub struct Responder {
 
 impl Responder {
     pub fn profile() -> Profile {
-        let name = "responder".to_owned();
-        Profile { name, markov: true, gives_policy: true, saves: true, ..Profile::default() }
+        Profile { name: "responder".to_owned(), ..Profile::built_in() }
     }
 
     pub fn new(welcome: &Welcome) -> Responder {

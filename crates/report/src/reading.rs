@@ -1,6 +1,6 @@
 //! How far each figure of an evaluation can be trusted, for all that shows it.
 
-use crate::{Caveat, Metrics, Regret};
+use crate::{Metrics, Regret};
 
 /// Found by training an opponent, in a game that can't be enumerated.
 pub(crate) const LOWER_BOUND: &str = "nash_conv_lower_bound";
@@ -39,13 +39,11 @@ impl Metrics {
             }),
             _ => ends(name),
         };
-        let caveats = Regret::read(self).unwrap_or_default().caveats;
+        let regret = Regret::read(self).unwrap_or_default();
         let estimated = match name {
-            "final_value" => caveats.contains(&Caveat::EstimatedFinal),
+            "final_value" => regret.final_is_estimated(),
             "mean_reward" => true,
-            _ if name.starts_with("regret_") => {
-                caveats.iter().any(|&caveat| caveat != Caveat::EstimatedFinal)
-            }
+            _ if name.starts_with("regret_") => regret.regret_is_estimated(),
             _ => {
                 interval.is_some()
                     || name.rsplit_once('_').is_some_and(|(of, _)| ends(of).is_some())

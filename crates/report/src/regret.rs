@@ -106,6 +106,14 @@ impl Regret {
         self.caveats.is_empty()
     }
 
+    pub fn final_is_estimated(&self) -> bool {
+        self.caveats.contains(&Caveat::EstimatedFinal)
+    }
+
+    pub fn regret_is_estimated(&self) -> bool {
+        self.caveats.iter().any(|&caveat| caveat != Caveat::EstimatedFinal)
+    }
+
     /// With `change` applied to every figure.
     pub fn map(mut self, change: impl Fn(f64) -> f64) -> Regret {
         self.figures().into_iter().for_each(|(_, figure)| *figure = figure.map(&change));

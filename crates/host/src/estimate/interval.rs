@@ -1,7 +1,8 @@
 //! Means of independent episodes, and their 95% confidence intervals by the normal approximation.
 
-/// The normal quantiles for one interval, and for three that must hold together (Bonferroni).
-const ONE_INTERVAL: f64 = 1.960;
+use crate::NORMAL_95;
+
+/// In place of [`NORMAL_95`], for three intervals that must hold together (Bonferroni).
 const THREE_INTERVALS: f64 = 2.394;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +34,7 @@ impl Mean {
     }
 
     pub fn interval(self) -> Interval {
-        around(self.mean, ONE_INTERVAL * self.variance().sqrt())
+        around(self.mean, NORMAL_95 * self.variance().sqrt())
     }
 }
 

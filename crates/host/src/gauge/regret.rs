@@ -29,8 +29,6 @@ use rounds::Rounds;
 const TRANSITIONS_PER_LANE: usize = 32;
 /// A tick costs as much as this many lanes, however few it has.
 const LANES_PER_TICK: usize = 2048;
-/// The standard errors on each side of a 95% confidence interval.
-const NORMAL_95: f64 = 1.96;
 
 pub struct RegretGauge {
     tested: Seat,

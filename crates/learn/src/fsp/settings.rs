@@ -48,8 +48,7 @@ impl Settings {
 
     /// The caller fills in the name.
     pub fn profile(&self) -> Profile {
-        let plain = Profile { markov: true, gives_policy: true, saves: true, ..Profile::default() };
-        let neural = self.mlp.is_some();
+        let (plain, neural) = (Profile::built_in(), self.mlp.is_some());
         Profile { wants_features: neural, ignores_keys: neural, has_network: neural, ..plain }
     }
 

@@ -8,7 +8,8 @@ use sparring_arena::Play;
 use sparring_game::{Policy, Rng, Seat, Table};
 use sparring_solve::{best_response, counted_value};
 
-use super::{Attainable, NORMAL_95, steps_to_cover};
+use super::{Attainable, steps_to_cover};
+use crate::NORMAL_95;
 
 /// Past either limit, neighbouring phases are merged in pairs.
 const MOST_PHASES: usize = 32;

@@ -9,7 +9,8 @@ use sparring_arena::Play;
 use sparring_game::{Seat, Table};
 use sparring_solve::counted_value;
 
-use super::{Earned, NORMAL_95, steps_to_cover};
+use super::{Earned, steps_to_cover};
+use crate::NORMAL_95;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Frequencies {

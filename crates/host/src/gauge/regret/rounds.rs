@@ -5,7 +5,8 @@ use sparring_game::{Policy, Seat, Table};
 use sparring_report::Caveat;
 use sparring_solve::Hindsight;
 
-use super::{Attainable, Earned, NORMAL_95};
+use super::{Attainable, Earned};
+use crate::NORMAL_95;
 
 #[derive(Serialize, Deserialize)]
 pub struct Rounds {
