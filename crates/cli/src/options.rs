@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use clap::Args;
 use humantime::parse_duration;
-use sparring_game::Game;
 use sparring_game::spec::{parse_count, parse_count_or_zero};
+use sparring_game::{Game, Seat};
 use sparring_report::Config;
 
 use crate::exit::Failure;
@@ -142,4 +142,8 @@ impl MatchOptions {
 
 pub fn parse_address(text: &str) -> io::Result<SocketAddr> {
     text.to_socket_addrs()?.next().ok_or_else(|| io::Error::other("the name has no address"))
+}
+
+pub fn parse_seat(text: &str) -> Result<Seat, String> {
+    text.parse::<u32>().map_err(|_| "a seat is 1 or 2".to_owned())?.try_into()
 }

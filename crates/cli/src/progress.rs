@@ -2,11 +2,11 @@
 
 use std::io::{self, Write};
 use std::net::SocketAddr;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use sparring_host::Notice;
+use sparring_host::{Host, Notice};
 use sparring_report::{Metrics, Regret};
 
 use crate::words;
@@ -46,23 +46,30 @@ struct State {
 }
 
 impl Progress {
-    pub fn new() -> Progress {
-        Progress(Mutex::new(State {
+    /// With the host whose runs it shows.
+    pub fn with_host() -> io::Result<(Arc<Progress>, Host)> {
+        let progress = Arc::new(Progress(Mutex::new(State {
             bar: None,
             label: String::new(),
             latest: String::new(),
             last_line: Instant::now(),
-        }))
+        })));
+        let audience = progress.clone();
+        Ok((progress, Host::new(move |notice| audience.show(notice))?))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Moves on to one of several runs.
     pub fn begin(&self, label: &str) {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state();
         (state.label, state.latest) = (format!(" {label}"), String::new());
     }
 
-    pub fn show(&self, notice: Notice) {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+    fn show(&self, notice: Notice) {
+        let mut state = self.state();
         match notice {
             Notice::AwaitingAgent { seat, address, tls, token } => {
                 let number = seat.number();
@@ -97,7 +104,7 @@ impl Progress {
     }
 
     pub fn clear(&self) {
-        let bar = self.0.lock().unwrap_or_else(PoisonError::into_inner).bar.take();
+        let bar = self.state().bar.take();
         bar.inspect(ProgressBar::finish_and_clear);
     }
 }

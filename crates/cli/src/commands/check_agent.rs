@@ -3,13 +3,13 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, value_parser};
+use clap::Args;
 use sparring_game::{Game, Seat};
 use sparring_host::{AgentCheck, Host, Notice, Verdict};
 use sparring_report::Config;
 
 use crate::exit::Failure;
-use crate::options::{USUAL_ADDRESS, parse_address};
+use crate::options::{USUAL_ADDRESS, parse_address, parse_seat};
 use crate::words;
 
 /// Play short matches against an agent, and name what it gets wrong
@@ -28,8 +28,8 @@ pub struct CheckAgent {
     #[arg(long)]
     game: Option<String>,
     /// The seat for all matches but one
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u32).range(1..=2))]
-    seat: u32,
+    #[arg(long, value_name = "N", default_value = "2", value_parser = parse_seat)]
+    seat: Seat,
     /// How long the agent may take to start, to answer and to exit
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, default_value = "10s")]
     deadline: Duration,
@@ -54,7 +54,7 @@ impl CheckAgent {
         let game = game.map(|spec| Game::load(&spec, None)).transpose();
         let check = AgentCheck {
             agent,
-            seat: Seat::try_from(seat).map_err(Failure::bad_input)?,
+            seat,
             game: game.map_err(Failure::bad_input)?,
             config: Config { deadline, listen, tls_cert, tls_key, plaintext, ..Config::default() },
         };

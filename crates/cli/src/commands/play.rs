@@ -2,7 +2,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, value_parser};
+use clap::Args;
 use sparring_arena::{Insight, Own};
 use sparring_game::Seat;
 use sparring_wire::{ClientError, Dial, Finished, Token};
@@ -10,7 +10,7 @@ use tokio::signal::ctrl_c;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::exit::Failure;
-use crate::options::USUAL_ADDRESS;
+use crate::options::{USUAL_ADDRESS, parse_seat};
 use crate::words;
 
 /// Take a seat at a server with a built-in agent
@@ -28,8 +28,8 @@ pub struct Play {
     #[arg(long, value_name = "HOST:PORT", env = "SPARRING_ADDRESS", default_value = USUAL_ADDRESS)]
     connect: String,
     /// 1 or 2
-    #[arg(long, value_name = "N", env = "SPARRING_SEAT", value_parser = value_parser!(u32).range(1..=2))]
-    seat: u32,
+    #[arg(long, value_name = "N", env = "SPARRING_SEAT", value_parser = parse_seat)]
+    seat: Seat,
     /// Use TLS, and trust this certificate authority
     #[arg(long, value_name = "FILE.pem", env = "SPARRING_TLS_CA")]
     tls_ca: Option<PathBuf>,
@@ -51,7 +51,7 @@ impl Play {
         let token = Token::from_env("SPARRING_TOKEN").map_err(Failure::bad_input)?;
         let dial = Dial {
             address: self.connect,
-            seat: Seat::try_from(self.seat).map_err(Failure::bad_input)?,
+            seat: self.seat,
             token: token.ok_or(Failure::bad_input("set SPARRING_TOKEN to the seat's token"))?,
             trust: self.tls_ca,
             patience: self.patience,

@@ -1,6 +1,5 @@
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::Arc;
 
 use clap::Args;
 use serde::Serialize;
@@ -10,9 +9,9 @@ use sparring_host::{Host, Run};
 use sparring_report::{Config, Regret, RunFolder, Status, Summary, page_path};
 
 use super::print_json;
-use super::run::conclusion;
+use super::run::{conclusion, how_to_continue};
 use crate::exit::Failure;
-use crate::options::{AGENTS_HELP, MatchOptions};
+use crate::options::{AGENTS_HELP, MatchOptions, parse_seat};
 use crate::progress::Progress;
 use crate::{scoreboard, words};
 
@@ -61,9 +60,7 @@ impl RegretCommand {
             .map_err(Failure::bad_input)?;
         configs.iter().try_for_each(Run::check)?;
 
-        let progress = Arc::new(Progress::new());
-        let audience = progress.clone();
-        let mut host = Host::new(move |notice| audience.show(notice))?;
+        let (progress, mut host) = Progress::with_host()?;
         let (mut done, mut outcome) = (Vec::new(), Ok(()));
         for config in &configs {
             progress.begin(&format!("against {}", words::name(opponent(config))));
@@ -105,7 +102,7 @@ impl RegretCommand {
         };
         let parent = self.options.out.as_deref();
         let run = Run::create_under(config.clone(), parent, &format!("vs-{label}")).await?;
-        let advice = format!("To continue: sparring resume {}", words::path(run.folder().path()));
+        let advice = how_to_continue(&run);
         let played = run.play(host).await.map_err(Failure::from);
         let outcome = played.and_then(|summary| conclusion(done.push_mut(summary).status));
         outcome.map_err(|failure| failure.with_advice(&advice))
@@ -140,8 +137,4 @@ fn tested(config: &Config) -> Seat {
 
 fn opponent(config: &Config) -> &str {
     config.agents()[tested(config).other()]
-}
-
-fn parse_seat(text: &str) -> Result<Seat, String> {
-    text.parse::<u32>().map_err(|_| "a seat is 1 or 2".to_owned())?.try_into()
 }

@@ -2,12 +2,11 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
 use sparring_game::spec::parse_count;
-use sparring_host::{Host, Resumed, Run};
+use sparring_host::{Resumed, Run};
 use sparring_report::{Config, RunFolder, Status, Summary, page_path};
 
 use super::print_json;
@@ -129,14 +128,16 @@ async fn carry_on(resumed: Resumed, json: bool) -> Result<(), Failure> {
 }
 
 async fn play(run: Run, json: bool) -> Result<(), Failure> {
-    let progress = Arc::new(Progress::new());
-    let audience = progress.clone();
-    let mut host = Host::new(move |notice| audience.show(notice))?;
-    let advice = format!("To continue: sparring resume {}", words::path(run.folder().path()));
+    let (progress, mut host) = Progress::with_host()?;
+    let advice = how_to_continue(&run);
     let outcome = run.play(&mut host).await;
     progress.clear();
     let summary = outcome.map_err(Failure::from);
     summary.and_then(|summary| present(&summary, json)).map_err(|e| e.with_advice(&advice))
+}
+
+pub(super) fn how_to_continue(run: &Run) -> String {
+    format!("To continue: sparring resume {}", words::path(run.folder().path()))
 }
 
 fn present(summary: &Summary, json: bool) -> Result<(), Failure> {
