@@ -1,6 +1,7 @@
 //! The run folder, and what is shown of it. `docs/runs.md` describes its files, and
 //! `docs/reports.md` its pages.
 
+mod atomic;
 mod chart;
 mod checkpoint;
 mod config;
@@ -15,9 +16,10 @@ mod tensorboard;
 mod version;
 pub mod words;
 
+pub use atomic::write_atomically;
 pub use config::Config;
 pub use error::FolderError;
-pub use folder::{LiveFolder, RunFolder, page_path, policy_path, write_atomically};
+pub use folder::{LiveFolder, RunFolder, page_path, policy_path};
 pub use metrics::{Figures, Metrics, Status, Summary};
 pub use page::{Across, Report};
 pub use regret::{Caveat, Regret};

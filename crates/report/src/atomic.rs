@@ -1,0 +1,43 @@
+//! Writing a file so that it is never seen in part.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use crate::FolderError;
+
+/// Replaces a file only once the new one is whole and synced, so that a crash or a full disk
+/// leaves the old one. The draft has a fixed name, so that crashes leave at most one behind.
+pub fn write_atomically(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), FolderError> {
+    let draft = path.with_added_extension("draft");
+    let replace = || {
+        let mut out = BufWriter::new(File::create(&draft)?);
+        write(&mut out)?;
+        out.into_inner()?.sync_all()?;
+        fs::rename(&draft, path)?;
+        File::open(std::path::absolute(path)?.with_file_name(""))?.sync_all()
+    };
+    replace().map_err(FolderError::unwritable(path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::ErrorKind;
+
+    use super::*;
+
+    #[test]
+    fn a_failed_write_leaves_the_old_file_and_no_draft() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("file");
+        write_atomically(&path, |out| out.write_all(b"old")).unwrap();
+        let full =
+            |out: &mut dyn Write| out.write_all(b"ne").and(Err(ErrorKind::StorageFull.into()));
+        assert!(write_atomically(&path, full).is_err());
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

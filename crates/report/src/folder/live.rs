@@ -1,0 +1,187 @@
+//! Writing a run folder, under its lock.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use sparring_game::{PolicyFile, Seat};
+
+use super::{CHECKPOINT, CONFIG, LOCK, METRICS, RunFolder, SNAPSHOT, SUMMARY, page_path};
+use crate::{
+    Across, Config, FolderError, Metrics, Report, Snapshot, Summary, checkpoint, tensorboard,
+    write_atomically,
+};
+
+/// A run folder that this process alone may write to.
+#[derive(Debug)]
+pub struct LiveFolder {
+    folder: RunFolder,
+    /// The system releases it however the process ends.
+    _lock: File,
+}
+
+impl RunFolder {
+    pub fn lock(self) -> Result<LiveFolder, FolderError> {
+        let path = self.0.join(LOCK);
+        let unwritable = FolderError::unwritable(&self.0);
+        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(&unwritable)?;
+        let lock = File::create(&path).map_err(&unwritable)?;
+        match lock.try_lock() {
+            Ok(()) => Ok(LiveFolder { folder: self.clone(), _lock: lock }),
+            Err(TryLockError::WouldBlock) => Err(FolderError::Live(self.0.clone())),
+            Err(TryLockError::Error(error)) => Err(unwritable(error)),
+        }
+    }
+}
+
+impl LiveFolder {
+    /// Begins a run in a folder that holds none.
+    pub fn create(path: &Path, config: &Config) -> Result<LiveFolder, FolderError> {
+        let folder = RunFolder(path.to_owned()).lock()?;
+        RunFolder::check_vacant(path)?;
+        folder.write_config(config).map(|()| folder)
+    }
+
+    /// Begins a run in the first of `parent/NAME-1`, `parent/NAME-2`, ... that does not exist.
+    pub fn create_in(
+        parent: &Path,
+        name: &str,
+        config: &Config,
+    ) -> Result<LiveFolder, FolderError> {
+        fs::create_dir_all(parent).map_err(FolderError::unwritable(parent))?;
+        let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty());
+        let stem: String = words.flat_map(|word| word.chars().chain(['-'])).take(60).collect();
+        let mut number = 0;
+        loop {
+            number += 1;
+            let path = parent.join(format!("{stem}{number}"));
+            match fs::create_dir(&path) {
+                Ok(()) => return LiveFolder::create(&path, config),
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                Err(error) => return Err(FolderError::unwritable(&path)(error)),
+            }
+        }
+    }
+
+    pub fn write_config(&self, config: &Config) -> Result<(), FolderError> {
+        write_atomically(&self.0.join(CONFIG), |out| {
+            out.write_all(toml::to_string(config).map_err(io::Error::other)?.as_bytes())
+        })
+    }
+
+    /// Drops the evaluations from `steps` on, which a run that goes back there makes again.
+    pub fn rewind_metrics(&self, steps: u64) -> Result<(), FolderError> {
+        let mut kept = self.metrics()?;
+        kept.retain(|line| line.steps < steps);
+        write_atomically(&self.0.join(METRICS), |out| {
+            kept.iter().try_for_each(|line| out.write_all(&json_line(line)?))
+        })?;
+        tensorboard::restart(&self.0, &kept)
+    }
+
+    pub fn append_metrics(&self, metrics: &Metrics) -> Result<(), FolderError> {
+        let path = self.0.join(METRICS);
+        let append = || File::options().append(true).open(&path)?.write_all(&json_line(metrics)?);
+        append().map_err(FolderError::unwritable(&path))?;
+        tensorboard::append(&self.0, metrics)
+    }
+
+    pub fn write_checkpoint(&self, contents: &[u8]) -> Result<(), FolderError> {
+        // Evaluations before a checkpoint are never made again, so they must last as long as it.
+        let metrics = self.0.join(METRICS);
+        let synced = File::open(&metrics).and_then(|file| file.sync_all());
+        synced.map_err(FolderError::unwritable(&metrics))?;
+        write_atomically(&self.0.join(CHECKPOINT), |out| checkpoint::seal(contents, out))
+    }
+
+    pub fn write_policy(&self, policy: &PolicyFile) -> Result<(), FolderError> {
+        write_atomically(&self.policy_path(policy.seat()), |out| policy.write(out))
+    }
+
+    pub fn write_network(&self, seat: Seat, safetensors: &[u8]) -> Result<(), FolderError> {
+        write_atomically(&self.network_path(seat), |out| out.write_all(safetensors))
+    }
+
+    /// Keeps a policy that was trained against the other seat's result, and says where.
+    pub fn write_response(
+        &self,
+        seat: Seat,
+        extension: &str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<PathBuf, FolderError> {
+        let path = self.0.join(format!("response-{}.{extension}", seat.number()));
+        write_atomically(&path, write).map(|()| path)
+    }
+
+    pub fn write_summary(&self, summary: &Summary) -> Result<(), FolderError> {
+        write_atomically(&self.0.join(SUMMARY), |out| out.write_all(&json_line(summary)?))
+    }
+
+    pub fn write_snapshot(&self, snapshot: &Snapshot) -> Result<(), FolderError> {
+        write_atomically(&self.0.join(SNAPSHOT), |out| out.write_all(&json_line(snapshot)?))
+    }
+
+    /// Of what the folder holds now.
+    pub fn write_page(&self) -> Result<(), FolderError> {
+        let page = Report::read([&self.folder])?.page(Across::Steps);
+        write_atomically(&page_path(&self.0), |out| out.write_all(page.as_bytes()))
+    }
+}
+
+impl Deref for LiveFolder {
+    type Target = RunFolder;
+
+    fn deref(&self) -> &RunFolder {
+        &self.folder
+    }
+}
+
+fn json_line(value: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(value)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn line(steps: u64) -> Metrics {
+        Metrics { steps, figures: [("gain_1".to_owned(), 0.5)].into(), ..Metrics::default() }
+    }
+
+    #[test]
+    fn a_folder_that_holds_a_run_is_never_overwritten() {
+        let parent = tempfile::tempdir().unwrap();
+        let create = || LiveFolder::create_in(parent.path(), "../a:b=1", &Config::default());
+        let (first, second) = (create().unwrap(), create().unwrap());
+        assert_eq!(
+            [first.path(), second.path()],
+            ["a-b-1-1", "a-b-1-2"].map(|n| parent.path().join(n))
+        );
+
+        let path = first.path().to_owned();
+        assert!(matches!(RunFolder::open(&path).unwrap().lock(), Err(FolderError::Live(_))));
+        drop(first);
+        assert!(matches!(
+            LiveFolder::create(&path, &Config::default()),
+            Err(FolderError::Occupied(_))
+        ));
+    }
+
+    #[test]
+    fn rewinding_drops_later_evaluations_and_a_torn_line() {
+        let path = tempfile::tempdir().unwrap();
+        let folder = LiveFolder::create(path.path(), &Config::default()).unwrap();
+        folder.rewind_metrics(0).unwrap();
+        [10, 20, 30].iter().for_each(|&steps| folder.append_metrics(&line(steps)).unwrap());
+        let mut file = File::options().append(true).open(path.path().join(METRICS)).unwrap();
+        file.write_all(b"{\"version\":1,\"ste").unwrap();
+
+        folder.rewind_metrics(20).unwrap();
+        folder.append_metrics(&line(20)).unwrap();
+        assert_eq!(folder.metrics().unwrap(), [line(10), line(20)]);
+    }
+}
