@@ -66,13 +66,13 @@ impl Responder {
 
     /// The most that can be earned in a process of this game, from its start. All processes given
     /// to one responder must have the same choices.
-    pub fn solve(&mut self, table: &Table, process: &Process) -> f64 {
+    pub(crate) fn solve(&mut self, table: &Table, process: &Process) -> f64 {
         self.plan.optimize(process);
         from_start(table, &self.plan.values)
     }
 
     /// The value of each state in the last answer.
-    pub fn values(&self) -> &[f64] {
+    pub(crate) fn values(&self) -> &[f64] {
         &self.plan.values
     }
 }

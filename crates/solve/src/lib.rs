@@ -21,7 +21,7 @@ pub use evaluate::{
     value,
 };
 pub use hindsight::{Hindsight, Regret};
-pub use process::Process;
+use process::Process;
 pub use regularized::{Yardstick, own_values, stationary};
 
 /// The largest absolute value, or 0 of none.

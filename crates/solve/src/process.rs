@@ -9,10 +9,10 @@ use crate::stages::Stages;
 
 /// A Markov decision process. In each state, one decision maker has one or more choices.
 #[derive(Clone, Debug)]
-pub struct Process {
+pub(crate) struct Process {
     /// The expected reward of each choice, to the one who decides.
     pub rewards: Vec<f64>,
-    pub(crate) rows: Rows,
+    pub rows: Rows,
     /// One per state, and one more where the last state stops.
     first_choice: Vec<u32>,
 }
@@ -29,7 +29,7 @@ impl Process {
     }
 
     /// The game when each state's cells are played in proportion to their counts.
-    pub(crate) fn counted(table: &Table, counts: &[f64]) -> Process {
+    pub fn counted(table: &Table, counts: &[f64]) -> Process {
         let mut builder = Builder::new(table, table.discount());
         for cells in (0..table.states()).map(|state| table.cells(state)) {
             let total: f64 = counts[cells.clone()].iter().sum();
@@ -40,7 +40,7 @@ impl Process {
         builder.process
     }
 
-    pub(crate) fn facing(game: &impl Stages, discount: f64, opponent: &Policy) -> Process {
+    pub fn facing(game: &impl Stages, discount: f64, opponent: &Policy) -> Process {
         let seat = opponent.seat.other();
         let mut builder = Builder::new(game, discount);
         for state in 0..game.states() {
@@ -58,7 +58,7 @@ impl Process {
         builder.process
     }
 
-    pub(crate) fn following(game: &impl Stages, discount: f64, policies: [&Policy; 2]) -> Process {
+    pub fn following(game: &impl Stages, discount: f64, policies: [&Policy; 2]) -> Process {
         assert_eq!(policies.map(|p| p.seat), Seat::BOTH, "policies go in the order of their seats");
         let mut builder = Builder::new(game, discount);
         for state in 0..game.states() {
@@ -91,7 +91,7 @@ impl Process {
     /// How far the choice is expected to move the value. Summing differences keeps the digits
     /// that tell a slow leak from none.
     #[inline]
-    pub(crate) fn drift(&self, state: usize, choice: usize, values: &[f64]) -> f64 {
+    pub fn drift(&self, state: usize, choice: usize, values: &[f64]) -> f64 {
         let here = values[state];
         let moves = self.rows.row(choice).map(|(to, chance)| chance * (values[to] - here));
         moves.sum::<f64>() - self.rows.exits[choice] * here
