@@ -142,3 +142,15 @@ fn a_damaged_checkpoint_or_a_changed_game_or_setting_is_refused_and_nothing_is_t
     fs::remove_file(sandbox.path(STATE)).unwrap();
     sandbox.run("resume broken").failed(2, &["checkpoint is missing"]);
 }
+
+#[test]
+fn a_changed_policy_file_is_refused() {
+    let sandbox = Sandbox::new();
+    let always = |action| {
+        format!(r#"{{"version": 1, "seat": 2, "policy": {{"start": {{"{action}": 1}}}}}}"#)
+    };
+    sandbox.write("opponent.json", always("rock"));
+    sandbox.json("run rps --p2 policy:opponent.json --steps 20k --out broken");
+    sandbox.write("opponent.json", always("paper"));
+    sandbox.run("resume broken --steps 50k").failed(2, &["opponent.json has changed"]);
+}

@@ -49,6 +49,14 @@ fn one_seed_gives_the_same_policies_by_every_route() {
 }
 
 #[test]
+fn another_game_does_not_inherit_the_discount_of_a_config_file() {
+    let sandbox = Sandbox::new();
+    sandbox.json("run big-match --steps 10 --lanes 5 --out first");
+    let other = sandbox.json("run tic-tac-toe --config first/config.toml");
+    assert!((number(&other, "uniform_nash_conv") - 1.9196593915).abs() < 1e-9);
+}
+
+#[test]
 fn an_exported_game_is_the_same_game() {
     let sandbox = Sandbox::new();
     sandbox.write("game.json", sandbox.run("export markov-soccer").succeeded().stdout);

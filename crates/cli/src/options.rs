@@ -72,7 +72,7 @@ pub struct MatchOptions {
     #[arg(long)]
     pub json: bool,
 
-    /// Copies of the game that are played at once [default: 16384, or what suits the game]
+    /// Copies of the game that are played at once [default: 16384; fewer for live games or networks]
     #[arg(long, value_name = "N", help_heading = "Tuning")]
     lanes: Option<usize>,
     /// Processes that share the lanes of a game that is exec:COMMAND or remote [default: 1]
@@ -116,6 +116,10 @@ impl MatchOptions {
     pub fn config(&self, implies: impl FnOnce(&mut Config)) -> Result<Config, Failure> {
         let file = self.config.as_deref().map(Config::read).transpose();
         let mut base = file.map_err(Failure::bad_input)?.unwrap_or_default();
+        if !base.game.is_empty() && self.game.as_ref().is_some_and(|game| *game != base.game) {
+            // These were settled for the file's own game.
+            (base.discount, base.lanes) = (None, None);
+        }
         implies(&mut base);
         Ok(Config {
             game: self.game.clone().unwrap_or(base.game),

@@ -28,10 +28,12 @@ pub enum Notice<'a> {
 
 pub(crate) type Audience = Arc<dyn Fn(Notice) + Send + Sync>;
 
-/// Hosts runs, one at a time. While it exists, Ctrl-C and SIGTERM end the current run in order.
+/// Hosts runs, one at a time. While it exists, Ctrl-C, SIGTERM and the loss of the terminal end the
+/// current run in order.
 pub struct Host {
     pub(crate) audience: Audience,
     signals: [Signal; 2],
+    hang_up: Option<Signal>,
     interrupted: bool,
 }
 
@@ -39,7 +41,8 @@ impl Host {
     /// Call it inside a tokio runtime. One thread is the fastest, since play is in lock-step.
     pub fn new(audience: impl Fn(Notice) + Send + Sync + 'static) -> io::Result<Host> {
         let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
-        Ok(Host { audience: Arc::new(audience), signals, interrupted: false })
+        let hang_up = (!under_nohup()).then(|| signal(SignalKind::hangup())).transpose()?;
+        Ok(Host { audience: Arc::new(audience), signals, hang_up, interrupted: false })
     }
 
     pub(crate) async fn interrupt(&mut self) {
@@ -47,6 +50,8 @@ impl Host {
         tokio::select! {
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
+            // A closing terminal may send it twice, which is no call to stop at once.
+            Some(()) = async { self.hang_up.as_mut()?.recv().await }, if !self.interrupted => {}
         }
         self.interrupted = true;
     }
@@ -54,5 +59,16 @@ impl Host {
     /// Fails once an interrupt has been seen, even one that came too late to cut a match short.
     pub(crate) fn carry_on(&self) -> Result<(), Error> {
         if self.interrupted { Err(Error::Interrupted) } else { Ok(()) }
+    }
+}
+
+/// Whether the process was told to ignore the loss of its terminal.
+#[allow(unsafe_code)]
+fn under_nohup() -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and without a new action the call only fills it in.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut current);
+        current.sa_sigaction == libc::SIG_IGN
     }
 }

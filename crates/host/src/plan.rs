@@ -43,6 +43,9 @@ impl Plan {
         if let Some(game) = &plan.game {
             plan.check_agents(game.info())?;
         }
+        if plan.game.is_none() && plan.insight() != [Insight::Never; 2] {
+            return refuse("best-response and critic=exact need a game that can be enumerated");
+        }
         if plan.insight() == [Insight::Beforehand; 2] {
             return refuse("only one seat can hold best-response: each would wait for the other");
         }

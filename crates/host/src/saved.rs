@@ -25,6 +25,7 @@ pub(crate) struct Saved {
 pub(crate) struct Identity {
     settings: Settings,
     game: u64,
+    policies: [u64; 2],
     pub lanes: usize,
     pub profiles: [Profile; 2],
 }
@@ -42,7 +43,8 @@ impl Saved {
 
 impl Identity {
     pub fn new(config: &Config, game: u64, profiles: [Profile; 2]) -> Identity {
-        Identity { settings: settings(config), game, lanes: config.lanes.unwrap_or(0), profiles }
+        let (policies, lanes) = (config.agents().map(policy_hash), config.lanes.unwrap_or(0));
+        Identity { settings: settings(config), game, policies, lanes, profiles }
     }
 
     /// Refuses to go on under other settings, or in another game if that is known yet.
@@ -51,12 +53,24 @@ impl Identity {
             let change = format!("`{name}` was {before} at the checkpoint, and is now {now}");
             return Err(Error::Refused(format!("{change}; put it back in config.toml to resume")));
         }
-        if game.is_some_and(|game| game != self.game) {
-            let change = format!("the game {} has changed since the checkpoint", config.game);
-            return Err(Error::Refused(format!("{change}; put it back to resume")));
-        }
-        Ok(())
+        let same = |&(agent, before): &(&str, u64)| policy_hash(agent) == before;
+        let changed = match config.agents().into_iter().zip(self.policies).find(|seat| !same(seat))
+        {
+            _ if game.is_some_and(|game| game != self.game) => format!("the game {}", config.game),
+            Some((agent, _)) => agent.to_owned(),
+            None => return Ok(()),
+        };
+        let change = format!("{changed} has changed since the checkpoint");
+        Err(Error::Refused(format!("{change}; put it back to resume")))
     }
+}
+
+/// A hash of the file that an agent plays, if it plays one.
+fn policy_hash(agent: &str) -> u64 {
+    let file = agent.strip_prefix("policy:").and_then(|path| std::fs::read(path).ok());
+    let mut hash = Hash(0);
+    hash.add(file.into_iter().flatten().map(u64::from));
+    hash.0
 }
 
 /// The name of a setting that differs, and its two values.

@@ -3,7 +3,7 @@
 use sparring_game::Table;
 
 use crate::chain::Chain;
-use crate::{Process, Responder};
+use crate::{Process, Responder, magnitude};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CountedValue {
@@ -11,6 +11,8 @@ pub struct CountedValue {
     pub value: f64,
     /// By state, the standard error that sampling its counts adds to `value`, to first order.
     pub errors: Vec<f64>,
+    /// By state, the most that other counts there could change `value`, to first order.
+    pub stakes: Vec<f64>,
 }
 
 /// The value if each state's cells are played in proportion to their `counts`, of which every
@@ -33,5 +35,13 @@ pub fn counted_value(table: &Table, counts: &[f64]) -> CountedValue {
         visits * squares.sum::<f64>().sqrt() / counts[cells].iter().sum::<f64>()
     };
     let visits = Chain::new(&process.rows).visits(table.start());
-    CountedValue { value, errors: (0..table.states()).zip(visits).map(error).collect() }
+    let stake = |(state, visits): (usize, f64)| {
+        visits * magnitude(table.cells(state).map(|cell| q(cell) - values[state]))
+    };
+    let states = || visits.iter().copied().enumerate();
+    CountedValue {
+        value,
+        errors: states().map(error).collect(),
+        stakes: states().map(stake).collect(),
+    }
 }

@@ -16,6 +16,7 @@ use crate::progress::Progress;
 use crate::scoreboard;
 use crate::words::{self, figure};
 
+const FEW_ROUNDS: u64 = 100;
 const SERVE_PATIENCE: Duration = Duration::from_secs(60);
 
 /// Learn a game by self-play, or match any two agents
@@ -188,9 +189,8 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
             writeln!(out, "{label}  {estimate}  ({what}; 95% interval {low} to {high})")?;
         }
     }
-    if let Ok(config) = RunFolder::open(&summary.folder).and_then(|folder| folder.config())
-        && let Some(seat) = config.regret
-    {
+    let config = RunFolder::open(&summary.folder).and_then(|f| f.config()).unwrap_or_default();
+    if let Some(seat) = config.regret {
         let agents = config.agents();
         writeln!(out)?;
         scoreboard::write(agents[seat], seat, [(agents[seat.other()], metrics)], out)?;
@@ -201,6 +201,13 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "Report      {}  (open it in a browser)", words::path(&page))?;
     }
     if summary.status == Status::Finished {
+        if let Some(rounds @ ..FEW_ROUNDS) = config.lanes.map(|n| metrics.steps / n as u64) {
+            let advice = "A run this short learns more with fewer --lanes";
+            writeln!(
+                out,
+                "\nAgents learn between rounds, and this run had only {rounds}. {advice}."
+            )?;
+        }
         // The next power of ten that is well beyond.
         let digits = metrics.steps.saturating_mul(3).max(1).ilog10() + 1;
         let longer = words::exact_count(10u64.saturating_pow(digits));

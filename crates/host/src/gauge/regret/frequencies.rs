@@ -12,12 +12,17 @@ use sparring_solve::counted_value;
 use super::{Earned, steps_to_cover};
 use crate::NORMAL_95;
 
+/// Play is spreading while more than this share of a round's steps are in new states.
+const SPREADING: f64 = 0.01;
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Frequencies {
     /// By cell: the open window's counts, and those of the last window that reached the state.
     fresh: Vec<f64>,
     known: Vec<f64>,
     fresh_steps: f64,
+    /// By state: whether play has reached it. Until then its counts are a guess.
+    reached: Vec<bool>,
     /// Of the closed windows. The sums below weigh each by its steps.
     steps: f64,
     earned: f64,
@@ -26,6 +31,8 @@ pub struct Frequencies {
     /// used, and is independent of all that comes after.
     errors: Vec<f64>,
     variance: f64,
+    /// What hung on those guesses.
+    guessed: f64,
 }
 
 impl Frequencies {
@@ -35,11 +42,13 @@ impl Frequencies {
             fresh: vec![0.0; table.rewards().len()],
             known: sizes.flat_map(|n| std::iter::repeat_n(1.0 / n as f64, n)).collect(),
             fresh_steps: 0.0,
+            reached: vec![false; table.states()],
             steps: 0.0,
             earned: 0.0,
             lately: 0.0,
             errors: vec![0.0; table.states()],
             variance: 0.0,
+            guessed: 0.0,
         }
     }
 
@@ -49,6 +58,13 @@ impl Frequencies {
             self.fresh[cell] += 1.0;
         }
         self.fresh_steps += play.states.len() as f64;
+        // While play still spreads, as it does when all lanes have just begun, a window would be
+        // valued mostly by guesses.
+        let first_time = play.states.iter().filter(|state| !self.reached[state.0 as usize]).count();
+        play.states.iter().for_each(|state| self.reached[state.0 as usize] = true);
+        if first_time as f64 > SPREADING * play.states.len() as f64 {
+            return;
+        }
         // Early windows are short, since agents change fastest then. A window's bias falls with its
         // length, which grows so that the bias stays below the noise.
         let cover = steps_to_cover(table);
@@ -65,7 +81,7 @@ impl Frequencies {
         let variance = all.variance + all.errors.iter().map(|error| error * error).sum::<f64>();
         (all.steps > 0.0).then(|| Earned {
             mean: tested.sign() * all.earned / all.steps,
-            margin: Some(NORMAL_95 * variance.sqrt() / all.steps),
+            margin: Some((NORMAL_95 * variance.sqrt() + all.guessed) / all.steps),
             lately: tested.sign() * all.lately,
         })
     }
@@ -82,6 +98,8 @@ impl Frequencies {
         let (window, steps) = (counted_value(table, &self.known), self.fresh_steps);
         (self.steps, self.fresh_steps) = (self.steps + steps, 0.0);
         self.earned += steps * window.value;
+        let guesses = window.stakes.iter().zip(&self.reached).filter(|&(_, &reached)| !reached);
+        self.guessed += steps * guesses.map(|(stake, _)| stake).sum::<f64>();
         self.lately += (10.0 * steps / self.steps).min(1.0) * (window.value - self.lately);
         self.errors.iter_mut().zip(window.errors).for_each(|(sum, error)| *sum += steps * error);
     }

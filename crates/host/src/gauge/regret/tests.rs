@@ -187,6 +187,20 @@ fn a_run_that_is_shorter_than_its_episodes_is_valued_from_its_actions() {
 }
 
 #[test]
+fn states_that_a_short_run_never_reached_widen_the_interval() {
+    // One pure policy against uniform play, which is valued exactly when it is open.
+    let game = load("tic-tac-toe");
+    let truth = trial(&game, [Open("switching"), Open("uniform")], (1, 1)).measure().mean_value;
+    for (rounds, widest) in [(3, f64::INFINITY), (7, f64::INFINITY), (8, 0.5)] {
+        let run =
+            trial(&game, [Hidden("switching", false), Open("uniform")], (4096, rounds)).measure();
+        let margin = run.mean_value_high.unwrap() - run.mean_value.unwrap();
+        assert_near(run.mean_value, truth.unwrap(), margin);
+        assert!(margin < widest, "{margin}");
+    }
+}
+
+#[test]
 fn a_hidden_learner_is_followed_as_it_changes() {
     let (game, size) = (load("markov-soccer"), (4096, 75));
     let truth = trial(&game, [Open("q-learning"), Open("uniform")], size).measure();
