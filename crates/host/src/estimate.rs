@@ -14,7 +14,7 @@ use sparring_arena::{
     AgentSpec, Ending, LIVE_LANES, Match, Own, Player, Record, Settings, Stop, Watch,
 };
 use sparring_game::{Info, Rng, Seat};
-use sparring_learn::Responder;
+use sparring_learn::Exploiter;
 use sparring_report::{LiveFolder, Metrics, Status, Summary};
 
 use crate::host::Notice;
@@ -146,8 +146,8 @@ impl Trial<'_> {
     async fn respond(&mut self, seat: Seat, frozen: &Own) -> Result<Own, Error> {
         let learner = match frozen.profile().wants_features {
             true => "fsp:model=mlp".parse::<Own>()?.player(None),
-            false => Player::new(Responder::profile(), |welcome, _| {
-                Ok(Box::new(Responder::new(welcome)))
+            false => Player::new(Exploiter::profile(), |welcome, _| {
+                Ok(Box::new(Exploiter::new(welcome)))
             }),
         };
         let players = seat.arrange(learner, frozen.player(None));

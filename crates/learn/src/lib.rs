@@ -3,16 +3,16 @@
 mod agent;
 pub mod classical;
 mod experience;
+mod exploiter;
 pub mod fsp;
 pub mod network;
 mod replay;
-mod responder;
 mod rows;
 mod scripted;
 
 pub use agent::{Agent, AgentError, Answer, Feedback, PolicyKind, Profile, Tick, Welcome};
 pub use experience::{Experience, Step, Steps};
+pub use exploiter::Exploiter;
 pub use replay::Replay;
-pub use responder::Responder;
 pub use rows::Rows;
 pub use scripted::{Script, Scripted};
