@@ -5,15 +5,15 @@ Both players reach the server through a proxy on loopback, which holds all bytes
 round trip each way. The prediction adds that round trip to the time of a tick with no delay.
 """
 
-import argparse
 import asyncio
 import json
-import os
 import secrets
 import tempfile
 from asyncio import StreamReader, StreamWriter
 from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import suppress
+
+import common
 
 
 async def relay(source: StreamReader, sink: StreamWriter, delay: float) -> None:
@@ -54,23 +54,20 @@ async def tick(binary: str, game: str, lanes: int, ticks: int, round_trip: float
 
 
 async def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    binary = os.environ.get("SPARRING_BIN", "target/release/sparring")
-    parser.add_argument("--sparring", default=binary)
+    parser = common.parser(__doc__)
     parser.add_argument("--game", default="markov-soccer")
     parser.add_argument("--ticks", type=int, default=300)
     parser.add_argument("--round-trip", type=float, default=50, metavar="MILLISECONDS")
     given = parser.parse_args()
 
-    print("| lanes | tick, no delay | tick, predicted | tick, measured | steps a second |")
-    print("|---|---|---|---|---|")
+    common.heading("lanes", "tick, no delay", "tick, predicted", "tick, measured", "steps a second")
     for lanes in 1024, 16_384, 65_536:
         near, far = [
-            1000 * await tick(given.sparring, given.game, lanes, given.ticks, delay / 1000)
+            1000 * await tick(str(given.binary), given.game, lanes, given.ticks, delay / 1000)
             for delay in (0, given.round_trip)
         ]
-        times = " | ".join(f"{time:.1f} ms" for time in (near, near + given.round_trip, far))
-        print(f"| {lanes:,} | {times} | {1000 * lanes / far:,.0f} |", flush=True)
+        times = (f"{time:.1f} ms" for time in (near, near + given.round_trip, far))
+        common.row(f"{lanes:,}", *times, f"{1000 * lanes / far:,.0f}")
 
 
 if __name__ == "__main__":

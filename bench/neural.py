@@ -8,14 +8,13 @@
 """
 
 import importlib
-import json
 import shlex
 import sys
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from common import ROOT, count, heading, measure, parser, row, scratch
+from common import ROOT, count, curve, heading, measure, parser, row, scratch
 
 REPEATS = 3
 STEPS = 500
@@ -71,10 +70,7 @@ def speed(binary: Path) -> None:
 
 
 def learn(binary: Path, label: str, marks: list[int], *arguments: str) -> None:
-    with scratch() as folder:
-        cost = measure(binary, "run", *arguments, "--steps", marks[-1], "--out", folder / "run")
-        lines = list(map(json.loads, (folder / "run/metrics.jsonl").read_text().splitlines()))
-    figures = (next(line for line in lines if line["steps"] >= mark)["nash_conv"] for mark in marks)
+    figures, cost = curve(binary, marks, *arguments)
     row(label, *(f"{figure:.3g}" for figure in figures), f"{cost.cpu:.0f}")
 
 
