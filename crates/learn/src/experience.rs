@@ -46,10 +46,11 @@ pub struct Steps<'a> {
     /// Every state met so far, those of this tick included.
     pub rows: &'a Rows,
     pub rewards: &'a [f64],
-    before: &'a [u32],
-    played: &'a [u32],
-    opponent: &'a [ActionId],
-    next: &'a [u32],
+    // The other fields of each `Step`, by column.
+    pub(crate) before: &'a [u32],
+    pub(crate) played: &'a [u32],
+    pub(crate) opponent: &'a [ActionId],
+    pub(crate) next: &'a [u32],
 }
 
 impl Steps<'_> {
@@ -119,16 +120,12 @@ impl Experience {
     /// An action for every lane. Given a row and its slots, `choose` returns one of the slots.
     #[inline]
     pub fn play(&mut self, mut choose: impl FnMut(usize, Range<usize>) -> usize) -> Vec<ActionId> {
-        let rows = &self.rows;
+        let (slots, slot_actions) = (self.rows.slot_finder(), self.rows.slot_actions());
         self.played.resize(self.now.len(), 0);
-        let lanes = self.now.iter().zip(&mut self.played);
-        lanes
-            .map(|(&row, played)| {
-                let slot = choose(row as usize, rows.slots(row as usize));
-                *played = slot as u32;
-                rows.slot_actions()[slot]
-            })
-            .collect()
+        for (&row, played) in self.now.iter().zip(&mut self.played) {
+            *played = choose(row as usize, slots(row as usize)) as u32;
+        }
+        self.played.iter().map(|&slot| slot_actions[slot as usize]).collect()
     }
 }
 

@@ -56,7 +56,14 @@ impl Rows {
     /// The row's slots, in ascending order of action.
     #[inline]
     pub fn slots(&self, row: usize) -> Range<usize> {
-        self.listing.first_slot[row] as usize..self.listing.first_slot[row + 1] as usize
+        self.slot_finder()(row)
+    }
+
+    /// The same for a hot loop, which then keeps the table's address in a register.
+    #[inline]
+    pub(crate) fn slot_finder(&self) -> impl Fn(usize) -> Range<usize> {
+        let first_slot = &self.listing.first_slot[..];
+        move |row| first_slot[row] as usize..first_slot[row + 1] as usize
     }
 
     /// The row of a state that has been met.
@@ -71,7 +78,13 @@ impl Rows {
 
     /// Replaces `out` with the rows of `states`, and adds those that are new.
     pub fn number(&mut self, states: &Observations, out: &mut Vec<u32>) -> Result<(), AgentError> {
-        out.resize(states.len(), 0);
+        let by_small_key = &self.by_small_key[..];
+        let small = |key: &StateKey| by_small_key.get(usize::try_from(key.0).ok()?).copied();
+        out.clear();
+        out.extend(states.keys.iter().map(|key| small(key).unwrap_or(Rows::END as u32)));
+        if !out.contains(&(Rows::END as u32)) {
+            return Ok(());
+        }
         for (position, (row, &key)) in out.iter_mut().zip(&states.keys).enumerate() {
             *row = match self.find(key) {
                 Some(row) => row as u32,

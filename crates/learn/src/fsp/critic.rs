@@ -1,6 +1,7 @@
 //! Estimates of the marginalized Q: the value of one's own action, with the opponent's averaged out.
 
 mod blind;
+mod prefetch;
 mod probed;
 mod sighted;
 

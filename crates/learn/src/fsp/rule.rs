@@ -39,11 +39,13 @@ impl Rule {
 
     pub(super) fn observe(&mut self, feedback: &Feedback) {
         self.ends = self.ends || feedback.outcomes.contains(&Outcome::Ended);
-        for &reward in feedback.rewards.iter().chain(self.ends.then_some(&0.0)) {
+        // Checking without a branch is vectorized, and the range seldom grows.
+        let (low, high) = self.range.unwrap_or((f64::INFINITY, f64::NEG_INFINITY));
+        let within = feedback.rewards.iter().fold(true, |all, &r| all & (low <= r) & (r <= high));
+        let news = if within { &[] } else { &feedback.rewards[..] };
+        for &reward in news.iter().chain(self.ends.then_some(&0.0)) {
             let (low, high) = self.range.get_or_insert((reward, reward));
-            if reward < *low || reward > *high {
-                (*low, *high) = (low.min(reward), high.max(reward));
-            }
+            (*low, *high) = (low.min(reward), high.max(reward));
         }
         if let (Some(constants), Some((low, high))) = (&mut self.schedule.theorem, self.range) {
             constants.largest_reward = constants.largest_reward.max(-low).max(high);

@@ -48,12 +48,23 @@ pub fn unpack_exactly<T: Pod>(
 
 pub fn unpack_outcomes(bytes: &[u8], lanes: usize) -> Result<Vec<Outcome>, Malformed> {
     let codes: Vec<u8> = unpack_exactly("outcomes", bytes, lanes)?;
-    let outcomes = bytemuck::checked::try_cast_slice(&codes).map(<[Outcome]>::to_vec);
-    outcomes.map_err(|_| Malformed("`outcomes` holds a byte that is no Outcome".to_owned()))
+    // Without an early exit, both passes are vectorized.
+    if codes.iter().fold(0, |most, &code| code.max(most)) > Outcome::Truncated as u8 {
+        return Err(Malformed("`outcomes` holds a byte that is no Outcome".to_owned()));
+    }
+    let outcome = |code| match code {
+        0 => Outcome::Continued,
+        1 => Outcome::Ended,
+        _ => Outcome::Truncated,
+    };
+    Ok(codes.into_iter().map(outcome).collect())
 }
 
 pub fn count_truncated(outcomes: &[Outcome]) -> usize {
-    outcomes.iter().filter(|&&outcome| outcome == Outcome::Truncated).count()
+    // Counting in bytes takes sixteen lanes at a time.
+    let count =
+        |few: &[Outcome]| few.iter().map(|&o| u8::from(o == Outcome::Truncated)).sum::<u8>();
+    outcomes.chunks(128).map(|few| usize::from(count(few))).sum()
 }
 
 impl From<Info> for proto::GameInfo {

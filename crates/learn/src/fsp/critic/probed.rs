@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::prefetch::prefetch;
+
 /// Open addressing, with the entries inline, so that a look-up most often costs one cache line.
 /// The order of the entries depends only on the order in which their keys first came.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -21,6 +23,11 @@ impl<K: Copy + Default + Eq + Into<u64>, V: Copy + Default> Probed<K, V> {
             place = self.search(key, new);
         }
         &mut self.places[place].1
+    }
+
+    #[inline]
+    pub fn prefetch(&self, key: K) {
+        prefetch(&self.places, self.home(key));
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (K, &mut V)> {

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use sparring_game::positions;
+use sparring_game::{ActionId, positions};
 
+use super::prefetch::{AHEAD, prefetch};
 use super::probed::Probed;
 use super::{Critic, Values};
 use crate::{AgentError, Rows, Steps};
@@ -18,7 +19,7 @@ use crate::{AgentError, Rows, Steps};
 /// joint action's first successor, which most often is its only one, is counted in its own 16 bytes.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Sighted {
-    /// By row, and then by the opponent's action, counted from 1.
+    /// By row, and then by the [`key`] of the opponent's action.
     columns: Vec<Probed<u32, Column>>,
     cells: Vec<Cell>,
     /// By row, and then by [`transition`]: the steps that led elsewhere than their cell's first.
@@ -61,6 +62,11 @@ fn split(word: u64) -> (u64, usize) {
     (word >> ROW_BITS, (word % (1 << ROW_BITS)) as usize)
 }
 
+/// A column's key, which is never 0.
+fn key(opponent: ActionId) -> u32 {
+    u32::from(opponent.0) + 1
+}
+
 /// A key that is never 0, and that [`split`] takes apart.
 fn transition(column: u32, own: usize, next: usize) -> u64 {
     (u64::from(column) << u16::BITS | own as u64) << ROW_BITS | next as u64
@@ -84,15 +90,21 @@ impl Sighted {
     fn locate(&mut self, steps: Steps) -> Result<(), AgentError> {
         let (columns, mut cells) = (&mut self.columns[..], self.cells.len());
         self.scratch.cells.resize(steps.rewards.len(), 0);
-        for (step, cell) in steps.iter().zip(&mut self.scratch.cells) {
-            let (row, rows, cells) = (step.row, steps.rows, &mut cells);
-            let column = columns[row].entry(u32::from(step.opponent.0) + 1, move || {
+        let (rows, Steps { before, played, opponent, .. }) = (steps.rows, steps);
+        let lanes = before.iter().zip(played).zip(opponent).zip(&mut self.scratch.cells);
+        for (lane, (((&row, &slot), &action), cell)) in lanes.enumerate() {
+            if let Some((&row, &action)) = before.get(lane + AHEAD).zip(opponent.get(lane + AHEAD))
+            {
+                columns[row as usize].prefetch(key(action));
+            }
+            let (row, cells) = (row as usize, &mut cells);
+            let column = columns[row].entry(key(action), move || {
                 let slots = rows.slots(row);
                 *cells += slots.len();
                 Column { offset: (*cells as u32).wrapping_sub(slots.end as u32), recent: 0 }
             });
             column.recent += 1;
-            *cell = column.cell(step.slot);
+            *cell = column.cell(slot as usize);
         }
         if cells + self.detour_count > Sighted::LIMIT {
             let limit = Sighted::LIMIT;
@@ -138,12 +150,14 @@ impl Critic for Sighted {
 
         // No branch depends on a cell, so the processor can wait for many cells at once.
         let (cells, at) = (&mut self.cells[..], &self.scratch.cells[..]);
-        let unusual = positions(steps.iter().zip(at).map(|(step, &at)| {
-            let cell = &mut cells[at as usize];
-            let (count, next) = split(cell.usual);
-            let usual = (count > 0) & (next == step.next);
+        let lanes = at.iter().zip(steps.next).zip(steps.rewards).enumerate();
+        let unusual = positions(lanes.map(|(lane, ((&cell, &next), reward))| {
+            at.get(lane + AHEAD).inspect(|&&later| prefetch(cells, later as usize));
+            let cell = &mut cells[cell as usize];
+            let (count, first) = split(cell.usual);
+            let usual = (count > 0) & (first == next as usize);
             cell.usual += u64::from(usual) << ROW_BITS;
-            cell.reward_sum += step.reward;
+            cell.reward_sum += reward;
             !usual
         }));
         for lane in unusual {
@@ -155,8 +169,8 @@ impl Critic for Sighted {
                 cell.usual += 1 << ROW_BITS;
             } else {
                 let own = step.slot - steps.rows.slots(step.row).start;
-                let key = transition(u32::from(step.opponent.0) + 1, own, step.next);
-                *self.detours[step.row].entry(key, || {
+                let detour = transition(key(step.opponent), own, step.next);
+                *self.detours[step.row].entry(detour, || {
                     self.transitions[step.row] += 1;
                     self.detour_count += 1;
                     0
@@ -202,7 +216,7 @@ impl Critic for Sighted {
 #[cfg(test)]
 mod tests {
     use sparring_game::simulator::Outcome;
-    use sparring_game::{ActionId, Observations, StateKey};
+    use sparring_game::{Observations, StateKey};
 
     use super::*;
     use crate::fsp::critic::Blind;
