@@ -48,9 +48,22 @@ pub fn explore(policy: &[f64], epsilon: f64) -> impl Iterator<Item = f64> {
     policy.iter().map(move |p| (1.0 - epsilon) * p + floor)
 }
 
+/// Lifts every energy to at most `depth` below the highest.
+pub fn raise_to_depth(energy: &mut [f64], depth: f64) {
+    let floor = energy.iter().copied().fold(f64::NEG_INFINITY, f64::max) - depth;
+    energy.iter_mut().for_each(|energy| *energy = energy.max(floor));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_energies_below_the_depth_are_raised() {
+        let mut energy = [5.0, -10.0, -4000.0];
+        raise_to_depth(&mut energy, 20.0);
+        assert_eq!(energy, [5.0, -10.0, -15.0]);
+    }
 
     #[test]
     fn an_expectation_weighs_values_by_probability() {

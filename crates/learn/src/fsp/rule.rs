@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use sparring_game::simulator::Outcome;
 
-use super::equations::{clip, energy_step, entropy, explore, softmax};
+use super::equations::{clip, energy_step, entropy, explore, raise_to_depth, softmax};
 use super::{Progress, Rates, Schedule};
 use crate::Feedback;
 
@@ -111,6 +111,9 @@ impl Rule {
             let rates = self.schedule.rates(*progress, self.scale());
             let Rates { alpha, lambda, epsilon, weight } = rates;
             self.step(energy, advantage, rates);
+            if let Some(depth) = self.schedule.depth(*progress) {
+                raise_to_depth(energy, depth);
+            }
 
             policy.copy_from_slice(energy);
             if self.schedule.theorem.is_none() {

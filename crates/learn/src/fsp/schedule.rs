@@ -62,6 +62,12 @@ impl Schedule {
         }
     }
 
+    /// How far an energy may lie below the highest. Left alone it sinks in proportion to `1/λ`, so
+    /// late in a run an action that is needed again would be missing for thousands of updates.
+    pub fn depth(&self, progress: Progress) -> Option<f64> {
+        (self.theorem.is_none() && progress.updates >= 6400.0).then_some(20.0)
+    }
+
     /// The number of samples that a state with so many legal actions waits for.
     pub fn wait(&self, progress: Progress, actions: usize) -> u32 {
         let tau = progress.tau();
