@@ -33,7 +33,7 @@ class Instant:
 def main() -> None:
     parser = common.parser(__doc__)
     parser.add_argument("--game", default="markov-soccer")
-    parser.add_argument("--steps", default="100M")
+    parser.add_argument("--steps", default="50M")
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     opponents = "uniform", "exec:" + shlex.join([sys.executable, __file__, AS_OPPONENT])

@@ -20,7 +20,7 @@ PEERS = ROOT / "bench/peers.py"
 REPEATS = 3
 CPU_BUDGETS, STEP_BUDGET = (1, 10), 100_000
 # States, and two lengths of run, which show whether memory grows with the steps.
-SIZES = ((1_000, "10M", "100M"), (10_000, "30M", "300M"), (100_000, "100M"), (1_000_000, "50M"))
+SIZES = ((1_000, "10M", "100M"), (10_000, "30M", "200M"), (100_000, "50M"), (1_000_000, "30M"))
 LANES = (1, 16, 256, 1_024, 4_096, 16_384, 65_536)
 
 
