@@ -35,8 +35,7 @@ class Cost:
     wall: float
     megabytes: float
     """The peak of the largest process."""
-    side_cpu: float
-    """Of the command's own threads apart from the first: in a server, all that is not play."""
+    log: str
 
     @property
     def json(self) -> Any:
@@ -44,28 +43,22 @@ class Cost:
 
 
 def measure(*command: Word, keep_output: bool = True) -> Cost:
-    """Runs a command that must succeed. It reads /proc, so it needs Linux."""
+    """Runs a command that must succeed."""
     words = [str(word) for word in command]
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         began = time.perf_counter()
         stdout = output if keep_output else subprocess.DEVNULL
-        process = subprocess.Popen(words, stdout=stdout, stderr=errors)
-        os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
-        wall, own = time.perf_counter() - began, f"/proc/{process.pid}"
-        side_cpu = cpu_of(own) - cpu_of(f"{own}/task/{process.pid}")
+        environment = {**os.environ, "RUST_LOG": "sparring_host=info"}
+        process = subprocess.Popen(words, stdout=stdout, stderr=errors, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         errors.seek(0)
         if process.returncode != 0:
             sys.exit(f"{' '.join(words)} failed:\n{errors.read()}")
         cpu, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
-        return Cost(output.read().strip(), cpu, wall, megabytes, side_cpu)
-
-
-def cpu_of(task: str) -> float:
-    fields = Path(task, "stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return Cost(output.read().strip(), cpu, wall, megabytes, errors.read())
 
 
 @contextmanager

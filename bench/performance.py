@@ -4,10 +4,11 @@
     cargo build --release && pip install ./python -r bench/requirements.txt
     python3 bench/performance.py
 
-Run it on Linux, on an idle machine. All parts together need 16 GB of memory.
+Run it on Linux, on an idle machine. The largest game needs 20 GB of memory.
 """
 
 import json
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -20,7 +21,7 @@ PEERS = ROOT / "bench/peers.py"
 REPEATS = 3
 CPU_BUDGETS, STEP_BUDGET = (1, 10), 100_000
 # States, and two lengths of run, which show whether memory grows with the steps.
-SIZES = ((1_000, "10M", "100M"), (10_000, "30M", "200M"), (100_000, "50M"), (1_000_000, "30M"))
+SIZES = ((1_000, "10M", "100M"), (10_000, "30M", "200M"), (100_000, "100M"), (1_000_000, "1000M"))
 LANES = (1, 16, 256, 1_024, 4_096, 16_384, 65_536)
 
 
@@ -90,13 +91,14 @@ def our_gaps(binary: Path, *match: Word) -> list[str]:
 
 def states(binary: Path) -> None:
     """Growth with the states of `random`, in three processes."""
-    columns = ("steps per second", "per CPU-second", "largest process", "evaluating and saving")
+    columns = ("steps per second", "per CPU-second", "largest process", "evaluating")
     heading("states", "steps", *columns)
     for size, *lengths in SIZES:
         for steps in lengths:
             cost = run(binary, f"random:states={size}", "--steps", steps)
             rates = (count(cost.json["steps"] / seconds) for seconds in (cost.wall, cost.cpu))
-            share = f"{cost.side_cpu:.1f} s, {cost.side_cpu / cost.cpu:.0%}"
+            took = sum(map(float, re.findall(r"evaluated steps=\d+ took=(\S+)", cost.log)))
+            share = f"{took:.1f} s of {cost.wall:.0f} s: {took / cost.wall:.0%}"
             row(f"{size:,}", steps, *rates, f"{cost.megabytes:,.0f} MB", share)
 
 

@@ -46,7 +46,7 @@ impl Directory {
     pub fn observe(&self, numbers: Range<usize>, seat: Seat, with_features: bool) -> Observations {
         match self {
             Directory::Table(table) => {
-                table.observe(&table.masks(seat).keys[numbers], seat, with_features)
+                table.observe(table.masks(seat).keys[numbers].to_vec(), seat, with_features)
             }
             Directory::Census(census) => {
                 let mut states = no_rows_like(&census.states[seat]);
@@ -88,7 +88,7 @@ impl Census {
     pub(crate) fn enroll(&mut self, batch: &Batch) -> Result<Vec<StateKey>, FaultKind> {
         let known = self.numbers.len();
         if known == 0 {
-            self.states = batch.now.each_ref().map(no_rows_like);
+            self.states = batch.now.each_ref().map(|view| no_rows_like(view));
         }
         for views in [&batch.cut, &batch.now] {
             for (row, &key) in views[0].keys.iter().enumerate() {

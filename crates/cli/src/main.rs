@@ -2,6 +2,7 @@
 
 mod commands;
 mod exit;
+mod heap;
 mod options;
 mod progress;
 mod scoreboard;
@@ -26,6 +27,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    heap::keep_freed_memory();
     let cli = Cli::parse();
     let filter = EnvFilter::builder().with_default_directive(tracing::Level::WARN.into());
     tracing_subscriber::fmt()

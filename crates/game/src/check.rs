@@ -181,7 +181,7 @@ fn identify(
         let states = names.iter().map(number).collect::<Result<Vec<_>, _>>()?;
         let keys: Vec<_> = states.iter().map(|&state| StateKey(state as u64)).collect();
         for seat in Seat::BOTH {
-            let expected = table.observe(&keys, seat, true);
+            let expected = table.observe(keys.clone(), seat, true);
             let same =
                 expected.legal == seen[seat].legal && expected.features == seen[seat].features;
             ensure!(same, "a simulator shows {seat} the wrong actions or features");

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ActionId, Seat, StateKey};
 
+/// The largest reward in absolute value. It leaves room for a learner to sum and square rewards.
+pub const REWARD_LIMIT: f64 = 1e100;
+
 /// What everyone may know about a game before it starts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Info {

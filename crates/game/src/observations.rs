@@ -45,12 +45,13 @@ impl Observations {
 
     /// The first row whose action is not legal.
     pub fn first_illegal(&self, actions: &[ActionId]) -> Option<usize> {
-        let illegal = |(mask, &action): (Mask, &ActionId)| !mask.allows(action);
-        match self.mask_len {
-            // Knowing the length makes this twice as fast, and most games have few actions.
-            1 => self.legal.chunks_exact(1).map(Mask).zip(actions).position(illegal),
-            _ => self.masks().zip(actions).position(illegal),
+        // Most games have few actions, and allow them all. That takes two vectorized passes.
+        let highest = actions.iter().fold(0, |highest, action| action.0.max(highest));
+        let everywhere = || self.legal.iter().fold(u8::MAX, |all, mask| all & mask);
+        if self.mask_len == 1 && u32::from(highest) < everywhere().trailing_ones() {
+            return None;
         }
+        self.masks().zip(actions).position(|(mask, &action)| !mask.allows(action))
     }
 
     pub fn features(&self, row: usize) -> &[f32] {

@@ -3,6 +3,8 @@
 mod direct;
 mod tabular;
 
+use std::sync::Arc;
+
 use bytemuck::{CheckedBitPattern, NoUninit};
 use serde::{Deserialize, Serialize};
 
@@ -85,7 +87,7 @@ pub struct Batch {
     pub rewards: Vec<f64>,
     pub outcomes: Vec<Outcome>,
     /// By seat, the state that each lane is in: a new episode's first unless the old continued.
-    pub now: [Observations; 2],
+    pub now: [Arc<Observations>; 2],
     /// By seat, the true successors of the truncated lanes, in the order of the lanes.
-    pub cut: [Observations; 2],
+    pub cut: [Arc<Observations>; 2],
 }

@@ -214,9 +214,9 @@ impl Table {
     }
 
     /// What the seat sees in each of these states.
-    pub fn observe(&self, states: &[StateKey], seat: Seat, with_features: bool) -> Observations {
+    pub fn observe(&self, keys: Vec<StateKey>, seat: Seat, with_features: bool) -> Observations {
         let all = &self.masks[seat];
-        let rows = states.iter().map(|key| key.0 as usize);
+        let rows = keys.iter().map(|key| key.0 as usize);
         let legal = match all.mask_len {
             // A copy of unknown length costs a call per row, which most games need not pay.
             1 => rows.clone().map(|state| all.legal[state]).collect(),
@@ -226,11 +226,11 @@ impl Table {
             }),
         };
         let feature_len = if with_features { self.info.features } else { 0 };
-        let mut features = vec![0.0; states.len() * feature_len];
+        let mut features = vec![0.0; keys.len() * feature_len];
         for (out, state) in features.chunks_mut(feature_len.max(1)).zip(rows) {
             self.model.features(self.model_keys[state], out);
         }
-        Observations { keys: states.to_vec(), legal, mask_len: all.mask_len, features, feature_len }
+        Observations { keys, legal, mask_len: all.mask_len, features, feature_len }
     }
 
     /// The key and the seat's legal actions of every state.

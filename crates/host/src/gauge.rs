@@ -7,6 +7,7 @@ mod regret;
 use sparring_arena::{AgentSpec, Round, Settings, Watch};
 use sparring_game::{Policy, Table};
 use sparring_report::Metrics;
+use sparring_solve::Evaluation;
 
 use crate::plan::Plan;
 
@@ -14,6 +15,8 @@ use crate::plan::Plan;
 pub(crate) struct Standing<'a> {
     /// By the slots of the table, if there is one. `None` for an agent that gives no policy.
     pub policies: [Option<&'a Policy>; 2],
+    /// Of the two together, given both and a table.
+    pub exact: Option<&'a Evaluation>,
     /// No evaluation follows, unless the run is resumed.
     pub last: bool,
 }

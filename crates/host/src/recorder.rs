@@ -9,8 +9,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use sparring_arena::{Checkpoint, Ending, Record, Results};
-use sparring_game::{Info, Policy, Seat};
+use sparring_game::{Info, Policy, Seat, Table};
 use sparring_report::{LiveFolder, Metrics};
+use sparring_solve::evaluate;
 use tokio::sync::{mpsc, oneshot};
 
 use crate::Error;
@@ -18,7 +19,7 @@ use crate::gauge::{Gauge, Standing};
 use crate::host::{Audience, Notice};
 use crate::results::write_results;
 use crate::saved::{Identity, Saved};
-use crate::showcase::Showcase;
+use crate::showcase::{Exhibit, Showcase};
 use crate::venue::Scribe;
 
 /// How many records may wait before the match does. Each can be as large as two policies.
@@ -28,6 +29,7 @@ const BACKLOG: usize = 4;
 pub(crate) struct Desk {
     pub folder: Arc<LiveFolder>,
     pub game: Info,
+    pub table: Option<Arc<Table>>,
     pub identity: Identity,
     pub gauges: Vec<Box<dyn Gauge>>,
     pub showcase: Showcase,
@@ -116,7 +118,7 @@ impl Desk {
     }
 
     fn measure(&mut self, results: Results, seconds: f64, last: bool) -> Result<Metrics, Error> {
-        let Results { steps, mut answers } = results;
+        let (Results { steps, mut answers }, began) = (results, Instant::now());
         let mut metrics = Metrics { steps, seconds, ..Metrics::default() };
         let policies = Seat::BOTH.map(|seat| {
             let answer = answers[seat].take()?;
@@ -126,11 +128,21 @@ impl Desk {
             }
             Some(Policy { seat, probabilities: answer.probabilities })
         });
-        let standing = Standing { policies: policies.each_ref().map(Option::as_ref), last };
+        let exact = match (&self.table, &policies) {
+            (Some(table), [Some(one), Some(two)]) => Some(evaluate(table, [one, two])),
+            _ => None,
+        };
+        let standing = Standing {
+            policies: policies.each_ref().map(Option::as_ref),
+            exact: exact.as_ref(),
+            last,
+        };
         self.gauges.iter_mut().for_each(|gauge| gauge.measure(&standing, &mut metrics));
+        tracing::info!(steps, took = began.elapsed().as_secs_f64(), "evaluated");
         self.folder.append_metrics(&metrics)?;
         (self.audience)(Notice::Measured(&metrics));
-        if self.showcase.note(steps, seconds, policies) && !last {
+        let occupancy = exact.map(|exact| exact.occupancy).unwrap_or_default();
+        if self.showcase.note(Exhibit { steps, policies, occupancy }, seconds) && !last {
             self.showcase.show(&self.folder, &self.game, None);
         }
         Ok(metrics)

@@ -197,7 +197,15 @@ impl Run {
         let (folder, audience) = (self.folder.clone(), host.audience.clone());
         let agents = settings.profiles.each_ref().map(|profile| profile.name.as_str());
         let showcase = Showcase::new(&game, table.clone(), agents, config.seed);
-        let desk = Desk { folder, game: game.clone(), identity, gauges, showcase, audience };
+        let desk = Desk {
+            folder,
+            game: game.clone(),
+            table: table.clone(),
+            identity,
+            gauges,
+            showcase,
+            audience,
+        };
         let recorder = Recorder::start(desk, saved.as_ref())?;
 
         let contest = Match::new(settings, table, saved.map(|saved| saved.checkpoint));

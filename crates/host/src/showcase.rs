@@ -28,6 +28,14 @@ pub(crate) fn publish(folder: &LiveFolder, change: impl FnOnce(&mut Snapshot)) {
     }
 }
 
+/// What a scene is made from.
+pub(crate) struct Exhibit {
+    pub steps: u64,
+    pub policies: [Option<Policy>; 2],
+    /// By state; empty unless both policies were evaluated in a table.
+    pub occupancy: Vec<f64>,
+}
+
 /// Turns some evaluations into the snapshot's scene, on the recorder's thread.
 pub(crate) struct Showcase {
     table: Option<Arc<Table>>,
@@ -35,8 +43,8 @@ pub(crate) struct Showcase {
     /// What every scene has.
     blank: Scene,
     equilibrium_value: OnceCell<Option<f64>>,
-    /// The steps and results of the latest evaluation, until it is shown.
-    waiting: Option<(u64, [Option<Policy>; 2])>,
+    /// The latest evaluation, until it is shown.
+    waiting: Option<Exhibit>,
     /// When the next is due, in the run's seconds.
     due: Option<f64>,
 }
@@ -54,21 +62,21 @@ impl Showcase {
     }
 
     /// Takes an evaluation, and tells whether it is time to show it.
-    pub fn note(&mut self, steps: u64, seconds: f64, policies: [Option<Policy>; 2]) -> bool {
-        self.waiting = Some((steps, policies));
+    pub fn note(&mut self, exhibit: Exhibit, seconds: f64) -> bool {
+        self.waiting = Some(exhibit);
         self.due.get_or_insert(seconds + REFRESH);
         self.due.take_if(|due| seconds >= *due).is_some()
     }
 
     /// Shows the latest evaluation. Without a table, only an ending has a `directory` of states.
     pub fn show(&mut self, folder: &LiveFolder, game: &Info, directory: Option<&Directory>) {
-        let Some((steps, policies)) = self.waiting.take() else { return };
+        let Some(Exhibit { steps, policies, occupancy }) = self.waiting.take() else { return };
         let policies =
             policies.each_ref().map(|p| p.as_ref().filter(|p| !p.probabilities.is_empty()));
         let mut scene = Scene { steps, ..self.blank.clone() };
         if let Some(table) = &self.table {
             scene.equilibrium_value = *self.equilibrium_value.get_or_init(|| value_if_cheap(table));
-            scene.policies = scene::notable_states(table, policies);
+            scene.policies = scene::notable_states(table, policies, &occupancy);
             scene.episode = scene::episode(table, policies, self.seed);
         } else if let Some(directory) = directory {
             scene.policies = scene::early_states(game, directory, policies);

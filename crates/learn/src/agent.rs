@@ -1,6 +1,7 @@
 //! What a match says to an agent, and what it asks of it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sparring_game::simulator::Outcome;
@@ -91,7 +92,7 @@ pub struct Tick {
     /// any actions that the agent still remembers were never played.
     pub feedback: Option<Feedback>,
     /// The state of every lane.
-    pub now: Observations,
+    pub now: Arc<Observations>,
     /// The match ends here: this tick delivers feedback, and its actions are not played.
     pub last: bool,
 }
@@ -106,7 +107,7 @@ pub struct Feedback {
     /// The opponent's actions; empty in blind play.
     pub opponent: Vec<ActionId>,
     /// The true successors of the truncated lanes, in the order of the lanes.
-    pub cut: Observations,
+    pub cut: Arc<Observations>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -94,8 +94,7 @@ impl Agent for Learner {
                 let limit = format!("a table, which holds {ENTRY_LIMIT} action values");
                 return Err(AgentError(format!("the game is too large for {limit}")));
             }
-            let own = step.slot - steps.rows.slots(step.row).start;
-            if stage.sample(own, column, step.reward + self.discount * values[step.next]) {
+            if stage.sample(step.rank, column, step.reward + self.discount * values[step.next]) {
                 due.push(step.row);
             }
         }
@@ -108,7 +107,7 @@ impl Agent for Learner {
             values[row] = maximin(&mut self.solver, &matrix, greedy);
             played[slots].iter_mut().zip(explore(greedy, epsilon)).for_each(|(old, p)| *old = p);
         }
-        Ok(self.experience.play(|_, slots| slots.start + self.rng.draw(&played[slots])))
+        Ok(self.experience.play(|rows, row| self.rng.draw(&played[rows.slots(row)])))
     }
 
     fn policy(&mut self, kind: PolicyKind, states: &Observations) -> Option<Answer> {

@@ -1,9 +1,9 @@
 //! Turns ticks into the steps that a tabular agent learns from.
 
 use std::hint::select_unpredictable;
-use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use sparring_game::hot::positions;
 use sparring_game::simulator::Outcome;
 use sparring_game::{ActionId, Observations};
 
@@ -16,9 +16,9 @@ use crate::{AgentError, Rows, Tick};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Experience {
     rows: Rows,
-    /// By lane: the row that it is in, and the slot that was last played.
+    /// By lane: the row that it is in, and the rank of the slot that was last played.
     now: Vec<u32>,
-    played: Vec<u32>,
+    ranks: Vec<u16>,
     /// The row before the latest step and its successor, by lane, and the rows that were cut.
     #[serde(skip)]
     before: Vec<u32>,
@@ -33,6 +33,8 @@ pub struct Experience {
 pub struct Step {
     pub row: usize,
     pub slot: usize,
+    /// The slot's position among those of the row.
+    pub rank: usize,
     /// The opponent's action; 0 in blind play.
     pub opponent: ActionId,
     pub reward: f64,
@@ -48,17 +50,19 @@ pub struct Steps<'a> {
     pub rewards: &'a [f64],
     // The other fields of each `Step`, by column.
     pub(crate) before: &'a [u32],
-    pub(crate) played: &'a [u32],
+    pub(crate) ranks: &'a [u16],
     pub(crate) opponent: &'a [ActionId],
     pub(crate) next: &'a [u32],
 }
 
 impl Steps<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, lane: usize) -> Step {
+        let (row, rank) = (self.before[lane] as usize, usize::from(self.ranks[lane]));
         Step {
-            row: self.before[lane] as usize,
-            slot: self.played[lane] as usize,
+            row,
+            slot: self.rows.slots(row).start + rank,
+            rank,
             opponent: self.opponent.get(lane).copied().unwrap_or_default(),
             reward: self.rewards[lane],
             next: self.next[lane] as usize,
@@ -69,8 +73,8 @@ impl Steps<'_> {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Step> {
         // With columns of one length, the compiler drops the checks of their bounds.
         let lanes = self.rewards.len();
-        let (before, played) = (&self.before[..lanes], &self.played[..lanes]);
-        let steps = Steps { before, played, next: &self.next[..lanes], ..*self };
+        let (before, ranks) = (&self.before[..lanes], &self.ranks[..lanes]);
+        let steps = Steps { before, ranks, next: &self.next[..lanes], ..*self };
         (0..lanes).map(move |lane| steps.get(lane))
     }
 }
@@ -94,54 +98,56 @@ impl Experience {
         if let Some(feedback) = &tick.feedback {
             (rewards, opponent) = (&feedback.rewards, &feedback.opponent);
             self.rows.number(&feedback.cut, &mut self.cut)?;
-            let truncated = self.find_successors(&feedback.outcomes);
-            let lengths = [self.played.len(), rewards.len(), feedback.outcomes.len()];
-            if lengths != [self.now.len(); 3] || truncated != feedback.cut.len() {
+            let lengths = [self.ranks.len(), rewards.len(), feedback.outcomes.len()];
+            if lengths != [self.now.len(); 3]
+                || self.find_successors(&feedback.outcomes) != feedback.cut.len()
+            {
                 return Err(AgentError("the feedback does not fit the actions played".to_owned()));
             }
         }
-        let Experience { rows, before, played, next, .. } = self;
-        Ok(Steps { rows, rewards, before, played, opponent, next })
+        let Experience { rows, before, ranks, next, .. } = self;
+        Ok(Steps { rows, rewards, before, ranks, opponent, next })
     }
 
     /// Returns the number of truncated lanes. Outcomes are random, so none of this branches.
     fn find_successors(&mut self, outcomes: &[Outcome]) -> usize {
         self.cut.push(Rows::END as u32);
         let (cut, mut truncated) = (&self.cut[..], 0);
-        self.next.extend(outcomes.iter().zip(&self.now).map(|(&outcome, &now)| {
-            let cut = cut[truncated.min(cut.len() - 1)];
-            truncated += usize::from(outcome == Outcome::Truncated);
-            let over = select_unpredictable(outcome == Outcome::Ended, Rows::END as u32, cut);
-            select_unpredictable(outcome == Outcome::Continued, now, over)
-        }));
+        self.next.extend(&self.now);
+        for lane in positions(outcomes.iter().map(|&outcome| outcome != Outcome::Continued)) {
+            let (ended, cut) =
+                (outcomes[lane] == Outcome::Ended, cut[truncated.min(cut.len() - 1)]);
+            self.next[lane] = select_unpredictable(ended, Rows::END as u32, cut);
+            truncated += usize::from(!ended);
+        }
         truncated
     }
 
-    /// An action for every lane. Given a row and its slots, `choose` returns one of the slots.
+    /// An action for every lane. Given a row, `choose` returns the rank of one of its slots.
     #[inline]
-    pub fn play(&mut self, mut choose: impl FnMut(usize, Range<usize>) -> usize) -> Vec<ActionId> {
-        let (slots, slot_actions) = (self.rows.slot_finder(), self.rows.slot_actions());
-        self.played.resize(self.now.len(), 0);
-        for (&row, played) in self.now.iter().zip(&mut self.played) {
-            *played = choose(row as usize, slots(row as usize)) as u32;
-        }
-        self.played.iter().map(|&slot| slot_actions[slot as usize]).collect()
+    pub fn play(&mut self, mut choose: impl FnMut(&Rows, usize) -> usize) -> Vec<ActionId> {
+        let Experience { rows, now, ranks, .. } = self;
+        ranks.clear();
+        ranks.extend(now.iter().map(|&row| choose(rows, row as usize) as u16));
+        rows.actions(now, ranks)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use sparring_game::StateKey;
 
     use super::*;
     use crate::Feedback;
 
-    fn states(keys: &[u64]) -> Observations {
+    fn states(keys: &[u64]) -> Arc<Observations> {
         let mut states = Observations::new(4, 0);
         for &key in keys {
             states.push(StateKey(key), [ActionId(1), ActionId(3)]);
         }
-        states
+        states.into()
     }
 
     fn second_tick() -> Tick {
@@ -159,7 +165,7 @@ mod tests {
         let mut experience = Experience::default();
         let first = Tick { feedback: None, now: states(&[10, 20, 20]), last: false };
         assert_eq!(experience.observe(&first).unwrap().iter().len(), 0);
-        assert_eq!(experience.play(|_, slots| slots.end - 1), [ActionId(3); 3]);
+        assert_eq!(experience.play(|rows, row| rows.slots(row).len() - 1), [ActionId(3); 3]);
 
         let second = second_tick();
         let steps = experience.observe(&second).unwrap();

@@ -21,6 +21,9 @@ pub struct Rows {
     by_small_key: Vec<u32>,
     #[serde(skip)]
     by_large_key: FxHashMap<StateKey, u32>,
+    /// In some row an action's id is not its rank.
+    #[serde(skip)]
+    has_gaps: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -56,14 +59,18 @@ impl Rows {
     /// The row's slots, in ascending order of action.
     #[inline]
     pub fn slots(&self, row: usize) -> Range<usize> {
-        self.slot_finder()(row)
+        self.listing.first_slot[row] as usize..self.listing.first_slot[row + 1] as usize
     }
 
-    /// The same for a hot loop, which then keeps the table's address in a register.
-    #[inline]
-    pub(crate) fn slot_finder(&self) -> impl Fn(usize) -> Range<usize> {
-        let first_slot = &self.listing.first_slot[..];
-        move |row| first_slot[row] as usize..first_slot[row + 1] as usize
+    /// In each of the rows, the action of the slot with that rank.
+    pub fn actions(&self, rows: &[u32], ranks: &[u16]) -> Vec<ActionId> {
+        let action = |(&row, &rank): (&u32, &u16)| {
+            self.slot_actions()[self.slots(row as usize).start + usize::from(rank)]
+        };
+        match self.has_gaps {
+            true => rows.iter().zip(ranks).map(action).collect(),
+            false => ranks.iter().copied().map(ActionId).collect(),
+        }
     }
 
     /// The row of a state that has been met.
@@ -133,7 +140,8 @@ impl Rows {
     }
 
     fn index(&mut self, row: usize) {
-        let key = self.key(row);
+        let (key, slots) = (self.key(row), self.slots(row));
+        self.has_gaps |= self.slot_actions()[slots.end - 1].index() + 1 != slots.len();
         if key.0 < Rows::STATE_LIMIT as u64 {
             let len = self.by_small_key.len().max(key.0 as usize + 1);
             self.by_small_key.resize(len, Rows::END as u32);
@@ -152,7 +160,8 @@ impl Default for Rows {
 
 impl From<Listing> for Rows {
     fn from(listing: Listing) -> Rows {
-        let mut rows = Rows { listing, by_small_key: Vec::new(), by_large_key: Default::default() };
+        let (by_small_key, by_large_key, has_gaps) = Default::default();
+        let mut rows = Rows { listing, by_small_key, by_large_key, has_gaps };
         (1..rows.count()).for_each(|row| rows.index(row));
         rows
     }

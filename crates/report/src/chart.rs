@@ -8,7 +8,7 @@ use maud::{Markup, PreEscaped, html};
 
 use crate::words;
 use axis::Axis;
-pub use axis::{Scale, extremes};
+pub use axis::Scale;
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, less those that would vanish
 /// on white or on black.

@@ -1,4 +1,4 @@
-//! The envelope of a checkpoint: a magic line, a version, the contents, and a CRC-32 of them all.
+//! The envelope of a checkpoint: a magic line, a version, the contents, and a CRC-32C of them all.
 
 use std::io::{self, Write};
 
@@ -10,17 +10,17 @@ const MAGIC: &[u8] = b"sparring checkpoint\n";
 type Current = Version<1>;
 
 pub fn seal(contents: &[u8], out: &mut dyn Write) -> io::Result<()> {
-    let mut sum = crc32fast::Hasher::new();
+    let mut sum = 0;
     for part in [MAGIC, &u32::from(Current::default()).to_le_bytes(), contents] {
-        sum.update(part);
+        sum = crc32c::crc32c_append(sum, part);
         out.write_all(part)?;
     }
-    out.write_all(&sum.finalize().to_le_bytes())
+    out.write_all(&sum.to_le_bytes())
 }
 
 pub fn unseal(file: &[u8]) -> Result<&[u8], String> {
     let whole =
-        file.split_last_chunk().filter(|(body, sum)| crc32fast::hash(body).to_le_bytes() == **sum);
+        file.split_last_chunk().filter(|(body, sum)| crc32c::crc32c(body).to_le_bytes() == **sum);
     let parts = whole.and_then(|(body, _)| body.strip_prefix(MAGIC)?.split_first_chunk());
     let (version, contents) = parts.ok_or("the checkpoint is damaged: its checksum is wrong")?;
     Current::try_from(u32::from_le_bytes(*version)).map(|_| contents)

@@ -34,6 +34,11 @@ impl Rows {
         self.exits.len()
     }
 
+    /// The entries of all rows together.
+    pub fn moves(&self) -> usize {
+        self.targets.len()
+    }
+
     #[inline]
     pub fn add(&mut self, target: usize, chance: f64) {
         self.targets.push(target as u32);
@@ -184,7 +189,7 @@ fn race(
             return solved;
         }
         sweeps *= 4;
-        if let Some(factors) = Factors::within(rows, sweeps * rows.targets.len() / 4) {
+        if let Some(factors) = Factors::within(rows, sweeps * rows.moves() / 4) {
             return substitute(factors);
         }
     }

@@ -1,11 +1,12 @@
 //! What given policies are worth, and what could be won against them.
 
 use serde::{Deserialize, Serialize};
+use sparring_game::numbers::entropy;
 use sparring_game::{Policy, Seat, Table};
 
-use crate::Process;
 use crate::chain::Chain;
 use crate::improve::Plan;
+use crate::{Process, mixing};
 
 /// Seat 1's expected return from the game's start.
 pub fn value(table: &Table, policies: [&Policy; 2]) -> f64 {
@@ -82,7 +83,7 @@ pub(crate) fn from_start(table: &Table, values: &[f64]) -> f64 {
     table.start().iter().map(|&(state, chance)| chance * values[state]).sum::<f64>() + 0.0
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Evaluation {
     /// Seat 1's expected return.
     pub value: f64,
@@ -90,37 +91,36 @@ pub struct Evaluation {
     pub nash_conv: f64,
     /// What each seat would gain by a best response.
     pub gains: [f64; 2],
-    /// Each policy's entropy in nats, averaged over states by their [`occupancy`].
+    /// Each state's share of the discounted steps of an episode. At a discount of 1, play that can
+    /// no longer end counts as a million steps.
+    pub occupancy: Vec<f64>,
+    /// Each policy's entropy in nats, averaged over states by their occupancy.
     pub entropy: [f64; 2],
 }
 
 pub fn evaluate(table: &Table, policies: [&Policy; 2]) -> Evaluation {
     let process = Process::under(table, policies);
     let value = Responder::default().solve(table, &process);
-    let shares = shares(table, &process);
+    let occupancy = occupancy(table, &process);
     drop(process);
     let gains = Seat::BOTH.map(|seat| {
         (best_response(table, policies[seat.other()]).value - seat.sign() * value).max(0.0)
     });
     let entropy = policies.map(|policy| {
-        let visited = shares.iter().enumerate().filter(|&(_, &share)| share > 0.0);
+        let visited = occupancy.iter().enumerate().filter(|&(_, &share)| share > 0.0);
         visited.map(|(state, share)| share * entropy(policy.at(table, state))).sum::<f64>() + 0.0
     });
-    Evaluation { value, nash_conv: gains[0] + gains[1], gains, entropy }
+    Evaluation { value, nash_conv: gains[0] + gains[1], gains, occupancy, entropy }
 }
 
-/// Each state's share of the discounted steps of an episode. At a discount of 1, play that can no
-/// longer end counts as a million steps.
-pub fn occupancy(table: &Table, policies: [&Policy; 2]) -> Vec<f64> {
-    shares(table, &Process::under(table, policies))
+/// What both seats together would gain by best responses, in half the time of [`evaluate`].
+pub fn nash_conv(table: &Table, policies: [&Policy; 2]) -> f64 {
+    policies.map(|policy| best_response(table, policy).value).iter().sum::<f64>().max(0.0)
 }
 
-fn shares(table: &Table, process: &Process) -> Vec<f64> {
-    let visits = Chain::new(&process.rows).visits(table.start());
+fn occupancy(table: &Table, Process { rows, .. }: &Process) -> Vec<f64> {
+    let quick = mixing::may_pay(rows).then(|| mixing::visits(rows, table.start()));
+    let visits = quick.flatten().unwrap_or_else(|| Chain::new(rows).visits(table.start()));
     let total: f64 = visits.iter().sum();
     visits.into_iter().map(|count| count / total).collect()
-}
-
-fn entropy(probabilities: &[f64]) -> f64 {
-    probabilities.iter().filter(|&&p| p > 0.0).map(|p| -p * p.ln()).sum()
 }

@@ -11,7 +11,7 @@ use history::History;
 
 /// Means over the rounds, in the tested seat's own reward.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Regret {
+pub struct RegretBounds {
     /// The value of the two policies played in each round.
     pub mean_value: f64,
     /// What the best of some candidate policies would have earned beyond `mean_value`.
@@ -81,7 +81,7 @@ impl Hindsight {
 
     /// A quick figure for curves: its low end tries one candidate, on at most 16 of the opponent's
     /// policies. `None` before the first round.
-    pub fn running(&self, table: &Table) -> Option<Regret> {
+    pub fn running(&self, table: &Table) -> Option<RegretBounds> {
         self.bracket(table, |response| {
             let sample = self.history.sample(16);
             (self.loss(table, &response, &sample), sample.is_thinned())
@@ -93,7 +93,7 @@ impl Hindsight {
     /// The candidates are the tested seat's mean policy, and the best responses to the opponent's:
     /// to its mean, to its mean in each of 4 phases, and to 8 of its policies. They compete on 64
     /// of the policies, and the best two are then scored on all.
-    pub fn regret(&self, table: &Table) -> Option<Regret> {
+    pub fn regret(&self, table: &Table) -> Option<RegretBounds> {
         self.bracket(table, |response| {
             let opponent = self.seat.other();
             let phases = self.history.phases(table, opponent, 4);
@@ -113,7 +113,11 @@ impl Hindsight {
 
     /// `width` is given the best response to the opponent's mean policy. It says how far apart the
     /// ends are, and whether it sampled.
-    fn bracket(&self, table: &Table, width: impl FnOnce(Policy) -> (f64, bool)) -> Option<Regret> {
+    fn bracket(
+        &self,
+        table: &Table,
+        width: impl FnOnce(Policy) -> (f64, bool),
+    ) -> Option<RegretBounds> {
         if self.weight == 0.0 {
             return None;
         }
@@ -128,7 +132,7 @@ impl Hindsight {
         };
         let mean_value = self.earned / self.weight;
         let regret_high = attainable - mean_value;
-        Some(Regret { mean_value, regret_low: regret_high - width, regret_high, sampled })
+        Some(RegretBounds { mean_value, regret_low: regret_high - width, regret_high, sampled })
     }
 
     /// The mean of what the candidate earns less than each round's best response.

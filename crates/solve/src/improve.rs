@@ -5,14 +5,14 @@ use sparring_game::{Components, Policy};
 
 use crate::chain::{Chain, Rows};
 use crate::stages::Stages;
-use crate::{Process, extremes, magnitude};
+use crate::{Process, extremes, magnitude, mixing};
 
 /// The error allowed in a component's values, relative to the rewards.
-const TOLERANCE: f64 = 1e-11;
+pub(crate) const TOLERANCE: f64 = 1e-11;
 /// What rounding may have left in a sum, relative to its terms.
-const ROUNDING: f64 = 64.0 * f64::EPSILON;
+pub(crate) const ROUNDING: f64 = 64.0 * f64::EPSILON;
 /// Where play may last longer than this, an error per step is no guide to the error of a value.
-const SHORT_HORIZON: f64 = 2e3;
+pub(crate) const SHORT_HORIZON: f64 = 2e3;
 
 /// A pure policy in a [`Process`], with its values.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,12 +31,23 @@ impl Plan {
         Plan { choices: choices.collect(), values }
     }
 
+    /// The first choice in every state, taken to be worth 0.
+    pub fn first(process: &Process) -> Plan {
+        let choices = (0..process.states()).map(|state| process.choices(state).start);
+        Plan { choices: choices.collect(), values: vec![0.0; process.states()] }
+    }
+
     /// Makes the plan optimal. It is quicker if it was so for a similar process of the same shape.
     pub fn optimize(&mut self, process: &Process) {
         let count = process.states();
         if self.values.len() != count {
-            self.choices = (0..count).map(|state| process.choices(state).start).collect();
-            self.values = vec![0.0; count];
+            *self = Plan::first(process);
+        }
+        if mixing::may_pay(&process.rows)
+            && let Some(plan) = mixing::optimize(process, self)
+        {
+            *self = plan;
+            return;
         }
         let (low, high) = extremes(process.rewards.iter().copied());
         let mut search = Search {
@@ -173,7 +184,7 @@ impl Search<'_> {
                 let moves = process.rows.row(choice).map(|(to, p)| p * (values[to] - here).abs());
                 let terms =
                     reward.abs() + process.rows.exits[choice] * here.abs() + moves.sum::<f64>();
-                let gain = reward + process.drift(state, choice, values);
+                let gain = process.gain(state, choice, values);
                 (gain + process.drift(state, choice, fine), ROUNDING * terms)
             };
             let mut best = noise;
@@ -237,7 +248,7 @@ impl Search<'_> {
 
     #[inline]
     fn gain(&self, state: usize, choice: usize) -> f64 {
-        self.process.rewards[choice] + self.process.drift(state, choice, self.values)
+        self.process.gain(state, choice, self.values)
     }
 
     fn residuals(&self, states: &[usize]) -> Vec<f64> {

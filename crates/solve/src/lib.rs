@@ -10,6 +10,7 @@ mod evaluate;
 mod hindsight;
 mod improve;
 pub mod matrix;
+mod mixing;
 mod process;
 mod regularized;
 mod stages;
@@ -17,24 +18,15 @@ mod stages;
 pub use counted::{CountedValue, counted_value};
 pub use equilibrium::{Equilibrium, Unsettled, equilibrium};
 pub use evaluate::{
-    Evaluation, Responder, Response, best_response, evaluate, marginal_q, occupancy, state_values,
+    Evaluation, Responder, Response, best_response, evaluate, marginal_q, nash_conv, state_values,
     value,
 };
-pub use hindsight::{Hindsight, Regret};
+pub use hindsight::{Hindsight, RegretBounds};
 use process::Process;
 pub use regularized::{Yardstick, own_values, stationary};
+use sparring_game::numbers::{dot, extremes};
 
 /// The largest absolute value, or 0 of none.
 fn magnitude(numbers: impl IntoIterator<Item = f64>) -> f64 {
     numbers.into_iter().fold(0.0, |most, x| most.max(x.abs()))
-}
-
-/// The least and the greatest.
-fn extremes(numbers: impl IntoIterator<Item = f64>) -> (f64, f64) {
-    let nothing = (f64::INFINITY, f64::NEG_INFINITY);
-    numbers.into_iter().fold(nothing, |(low, high), x| (low.min(x), high.max(x)))
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }

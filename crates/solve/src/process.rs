@@ -88,6 +88,12 @@ impl Process {
         values[state] + self.rewards[choice] + self.drift(state, choice, values)
     }
 
+    /// By how much that exceeds the state's value.
+    #[inline]
+    pub fn gain(&self, state: usize, choice: usize, values: &[f64]) -> f64 {
+        self.rewards[choice] + self.drift(state, choice, values)
+    }
+
     /// How far the choice is expected to move the value. Summing differences keeps the digits
     /// that tell a slow leak from none.
     #[inline]

@@ -1,9 +1,10 @@
 //! The exact critic against the paper's lemmas, and against the algorithm written out plainly.
 
 use proptest::prelude::*;
+use sparring_game::numbers::{dot, entropy};
 use sparring_game::{Game, Rng};
 use sparring_learn::fsp::Schedule;
-use sparring_learn::fsp::equations::{entropy, expectation, softmax};
+use sparring_learn::fsp::equations::softmax;
 use sparring_learn::fsp::theorem::Constants;
 use sparring_solve::{equilibrium, stationary};
 
@@ -83,7 +84,7 @@ proptest! {
         let nu = stationary(table, best.each_ref());
         for seat in Seat::BOTH {
             let (policy, opponent) = (random_policy(table, seat, &mut Rng::new(seed)), &best[seat.other()]);
-            let performance = |own| expectation(&nu, &own_values(table, own, opponent, |p| lambda * entropy(p)));
+            let performance = |own| dot(&nu, &own_values(table, own, opponent, |p| lambda * entropy(p)));
             let q = critic_q(table, &policy, opponent, lambda);
             let (mut divergence, mut product) = (0.0, 0.0);
             for (state, share) in nu.iter().enumerate() {

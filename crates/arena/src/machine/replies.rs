@@ -116,7 +116,7 @@ impl Match {
         let policies = self.settings.samples_round(self.ticks).then_some(played);
         let play = self.settings.watch.play.then(|| Play {
             afresh,
-            states: before.keys,
+            states: before.keys.clone(),
             actions: self.actions.clone(),
             rewards: self.batch.rewards.clone(),
             outcomes: self.batch.outcomes.clone(),

@@ -1,7 +1,7 @@
 //! What every format asks of payoffs.
 
 use super::Result;
-use crate::{ActionId, Seat};
+use crate::{ActionId, REWARD_LIMIT, Seat};
 
 /// A finite decimal number, or a fraction of two.
 pub fn parse_fraction(text: &str) -> Option<f64> {
@@ -13,12 +13,11 @@ pub fn parse_fraction(text: &str) -> Option<f64> {
     number.is_finite().then_some(number)
 }
 
-/// Sums and squares of rewards must stay finite too.
 pub fn check_reward(reward: f64) -> Result<f64> {
-    if reward.abs() <= 1e100 {
+    if reward.abs() <= REWARD_LIMIT {
         Ok(reward)
     } else {
-        Err(format!("a reward is from -1e100 to 1e100, not {reward:e}"))
+        Err(format!("a reward is from -{REWARD_LIMIT:e} to {REWARD_LIMIT:e}, not {reward:e}"))
     }
 }
 

@@ -60,7 +60,7 @@ impl ModelSimulator {
         state
     }
 
-    fn observe(&self, states: &[StateKey]) -> [Observations; 2] {
+    fn observe(&self, states: &[StateKey]) -> [Arc<Observations>; 2] {
         let mut legal = Vec::new();
         Seat::BOTH.map(|seat| {
             let width = if self.setup.features[seat] { self.info.features } else { 0 };
@@ -72,7 +72,7 @@ impl ModelSimulator {
                     self.model.features(state, features);
                 }
             }
-            observations
+            observations.into()
         })
     }
 

@@ -1,9 +1,11 @@
 //! The fast simulator, for games that fit in a [`Table`].
 
+use std::hint::select_unpredictable;
 use std::sync::Arc;
 
 use super::{Batch, Outcome, Setup, Simulator, SimulatorError};
-use crate::{ActionId, Rng, Seat, StateKey, Table, positions};
+use crate::hot::{AHEAD, positions, prefetch, warm};
+use crate::{ActionId, Rng, Seat, StateKey, Table};
 
 pub struct TableSimulator {
     table: Arc<Table>,
@@ -13,17 +15,21 @@ pub struct TableSimulator {
     scattered: Vec<u32>,
     /// By state.
     grids: Vec<Grid>,
-    /// By cell: its successor if it has only one, and otherwise [`BY_CHANCE`].
-    certain: Vec<u32>,
+    /// By cell: its successor or else [`BY_CHANCE`], and [`PAYS`] unless its reward is 0.
+    moves: Vec<u32>,
+    /// Both seats have the same legal actions in every state.
+    symmetric: bool,
     setup: Setup,
-    lanes: Vec<StateKey>,
+    lanes: Vec<u32>,
     rng: Rng,
 }
 
-const BY_CHANCE: u32 = u32::MAX;
+const OFF_GRID: u32 = u32::MAX;
+const PAYS: u32 = 1 << 31;
+const BY_CHANCE: u32 = 1 << 30;
 
 /// A short cut to a state's cells, for the legal actions that follow the first without a gap. Like
-/// `certain`, it repeats the table in fewer cache lines.
+/// `moves`, it repeats the table in fewer cache lines.
 #[derive(Clone, Copy)]
 struct Grid {
     first_cell: u32,
@@ -46,11 +52,11 @@ impl Grid {
     }
 
     #[inline]
-    fn cell(self, [a, b]: [ActionId; 2]) -> Option<u32> {
+    fn cell(self, [a, b]: [ActionId; 2]) -> u32 {
         let (row, column) = (a.0.wrapping_sub(self.first[0]), b.0.wrapping_sub(self.first[1]));
         let within = (row < self.consecutive[0]) & (column < self.consecutive[1]);
-        within
-            .then(|| self.first_cell + u32::from(row) * u32::from(self.columns) + u32::from(column))
+        let offset = u32::from(row) * u32::from(self.columns) + u32::from(column);
+        select_unpredictable(within, self.first_cell.wrapping_add(offset), OFF_GRID)
     }
 }
 
@@ -62,11 +68,15 @@ impl TableSimulator {
         };
         let start_sums = table.start().iter().scan(0.0, running_sum).collect();
         let setup = Setup::default();
-        let certain = |cell| if let [only] = table.successors(cell).0 { *only } else { BY_CHANCE };
+        let moves = table.rewards().iter().enumerate().map(|(cell, &reward)| {
+            let next = if let [only] = table.successors(cell).0 { *only } else { BY_CHANCE };
+            if reward == 0.0 { next } else { next | PAYS }
+        });
         TableSimulator {
             scattered: scatter(&table),
             grids: (0..table.states()).map(|state| Grid::of(&table, state)).collect(),
-            certain: (0..table.rewards().len()).map(certain).collect(),
+            moves: moves.collect(),
+            symmetric: table.masks(Seat::One) == table.masks(Seat::Two),
             table,
             start_sums,
             setup,
@@ -75,33 +85,85 @@ impl TableSimulator {
         }
     }
 
-    fn first_state(&self, rng: &mut Rng) -> StateKey {
-        if rng.chance(self.setup.exploring.scatter) {
-            return StateKey(self.scattered[rng.below(self.scattered.len())].into());
-        }
+    #[inline]
+    fn first_state(&self, rng: &mut Rng) -> u32 {
+        let scatters = rng.chance(self.setup.exploring.scatter);
+        let anywhere = self.scattered[rng.clone().below(self.scattered.len())];
         let (drawn, last) = (rng.unit(), self.start_sums.len() - 1);
         let position = self.start_sums[..last].partition_point(|&sum| sum <= drawn);
-        StateKey(self.table.start()[position].0 as u64)
+        select_unpredictable(scatters, anywhere, self.table.start()[position].0 as u32)
     }
 
     /// The cell that each lane's joint action picks.
     fn cells(&self, [ones, twos]: [&[ActionId]; 2]) -> Result<Vec<u32>, SimulatorError> {
-        let mut cells = vec![0; self.lanes.len()];
-        let moves = self.lanes.iter().zip(ones.iter().zip(twos));
-        for (cell, (state, (&a, &b))) in cells.iter_mut().zip(moves) {
-            let illegal =
-                move || SimulatorError(format!("actions {} and {} are not legal", a.0, b.0));
-            *cell = match self.grids[state.0 as usize].cell([a, b]) {
-                Some(cell) => cell,
-                None => self.table.cell(state.0 as usize, [a, b]).ok_or_else(illegal)? as u32,
-            };
+        let (grids, lanes) = (&self.grids[..], self.lanes.iter().zip(ones.iter().zip(twos)));
+        warm(grids, self.lanes.len());
+        let mut cells =
+            Vec::from_iter(lanes.map(|(&state, (&a, &b))| grids[state as usize].cell([a, b])));
+        if cells.contains(&OFF_GRID) {
+            for lane in positions(cells.iter().map(|&cell| cell == OFF_GRID)) {
+                let (state, a, b) = (self.lanes[lane] as usize, ones[lane], twos[lane]);
+                let illegal =
+                    || SimulatorError(format!("actions {} and {} are not legal", a.0, b.0));
+                cells[lane] = self.table.cell(state, [a, b]).ok_or_else(illegal)? as u32;
+            }
         }
         Ok(cells)
     }
 
-    fn batch(&self, rewards: Vec<f64>, outcomes: Vec<Outcome>, cut: &[StateKey]) -> Batch {
-        let observe = |states| {
-            Seat::BOTH.map(|seat| self.table.observe(states, seat, self.setup.features[seat]))
+    /// Moves every lane to its cell's successor, and returns the rewards.
+    fn advance(&mut self, cells: &[u32], rng: &mut Rng) -> Vec<f64> {
+        let (table, moves, lanes) = (&*self.table, &self.moves[..], &mut self.lanes[..]);
+        warm(moves, cells.len());
+        lanes.iter_mut().zip(cells).for_each(|(lane, &cell)| *lane = moves[cell as usize]);
+
+        let mut rewards = vec![0.0; cells.len()];
+        for lane in positions(lanes.iter().map(|lane| lane & PAYS != 0)) {
+            rewards[lane] = table.rewards()[cells[lane] as usize];
+            lanes[lane] &= !PAYS;
+        }
+
+        let by_chance = positions(lanes.iter().map(|&lane| lane == BY_CHANCE));
+        let choices =
+            Vec::from_iter(by_chance.iter().map(|&lane| table.successors(cells[lane] as usize)));
+        for (index, (lane, (successors, probabilities))) in
+            by_chance.into_iter().zip(&choices).enumerate()
+        {
+            if let Some((successors, probabilities)) = choices.get(index + AHEAD) {
+                prefetch(successors, 0);
+                prefetch(probabilities, 0);
+            }
+            lanes[lane] = successors[rng.draw(probabilities)];
+        }
+        rewards
+    }
+
+    /// Begins a new episode where the old has ended or is cut short. Returns the outcomes, and the
+    /// states in which the episodes were cut.
+    fn renew(&mut self, rng: &mut Rng) -> (Vec<Outcome>, Vec<u32>) {
+        let (end, restart) = (self.table.end() as u32, self.setup.exploring.restart);
+        let mut outcomes = vec![Outcome::Continued; self.lanes.len()];
+        let over = positions(self.lanes.iter().map(|&state| (state == end) | rng.chance(restart)));
+        let (mut cut, mut count) = (vec![0; over.len()], 0);
+        warm(&self.scattered, over.len());
+        for lane in over {
+            let (next, first) = (self.lanes[lane], self.first_state(rng));
+            outcomes[lane] = select_unpredictable(next == end, Outcome::Ended, Outcome::Truncated);
+            (self.lanes[lane], cut[count]) = (first, next);
+            count += usize::from(next != end);
+        }
+        cut.truncate(count);
+        (outcomes, cut)
+    }
+
+    fn batch(&self, rewards: Vec<f64>, outcomes: Vec<Outcome>, cut: &[u32]) -> Batch {
+        let features = self.setup.features;
+        let observe = |states: &[u32]| {
+            let keys = || states.iter().map(|&state| StateKey(state.into())).collect();
+            let view = |seat| Arc::new(self.table.observe(keys(), seat, features[seat]));
+            let one = view(Seat::One);
+            let alike = self.symmetric && features[0] == features[1];
+            [one.clone(), if alike { one } else { view(Seat::Two) }]
         };
         Batch { rewards, outcomes, now: observe(&self.lanes), cut: observe(cut) }
     }
@@ -127,32 +189,10 @@ impl Simulator for TableSimulator {
     /// Several short passes, in which nothing that is random decides a branch. The processor can
     /// then wait for the memory of many lanes at once, and mispredicts little.
     fn step(&mut self, actions: [&[ActionId]; 2]) -> Result<Batch, SimulatorError> {
-        let (table, mut rng) = (&*self.table, self.rng.clone());
-        let cells = self.cells(actions)?;
-        let rewards = cells.iter().map(|&cell| table.rewards()[cell as usize]).collect();
-
-        let mut lanes = std::mem::take(&mut self.lanes);
-        let by_chance = positions(lanes.iter_mut().zip(&cells).map(|(state, &cell)| {
-            *state = StateKey(self.certain[cell as usize].into());
-            state.0 == u64::from(BY_CHANCE)
-        }));
-        for lane in by_chance {
-            let (successors, probabilities) = table.successors(cells[lane] as usize);
-            lanes[lane] = StateKey(successors[rng.draw(probabilities)].into());
-        }
-
-        let (end, restart) = (StateKey(table.end() as u64), self.setup.exploring.restart);
-        let mut outcomes = vec![Outcome::Continued; lanes.len()];
-        let over = positions(lanes.iter().map(|&state| (state == end) | rng.chance(restart)));
-        let mut cut = Vec::with_capacity(over.len());
-        for lane in over {
-            let next = std::mem::replace(&mut lanes[lane], self.first_state(&mut rng));
-            outcomes[lane] = if next == end { Outcome::Ended } else { Outcome::Truncated };
-            cut.push(next);
-        }
-        cut.retain(|&next| next != end);
-
-        (self.lanes, self.rng) = (lanes, rng);
+        let (cells, mut rng) = (self.cells(actions)?, self.rng.clone());
+        let rewards = self.advance(&cells, &mut rng);
+        let (outcomes, cut) = self.renew(&mut rng);
+        self.rng = rng;
         Ok(self.batch(rewards, outcomes, &cut))
     }
 

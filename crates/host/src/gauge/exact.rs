@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sparring_game::{Policy, Seat, Table};
 use sparring_report::Metrics;
-use sparring_solve::evaluate;
+use sparring_solve::nash_conv;
 
 use super::{Gauge, Standing, noise_filter};
 
@@ -12,8 +12,8 @@ pub struct Exact(pub Arc<Table>);
 
 impl Gauge for Exact {
     fn measure(&mut self, standing: &Standing, metrics: &mut Metrics) {
-        let (table, [Some(one), Some(two)]) = (&*self.0, standing.policies) else { return };
-        let (evaluation, clean) = (evaluate(table, [one, two]), noise_filter(table));
+        let (table, Some(evaluation)) = (&*self.0, standing.exact) else { return };
+        let clean = noise_filter(table);
         metrics.value = Some(clean(evaluation.value));
         metrics.nash_conv = Some(clean(evaluation.nash_conv));
         for seat in Seat::BOTH {
@@ -22,7 +22,7 @@ impl Gauge for Exact {
         }
         if standing.last {
             let uniform = Seat::BOTH.map(|seat| Policy::uniform(table, seat));
-            metrics.set("uniform_nash_conv", clean(evaluate(table, uniform.each_ref()).nash_conv));
+            metrics.set("uniform_nash_conv", clean(nash_conv(table, uniform.each_ref())));
         }
     }
 }

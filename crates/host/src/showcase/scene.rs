@@ -17,21 +17,17 @@ const EPISODE: u64 = u64::from_le_bytes(*b"episode ");
 type Policies<'a> = [Option<&'a Policy>; 2];
 
 /// The likeliest starts, and then the most visited states in which a seat has a choice.
-pub fn notable_states(table: &Table, policies: Policies) -> Vec<StatePolicies> {
+pub fn notable_states(table: &Table, policies: Policies, occupancy: &[f64]) -> Vec<StatePolicies> {
+    if policies == [None; 2] {
+        return Vec::new();
+    }
     let starts = greatest(table.start().to_vec(), STARTS);
     let mut picked: Vec<_> = starts.iter().map(|&(state, p)| (state, Role::Start(p))).collect();
-    match policies {
-        [None, None] => return Vec::new(),
-        [Some(one), Some(two)] => {
-            let is_new = |state| starts.iter().all(|&(start, _)| start != state);
-            let shares = sparring_solve::occupancy(table, [one, two]).into_iter().enumerate();
-            let open =
-                shares.filter(|&(s, share)| share > 0.0 && table.cells(s).len() > 1 && is_new(s));
-            let visited = greatest(open.collect(), STATES - starts.len());
-            picked.extend(visited.into_iter().map(|(state, share)| (state, Role::Visited(share))));
-        }
-        _ => {}
-    }
+    let is_new = |state| starts.iter().all(|&(start, _)| start != state);
+    let shares = occupancy.iter().copied().enumerate();
+    let open = shares.filter(|&(s, share)| share > 0.0 && table.cells(s).len() > 1 && is_new(s));
+    let visited = greatest(open.collect(), STATES - starts.len());
+    picked.extend(visited.into_iter().map(|(state, share)| (state, Role::Visited(share))));
     let show = |(number, role)| {
         let mix = |policy: &Policy| {
             let legal = table.legal(number, policy.seat);

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::future::{pending, poll_fn};
 use std::mem::take;
+use std::sync::Arc;
 use std::task::Poll;
 
 use sparring_arena::{Fault, FaultKind, Peer, SimulatorReply, SimulatorRequest};
@@ -202,7 +203,7 @@ fn join(first: SimulatorReply, second: SimulatorReply) -> SimulatorReply {
             batch.outcomes.extend(&more.outcomes);
             let views = batch.now.iter_mut().chain(&mut batch.cut);
             for (view, more) in views.zip(more.now.iter().chain(&more.cut)) {
-                view.extend(more, 0..more.len());
+                Arc::make_mut(view).extend(more, 0..more.len());
             }
             Batch(batch)
         }

@@ -1,9 +1,9 @@
 //! A guard against opponents that predict a learner which updates after every few steps.
 
 use serde::{Deserialize, Serialize};
+use sparring_game::numbers::dot;
 
 use super::Rule;
-use super::equations::expectation;
 
 /// One state has too few samples to tell being outguessed from bad luck, but all states together
 /// have enough. While uniform play would have earned more, the learner mixes more of it in.
@@ -16,7 +16,7 @@ pub struct Caution {
 impl Caution {
     pub fn record(&mut self, rule: &Rule, played: &[f64], q: &[f64]) {
         if rule.schedule.caution > 0.0 {
-            self.deficit += q.iter().sum::<f64>() / q.len() as f64 - expectation(played, q);
+            self.deficit += q.iter().sum::<f64>() / q.len() as f64 - dot(played, q);
         }
     }
 

@@ -1,7 +1,7 @@
 //! Estimates of the marginalized Q: the value of one's own action, with the opponent's averaged out.
 
 mod blind;
-mod prefetch;
+mod cell_index;
 mod probed;
 mod sighted;
 
@@ -21,6 +21,9 @@ pub trait Critic: Send {
     /// Writes the marginalized Q of the row's slots, against the opponent's play since the last
     /// estimate for that row. The row has had at least one step since then.
     fn estimate(&mut self, rows: &Rows, row: usize, values: &Values, q: &mut [f64]);
+
+    /// Asks for the memory of the rows that will be estimated next, in this order.
+    fn prepare(&mut self, _rows: &Rows, _coming: &[usize]) {}
 
     /// The fewest samples that pay for an estimate of the row, so that the work per step is bounded.
     fn least_wait(&self, _row: usize) -> u32 {

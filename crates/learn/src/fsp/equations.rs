@@ -1,17 +1,5 @@
 //! The learner's equations, each over the legal actions of one state.
 
-/// The mean of `values` under `policy`.
-#[inline]
-pub fn expectation(policy: &[f64], values: &[f64]) -> f64 {
-    policy.iter().zip(values).map(|(p, value)| p * value).sum()
-}
-
-/// In nats.
-#[inline]
-pub fn entropy(policy: &[f64]) -> f64 {
-    policy.iter().filter(|&&p| p > 0.0).map(|&p| -p * libm::log(p)).sum()
-}
-
 /// Brings a number within `±limit`.
 #[inline]
 pub fn clip(number: f64, limit: f64) -> f64 {
@@ -63,11 +51,6 @@ mod tests {
         let mut energy = [5.0, -10.0, -4000.0];
         raise_to_depth(&mut energy, 20.0);
         assert_eq!(energy, [5.0, -10.0, -15.0]);
-    }
-
-    #[test]
-    fn an_expectation_weighs_values_by_probability() {
-        assert_eq!(expectation(&[0.25, 0.75], &[4.0, -2.0]), -0.5);
     }
 
     #[test]

@@ -1,9 +1,10 @@
 //! The update of one state, which every store shares.
 
 use serde::{Deserialize, Serialize};
+use sparring_game::numbers::{entropy, extremes_of_many};
 use sparring_game::simulator::Outcome;
 
-use super::equations::{clip, energy_step, entropy, explore, raise_to_depth, softmax};
+use super::equations::{clip, energy_step, explore, raise_to_depth, softmax};
 use super::{Progress, Rates, Schedule};
 use crate::Feedback;
 
@@ -39,11 +40,9 @@ impl Rule {
 
     pub(super) fn observe(&mut self, feedback: &Feedback) {
         self.ends = self.ends || feedback.outcomes.contains(&Outcome::Ended);
-        // Checking without a branch is vectorized, and the range seldom grows.
-        let (low, high) = self.range.unwrap_or((f64::INFINITY, f64::NEG_INFINITY));
-        let within = feedback.rewards.iter().fold(true, |all, &r| all & (low <= r) & (r <= high));
-        let news = if within { &[] } else { &feedback.rewards[..] };
-        for &reward in news.iter().chain(self.ends.then_some(&0.0)) {
+        let news = (!feedback.rewards.is_empty())
+            .then(|| <[_; 2]>::from(extremes_of_many(&feedback.rewards)));
+        for reward in news.into_iter().flatten().chain(self.ends.then_some(0.0)) {
             let (low, high) = self.range.get_or_insert((reward, reward));
             (*low, *high) = (low.min(reward), high.max(reward));
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use sparring_game::hot::{prefetch, warm};
 use sparring_game::{Rng, Seat};
 
 /// Randomized quasi-Monte Carlo. The visits to a row walk round the unit circle in equal strides,
@@ -12,10 +13,29 @@ use sparring_game::{Rng, Seat};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sampler {
     stride: u32,
-    /// By row: where its walk is, in units of 2⁻³².
-    phases: Vec<u32>,
-    /// By slot: the last point, in units of 2⁻³¹, at which it or an earlier slot is drawn.
-    thresholds: Vec<i32>,
+    /// By row.
+    dials: Vec<Dial>,
+    /// The thresholds that do not fit on their rows' dials.
+    further: Vec<u32>,
+}
+
+/// All that most draws touch, in half a cache line. A *threshold* is the first point of the circle,
+/// in units of 2⁻³¹, that lies beyond a slot's share. A row's last slot needs none.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[repr(align(32))]
+struct Dial {
+    /// Where the walk is, in units of 2⁻³².
+    phase: u32,
+    /// Those that a short row lacks are never reached.
+    thresholds: [u32; 4],
+    /// Where the others begin and end.
+    further: [u32; 2],
+}
+
+impl Dial {
+    fn further(&self) -> Range<usize> {
+        self.further[0] as usize..self.further[1] as usize
+    }
 }
 
 const TURN: f64 = (1u64 << 32) as f64;
@@ -24,48 +44,51 @@ impl Sampler {
     pub fn new(seat: Seat) -> Sampler {
         // 1/ρ and 1/ρ², where ρ³ = ρ + 1. Together they cover the joint actions evenly as well.
         let stride = [0.754_877_666_246_693, 0.569_840_290_998_053][seat];
-        Sampler { stride: (stride * TURN) as u32, phases: Vec::new(), thresholds: Vec::new() }
+        Sampler { stride: (stride * TURN) as u32, dials: Vec::new(), further: Vec::new() }
     }
 
     /// Adds the next row.
     pub fn push(&mut self, policy: &[f64]) {
-        self.phases.push(Rng::derive(self.phases.len() as u64, self.stride.into()).bits() as u32);
-        let first = self.thresholds.len();
-        self.thresholds.resize(first + policy.len(), 0);
-        self.set(first..first + policy.len(), policy);
+        let (row, thresholds, start) = (self.dials.len(), [u32::MAX; 4], self.further.len());
+        self.further.resize(start + policy.len().saturating_sub(thresholds.len() + 1), 0);
+        self.dials.push(Dial {
+            phase: Rng::derive(row as u64, self.stride.into()).bits() as u32,
+            thresholds,
+            further: [start as u32, self.further.len() as u32],
+        });
+        self.set(row, policy);
     }
 
-    pub fn set(&mut self, slots: Range<usize>, policy: &[f64]) {
-        let mut sum = 0.0;
-        for (threshold, probability) in self.thresholds[slots].iter_mut().zip(policy) {
+    pub fn set(&mut self, row: usize, policy: &[f64]) {
+        let (dial, mut sum) = (&mut self.dials[row], 0.0);
+        let further = &mut self.further[dial.further()];
+        let leading = &policy[..policy.len().saturating_sub(1)];
+        for (threshold, probability) in dial.thresholds.iter_mut().chain(further).zip(leading) {
             sum += probability;
-            *threshold = (sum * TURN / 2.0) as i32 - 1;
+            *threshold = (sum * TURN / 2.0) as u32;
         }
     }
 
-    /// The draws of one tick: given a row and its slots, one of the slots.
-    pub fn draws(&mut self, rng: &mut Rng) -> impl FnMut(usize, Range<usize>) -> usize + use<'_> {
+    pub fn prefetch(&self, row: usize) {
+        prefetch(&self.dials, row);
+    }
+
+    /// The draws of one tick in so many lanes: given a row, the rank of one of its slots.
+    pub fn draws(&mut self, lanes: usize, rng: &mut Rng) -> impl FnMut(usize) -> usize + use<'_> {
         let (stride, shift) = (self.stride, rng.bits() as u32);
-        let (phases, thresholds) = (&mut self.phases[..], &self.thresholds[..]);
-        move |row, slots| {
-            phases[row] = phases[row].wrapping_add(stride);
-            let point = phases[row].wrapping_add(shift) >> 1;
-            slots.start + passed(&thresholds[slots.start..], slots.len(), point as i32)
+        let (dials, further) = (&mut self.dials[..], &self.further[..]);
+        warm(dials, lanes);
+        move |row| {
+            let dial = &mut dials[row];
+            dial.phase = dial.phase.wrapping_add(stride);
+            let point = dial.phase.wrapping_add(shift) >> 1;
+            let passed = |&threshold: &u32| threshold <= point;
+            let rank = dial.thresholds.iter().filter(|threshold| passed(threshold)).count();
+            match dial.further().is_empty() {
+                true => rank,
+                false => rank + further[dial.further()].partition_point(passed),
+            }
         }
-    }
-}
-
-/// How many of the first `length` thresholds lie below the point.
-#[inline]
-fn passed(thresholds: &[i32], length: usize, point: i32) -> usize {
-    // Where five or fewer actions are legal, four comparisons are one vector instruction.
-    match thresholds.first_chunk::<4>() {
-        Some(few) if length <= 5 => {
-            let below =
-                few.iter().zip(1..).map(|(&t, n)| u32::from((t < point) & (n < length as i32)));
-            below.sum::<u32>() as usize
-        }
-        _ => thresholds[..length - 1].partition_point(|&threshold| threshold < point),
     }
 }
 
@@ -91,24 +114,31 @@ mod tests {
     #[test]
     fn one_tick_covers_the_joint_actions_evenly() {
         let ([mut one, mut two], mut rng) = (Seat::BOTH.map(sampler), Rng::new(1));
-        let (mut one, mut two) = (one.draws(&mut rng), two.draws(&mut rng));
+        let (mut one, mut two) = (one.draws(1, &mut rng), two.draws(1, &mut rng));
         // Independent draws would have a standard deviation of up to 137.
-        assert!(worst_error((0..100_000).map(|_| (one(0, 0..4), two(0, 0..4)))) < 30.0);
+        assert!(worst_error((0..100_000).map(|_| (one(0), two(0)))) < 30.0);
     }
 
     #[test]
-    fn comparing_several_thresholds_at_once_stops_at_the_end_of_the_row() {
-        let thresholds = [-1, 10, 20, 3, 4];
-        for (point, expected) in [(0, 1), (10, 1), (11, 2), (i32::MAX, 2)] {
-            let both = [&thresholds[..], &thresholds[..3]].map(|all| passed(all, 3, point));
-            assert_eq!(both, [expected; 2]);
+    fn a_row_of_any_length_draws_its_slots_by_their_probabilities() {
+        let (mut sampler, mut rng) = (Sampler::new(Seat::One), Rng::new(1));
+        for (row, length) in (1..=9).enumerate() {
+            let total = length * (length + 1) / 2;
+            let policy = Vec::from_iter((1..=length).map(|share| share as f64 / total as f64));
+            sampler.push(&policy);
+            let (mut draw, mut counts) = (sampler.draws(1, &mut rng), vec![0usize; length]);
+            (0..1000 * total).for_each(|_| counts[draw(row)] += 1);
+            assert!(
+                (1..).zip(&counts).all(|(n, count)| count.abs_diff(1000 * n) < 30),
+                "{counts:?}"
+            );
         }
     }
 
     #[test]
     fn an_action_says_nothing_about_the_next() {
         let (mut sampler, mut rng) = (sampler(Seat::One), Rng::new(1));
-        let mut tick = || sampler.draws(&mut rng)(0, 0..4);
+        let mut tick = || sampler.draws(1, &mut rng)(0);
         assert!(worst_error((0..100_000).map(|_| (tick(), tick()))) < 500.0);
     }
 }

@@ -63,8 +63,10 @@ impl Settings {
             let store = Neural::new(welcome, width, &rule)?;
             return Ok(Box::new(Learner::new(rule, store, welcome.seed)));
         }
-        let critic: Box<dyn Critic> =
-            if welcome.blind { Box::<Blind>::default() } else { Box::<Sighted>::default() };
+        let critic: Box<dyn Critic> = match welcome.blind {
+            true => Box::<Blind>::default(),
+            false => Box::new(Sighted::new(welcome.game.actions[welcome.seat.other()].len())),
+        };
         self.build_with(welcome, critic)
     }
 

@@ -1,6 +1,7 @@
 //! The store that keeps a row of numbers for every state that it has met.
 
 use serde::{Deserialize, Serialize};
+use sparring_game::hot::{prefetch, prefetch_all};
 use sparring_game::{ActionId, Observations, Rng, Seat};
 
 use super::caution::Caution;
@@ -53,6 +54,13 @@ impl Columns {
         self.values.grow(rows, rule);
     }
 
+    fn prefetch(&self, rows: &Rows, row: usize) {
+        prefetch(&self.progress, row);
+        for column in [&self.energy, &self.advantage, &self.policy, &self.played, &self.average] {
+            prefetch_all(&column[rows.slots(row)]);
+        }
+    }
+
     fn site(&mut self, rows: &Rows, row: usize) -> Site<'_> {
         Site {
             progress: &mut self.progress[row],
@@ -81,11 +89,11 @@ impl Store for Tabular {
         }
         let steps = self.experience.observe(tick)?;
         self.columns.grow(steps.rows, rule, &mut self.sampler);
-        for step in steps.iter() {
-            let waiting = &mut self.columns.waiting[step.row];
-            *waiting = waiting.wrapping_sub(1);
-            if *waiting == 0 {
-                self.due.push(step.row);
+        let waiting = &mut self.columns.waiting[..];
+        for row in steps.before[..steps.rewards.len()].iter().map(|&row| row as usize) {
+            waiting[row] = waiting[row].wrapping_sub(1);
+            if waiting[row] == 0 {
+                self.due.push(row);
             }
         }
         self.critic.observe(steps, &self.columns.values)
@@ -96,7 +104,12 @@ impl Store for Tabular {
         if self.critic.evaluate(&columns.policy, rule) {
             self.due.extend(Rows::END + 1..rows.count());
         }
-        for row in self.due.drain(..) {
+        for (index, &row) in self.due.iter().enumerate() {
+            self.critic.prepare(rows, &self.due[index + 1..]);
+            if let Some(&later) = self.due.get(index + 2) {
+                columns.prefetch(rows, later);
+                self.sampler.prefetch(later);
+            }
             let slots = rows.slots(row);
             self.q.resize(slots.len(), 0.0);
             self.critic.estimate(rows, row, &columns.values, &mut self.q);
@@ -104,15 +117,17 @@ impl Store for Tabular {
             let value = rule.update(&self.q, columns.site(rows, row));
             columns.values.set(row, value);
             self.caution.retreat(rule, &mut columns.played[slots.clone()]);
-            self.sampler.set(slots.clone(), &columns.played[slots]);
+            self.sampler.set(row, &columns.played[slots]);
             let wait = rule.schedule.wait(columns.progress[row], self.q.len());
             columns.waiting[row] = wait.max(self.critic.least_wait(row));
         }
+        self.due.clear();
         Ok(())
     }
 
-    fn play(&mut self, _now: &Observations, rng: &mut Rng) -> Vec<ActionId> {
-        self.experience.play(self.sampler.draws(rng))
+    fn play(&mut self, now: &Observations, rng: &mut Rng) -> Vec<ActionId> {
+        let mut draw = self.sampler.draws(now.len(), rng);
+        self.experience.play(move |_, row| draw(row))
     }
 
     fn policy(&self, kind: PolicyKind, states: &Observations) -> Answer {

@@ -114,7 +114,11 @@ impl NetworkPolicy {
         let keys = Vec::from_iter((0..table.states() as u64).map(StateKey));
         let mut probabilities = Vec::new();
         for keys in keys.chunks(256) {
-            probabilities.append(&mut self.probabilities(&table.observe(keys, seat, true))?);
+            probabilities.append(&mut self.probabilities(&table.observe(
+                keys.to_vec(),
+                seat,
+                true,
+            ))?);
         }
         Ok(Policy { seat, probabilities })
     }

@@ -52,8 +52,7 @@ fn repaid(
 
 /// The NashConv that self-play reaches, as a share of uniform play's.
 fn share_left(table: &Arc<Table>, terms: Terms, ticks: usize) -> f64 {
-    let nash_conv =
-        |[one, two]: [Policy; 2]| sparring_solve::evaluate(table, [&one, &two]).nash_conv;
+    let nash_conv = |[one, two]: [Policy; 2]| sparring_solve::nash_conv(table, [&one, &two]);
     let learned = Bout::new(table, terms).play(ticks).policies(PolicyKind::Result);
     nash_conv(learned) / nash_conv(Seat::BOTH.map(|seat| Policy::uniform(table, seat)))
 }

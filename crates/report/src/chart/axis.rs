@@ -1,5 +1,7 @@
 //! Where numbers lie along an axis, and where its ticks are.
 
+use sparring_game::numbers::extremes;
+
 use crate::words;
 
 /// As many labels as fit across a phone.
@@ -100,11 +102,6 @@ impl Axis {
         axis.ticks = ticks.map(|at| (axis.share(at), label(at))).collect();
         axis
     }
-}
-
-pub fn extremes(numbers: impl IntoIterator<Item = f64>) -> (f64, f64) {
-    let nothing = (f64::INFINITY, f64::NEG_INFINITY);
-    numbers.into_iter().fold(nothing, |(least, most), x| (least.min(x), most.max(x)))
 }
 
 fn label(number: f64) -> String {

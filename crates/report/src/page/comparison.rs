@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
+use sparring_game::numbers::extremes;
 
 use super::curves::{self, Across, Topic};
 use super::{Run, answer, document, settings};
-use crate::chart::{Chart, Line, Pen, Point, extremes};
+use crate::chart::{Chart, Line, Pen, Point};
 use crate::reading::{LOWER_BOUND, Reading};
 use crate::words::{self, figure};
 use crate::{Metrics, Status};

@@ -61,7 +61,7 @@ proptest! {
         let policies = Seat::BOTH.map(|seat| random_policy(&table, seat, rare, &mut rng));
         let mark = |state: usize| (state % 3) as f64;
         let [marks, steps] = [1.0, 0.0].map(|k| state_values(&table, policies.each_ref(), |s| k * mark(s) + 1.0 - k)[0]);
-        let shares = occupancy(&table, policies.each_ref());
+        let shares = evaluate(&table, policies.each_ref()).occupancy;
         assert_near(shares.iter().enumerate().map(|(s, p)| p * mark(s)).sum(), marks / steps, 1e-8);
     }
 }

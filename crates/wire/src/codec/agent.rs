@@ -46,27 +46,32 @@ pub fn unpack_hello(hello: &proto::Hello) -> Profile {
 
 /// `narrow` is as in the agent's hello.
 pub fn pack_request(request: Request, narrow: bool) -> Vec<ToAgent> {
-    let states = |Observations { keys, legal, features, .. }| {
-        let keys = if narrow { narrow::narrow(keys, Spare::High) } else { pack(keys) };
-        Some(proto::Observations { keys, legal: legal.into(), features: pack(features) })
+    let states = |states: &Observations| {
+        let Observations { keys, legal, features, .. } = states;
+        let keys = if narrow { narrow::narrow(keys, Spare::High) } else { pack(keys.clone()) };
+        Some(proto::Observations {
+            keys,
+            legal: pack(legal.clone()),
+            features: pack(features.clone()),
+        })
     };
-    let rewards = |own| if narrow { narrow::narrow(own, Spare::Low) } else { pack(own) };
+    let rewards = |own: Vec<_>| if narrow { narrow::narrow(&own, Spare::Low) } else { pack(own) };
     vec![match request {
         Request::Observe(Tick { feedback, now, last }) => {
             let feedback = feedback.map(|feedback| proto::Feedback {
                 rewards: rewards(feedback.rewards),
                 outcomes: pack(feedback.outcomes),
                 opponent: pack(feedback.opponent),
-                cut: states(feedback.cut),
+                cut: states(&feedback.cut),
             });
-            ToAgent::Observe(proto::Observe { feedback, now: states(now), last })
+            ToAgent::Observe(proto::Observe { feedback, now: states(&now), last })
         }
         Request::Policy(kind, asked) => {
             let kind = match kind {
                 PolicyKind::Played => policy_query::Kind::Played,
                 PolicyKind::Result => policy_query::Kind::Result,
             };
-            ToAgent::PolicyQuery(proto::PolicyQuery { kind: kind.into(), states: states(asked) })
+            ToAgent::PolicyQuery(proto::PolicyQuery { kind: kind.into(), states: states(&asked) })
         }
         Request::Fetch(blob) => {
             let what = if blob == Blob::State { fetch::What::State } else { fetch::What::Network };
@@ -140,7 +145,7 @@ impl RequestReader {
             ToAgent::Welcome(welcome) => Request::Welcome(self.welcome(welcome)?),
             ToAgent::Observe(observe) => Request::Observe(Tick {
                 feedback: observe.feedback.map(|feedback| self.feedback(feedback)).transpose()?,
-                now: self.states(observe.now, self.lanes)?,
+                now: self.states(observe.now, self.lanes)?.into(),
                 last: observe.last,
             }),
             ToAgent::PolicyQuery(query) => {
@@ -202,7 +207,7 @@ impl RequestReader {
         Ok(Feedback {
             rewards: widen("rewards", &feedback.rewards, self.lanes, Spare::Low)?,
             opponent: unpack_exactly::<ActionId>("opponent", &feedback.opponent, seen)?,
-            cut: self.states(feedback.cut, count_truncated(&outcomes))?,
+            cut: self.states(feedback.cut, count_truncated(&outcomes))?.into(),
             outcomes,
         })
     }
@@ -236,9 +241,9 @@ mod tests {
             rewards: vec![0.1, -2.0],
             outcomes: vec![Outcome::Truncated, Outcome::Ended],
             opponent: vec![ActionId(1), ActionId(0)],
-            cut: states(&[5]),
+            cut: states(&[5]).into(),
         };
-        Tick { feedback: Some(feedback), now: states(&[u64::MAX, 3]), last: false }
+        Tick { feedback: Some(feedback), now: states(&[u64::MAX, 3]).into(), last: false }
     }
 
     /// What an agent that was welcomed reads, when the server sends these messages.
@@ -289,7 +294,7 @@ mod tests {
     #[test]
     fn a_column_of_the_wrong_length_is_named() {
         let mut short = tick();
-        short.now.legal.pop();
+        std::sync::Arc::make_mut(&mut short.now).legal.pop();
         let error = across(pack_request(Request::Observe(short), true)).unwrap_err();
         assert_eq!(error.0, "`legal` has 3 bytes, where 4 were due");
     }

@@ -26,8 +26,8 @@ impl Spare {
     }
 }
 
-pub fn narrow<T: Pod + Send>(column: Vec<T>, spare: Spare) -> Bytes {
-    let words: &[u64] = bytemuck::cast_slice(&column);
+pub fn narrow<T: Pod + Send>(column: &[T], spare: Spare) -> Bytes {
+    let words: &[u64] = bytemuck::cast_slice(column);
     let used = words.iter().fold(0, |used, word| used | word);
     let (two, four) = (spare.shift::<u16>(), spare.shift::<u32>());
     if used & !(u64::from(u16::MAX) << two) == 0 {
@@ -35,7 +35,7 @@ pub fn narrow<T: Pod + Send>(column: Vec<T>, spare: Spare) -> Bytes {
     } else if used & !(u64::from(u32::MAX) << four) == 0 {
         pack(words.iter().map(|word| (word >> four) as u32).collect())
     } else {
-        pack(column)
+        pack(column.to_vec())
     }
 }
 
@@ -63,7 +63,7 @@ mod tests {
     use super::*;
 
     fn width<T: Pod + Send + PartialEq>(column: [T; 2], spare: Spare) -> usize {
-        let bytes = narrow(column.to_vec(), spare);
+        let bytes = narrow(&column, spare);
         assert!(widen("column", &bytes, 2, spare) == Ok(column.to_vec()));
         bytes.len() / 2
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use sparring_arena::{FaultKind, SimulatorReply, SimulatorRequest};
 use sparring_game::simulator::{Batch, Exploring};
-use sparring_game::{ActionId, Info, Observations, Rng, Seat, StateKey};
+use sparring_game::{ActionId, Info, Observations, REWARD_LIMIT, Rng, Seat, StateKey};
 
 use super::Malformed;
 use super::common::*;
@@ -18,8 +18,6 @@ const NAME_LIMIT: usize = 4096;
 const FEATURE_LIMIT: usize = 65_536;
 /// What all of a game's action names may take, so that a Welcome fits in a message.
 const ACTION_BYTES: usize = 1 << 20;
-/// It leaves room for a learner to sum and square rewards.
-const REWARD_LIMIT: f64 = 1e100;
 
 fn ensure(holds: bool, flaw: impl FnOnce() -> String) -> Result<(), Malformed> {
     if holds { Ok(()) } else { Err(Malformed(flaw())) }
@@ -122,7 +120,7 @@ impl Share {
         let outcomes = unpack_outcomes(&batch.outcomes, steps)?;
         let now = self.states("now", batch.now, self.lanes.len())?;
         let cut = self.states("cut", batch.cut, count_truncated(&outcomes))?;
-        Ok(Batch { rewards, outcomes, now, cut })
+        Ok(Batch { rewards, outcomes, now: now.map(Into::into), cut: cut.map(Into::into) })
     }
 
     fn states(

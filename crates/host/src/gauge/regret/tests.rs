@@ -121,7 +121,7 @@ impl Trial<'_> {
     }
 
     fn measure(&self) -> Regret {
-        self.watch().figures(&Standing { policies: [None, None], last: true })
+        self.watch().figures(&Standing { policies: [None, None], exact: None, last: true })
     }
 }
 

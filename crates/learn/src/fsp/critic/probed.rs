@@ -1,8 +1,7 @@
 //! A hash table that is small enough for every state to have its own.
 
 use serde::{Deserialize, Serialize};
-
-use super::prefetch::prefetch;
+use sparring_game::hot::{prefetch, prefetch_all};
 
 /// Open addressing, with the entries inline, so that a look-up most often costs one cache line.
 /// The order of the entries depends only on the order in which their keys first came.
@@ -28,6 +27,15 @@ impl<K: Copy + Default + Eq + Into<u64>, V: Copy + Default> Probed<K, V> {
     #[inline]
     pub fn prefetch(&self, key: K) {
         prefetch(&self.places, self.home(key));
+    }
+
+    #[inline]
+    pub fn prefetch_all(&self) {
+        prefetch_all(&self.places);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (K, V)> {
+        self.places.iter().copied().filter(|&(key, _)| key != K::default())
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (K, &mut V)> {
