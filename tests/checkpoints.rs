@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use crate::harness::{Process, Sandbox, await_file, eventually, number};
-use crate::processes::{is_running, players, signal};
+use crate::processes::{heed_hang_ups, is_running, players, signal};
 
 const RUN: &str = "run random:states=40 --lanes 1000 --seed 3";
 /// A total that no test reaches, for runs that are to be broken off.
@@ -83,7 +83,8 @@ fn a_kill_in_the_middle_of_a_write_leaves_the_last_checkpoint() {
 
 #[test]
 fn an_interrupt_saves_the_run_and_leaves_no_process() {
-    for interrupt in [libc::SIGINT, libc::SIGTERM] {
+    heed_hang_ups();
+    for interrupt in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
         let sandbox = Sandbox::new();
         let mut server = sandbox.start(&format!("{RUN} --steps 1e12 --out broken --json"));
         await_file(&sandbox.path("broken/metrics.jsonl"));

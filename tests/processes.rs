@@ -10,6 +10,13 @@ pub fn signal(id: u32, signal: libc::c_int) {
     assert_eq!(unsafe { libc::kill(id as libc::pid_t, signal) }, 0);
 }
 
+/// Under `nohup` the tests' own children would inherit that hang-ups are ignored.
+#[allow(unsafe_code)]
+pub fn heed_hang_ups() {
+    // SAFETY: a system call without pointers.
+    unsafe { libc::signal(libc::SIGHUP, libc::SIG_DFL) };
+}
+
 /// The state letter and the parent of a process that exists.
 fn status(id: u32) -> Option<(String, u32)> {
     let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;

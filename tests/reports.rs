@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::harness::{Sandbox, await_file};
+use crate::processes::{players, signal};
 
 const PENNIES: &str = ",heads,tails\nheads,3,-1\ntails,-1,1\n";
 
@@ -31,9 +32,15 @@ fn a_page_needs_only_the_folder_and_its_command_repeats_the_run() {
 #[test]
 fn a_failed_run_and_a_live_one_have_pages_that_say_so() {
     let sandbox = Sandbox::new();
-    sandbox.run("run rps --p2 exec:false --out failed").failed(1, &["seat 2"]);
-    let page = sandbox.read("failed/report.html");
-    assert!(page.contains("Failed:") && page.contains("Nothing has been measured"));
+    let mut failing = sandbox.start("run rps --steps 1e15 --out failed");
+    await_file(&sandbox.path("failed/metrics.jsonl"));
+    signal(players(&failing)[1], libc::SIGKILL);
+    failing.wait().failed(1, &["seat 2"]);
+    assert!(sandbox.read("failed/report.html").contains("Failed:"));
+
+    let _waiting = sandbox.serve("rps --out waiting");
+    await_file(&sandbox.path("waiting/report.html"));
+    assert!(sandbox.read("waiting/report.html").contains("Nothing has been measured"));
 
     let _live = sandbox.start("run rps --steps 1e15 --in-process --out live");
     await_file(&sandbox.path("live/metrics.jsonl"));

@@ -23,6 +23,33 @@ fn the_same_command_begins_a_run_continues_it_and_then_leaves_it_alone() {
 }
 
 #[test]
+fn a_command_that_never_began_to_play_can_be_mended_and_given_again() {
+    let sandbox = Sandbox::new();
+    let ended = sandbox.run("run rps --p2 exec:false --out run");
+    assert!(!ended.failed(1, &["before it connected"]).stderr.contains("resume"));
+    assert!(!sandbox.path("run").exists());
+
+    std::fs::create_dir(sandbox.path("mine")).unwrap();
+    sandbox.run("run rps --p2 exec:false --out mine").failed(1, &[]);
+    assert!(sandbox.path("mine").exists());
+    sandbox.json("run rps --steps 1k --out mine");
+}
+
+#[test]
+fn players_go_home_only_once_the_results_are_written() {
+    // The first ends with a slow evaluation, and the second with an estimate.
+    for game in
+        ["random:states=20000", "random:states=1000000000 --lanes 100 --estimate-steps 100k"]
+    {
+        let sandbox = Sandbox::new();
+        let (_server, address) = sandbox.serve(&format!("{game} --steps 1k --out run"));
+        let mut players = [1, 2].map(|seat| sandbox.play("fsp", seat, &address));
+        players[0].wait().succeeded();
+        assert!(sandbox.read("run/summary.json").contains("finished"));
+    }
+}
+
+#[test]
 fn an_extension_keeps_what_was_played() {
     let sandbox = Sandbox::new();
     sandbox.json(&format!("{MATCH} --out run --resume --steps 5k"));

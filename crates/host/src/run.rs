@@ -28,6 +28,8 @@ pub struct Run {
     plan: Plan,
     folder: Arc<LiveFolder>,
     venue: Venue,
+    /// It was created just now, and has not begun to play.
+    is_new: bool,
 }
 
 pub enum Resumed {
@@ -46,7 +48,7 @@ impl Run {
             Some(path) => LiveFolder::create(path, &plan.config)?,
             None => LiveFolder::create_in(Path::new(RUNS), folder_name(&plan), &plan.config)?,
         };
-        Ok(Run { plan, folder: folder.into(), venue })
+        Ok(Run { plan, folder: folder.into(), venue, is_new: true })
     }
 
     /// Begins a run in a new folder under `parent`, or else `runs`, named for the game and `label`.
@@ -59,7 +61,7 @@ impl Run {
         let venue = Venue::open(&plan).await?;
         let name = format!("{}-{label}", folder_name(&plan));
         let folder = LiveFolder::create_in(parent.unwrap_or(Path::new(RUNS)), &name, &plan.config)?;
-        Ok(Run { plan, folder: folder.into(), venue })
+        Ok(Run { plan, folder: folder.into(), venue, is_new: true })
     }
 
     /// Refuses all that can be refused without starting anything, for a run that is to come later.
@@ -127,14 +129,15 @@ impl Run {
         }
         let venue = Venue::open(&plan).await?;
         folder.write_config(&plan.config)?;
-        Ok(Resumed::Ready(Run { plan, folder: folder.into(), venue }.into()))
+        Ok(Resumed::Ready(Run { plan, folder: folder.into(), venue, is_new: false }.into()))
     }
 
     pub fn folder(&self) -> &RunFolder {
         &self.folder
     }
 
-    /// Plays to the end, or until the first interrupt. However it goes, no child is left behind.
+    /// Plays to the end, or until the first interrupt. However it goes, no child is left behind,
+    /// and no new folder unless play began.
     pub async fn play(mut self, host: &mut Host) -> Result<Summary, Error> {
         self.venue.announce(&host.audience);
         publish(&self.folder, |snapshot| snapshot.failure = None);
@@ -145,9 +148,12 @@ impl Run {
             }
             Err(error) => Err(error),
         };
-        self.venue.close(host, outcome.as_ref().err()).await;
+        self.venue.close(host, outcome.as_ref().err(), outcome.is_err()).await;
         let failure = outcome.as_ref().err().filter(|error| !matches!(error, Error::Interrupted));
         publish(&self.folder, |snapshot| snapshot.failure = failure.map(Error::to_string));
+        if self.is_new {
+            self.folder.discard();
+        }
         outcome
     }
 
@@ -206,6 +212,7 @@ impl Run {
             showcase,
             audience,
         };
+        self.is_new = false;
         let recorder = Recorder::start(desk, saved.as_ref())?;
 
         let contest = Match::new(settings, table, saved.map(|saved| saved.checkpoint));

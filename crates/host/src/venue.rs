@@ -29,8 +29,8 @@ pub(crate) use secrets::Secrets;
 use simulation::Simulation;
 
 const ANY_LOOPBACK_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
-/// How long a child may take to exit after it has been told of a fault.
-const GRACE_AFTER_FAULT: Duration = Duration::from_millis(500);
+/// How long a child may take to exit when the server is in a hurry, as after a fault.
+const SHORT_GRACE: Duration = Duration::from_millis(500);
 
 pub(crate) struct Venue {
     config: Config,
@@ -41,8 +41,8 @@ pub(crate) struct Venue {
     made_up: [bool; 3],
     places: [Place; 2],
     simulation: Simulation,
-    /// Children whose match is over, and who may still be saving work of their own.
-    retired: Vec<Child>,
+    /// The agents whose match is over, while other matches go on.
+    retired: Vec<Place>,
 }
 
 impl Venue {
@@ -130,7 +130,8 @@ impl Venue {
     /// Gives the seats to players in this process, for another match on the same simulator.
     pub fn reseat(&mut self, players: [Player; 2]) {
         let earlier = std::mem::replace(&mut self.places, players.map(Place::inside));
-        self.retired.extend(earlier.into_iter().filter_map(|place| place.leave(None)));
+        self.retired
+            .extend(earlier.into_iter().filter(|place| place.has_child() || place.is_remote()));
     }
 
     /// Sends everyone home, and tells them of the `failure` if there was one. Unless it is
@@ -139,12 +140,15 @@ impl Venue {
         mut self,
         host: &mut Host,
         failure: Option<&Error>,
+        hurry: bool,
     ) -> Option<[Option<ExitStatus>; 2]> {
         let dismissal = failure.map(|failure| Dismissal::Aborted(failure.to_string()));
         let agents = self.places.map(|place| place.leave(dismissal.clone()));
+        let retired = self.retired.into_iter().filter_map(|place| place.leave(dismissal.clone()));
+        let retired = Vec::from_iter(retired);
         let workers = self.simulation.crew().map(|crew| crew.leave(dismissal)).unwrap_or_default();
         // After a match that went well, an agent may have work of its own to save.
-        let grace = if failure.is_some() { GRACE_AFTER_FAULT } else { self.config.deadline };
+        let grace = if hurry { SHORT_GRACE } else { self.config.deadline };
         let everyone_gone = async {
             self.server.close().await;
             let mut exits = [None; 2];
@@ -153,7 +157,7 @@ impl Venue {
                     *exit = child.end(grace).await;
                 }
             }
-            for child in self.retired.into_iter().chain(workers) {
+            for child in retired.into_iter().chain(workers) {
                 child.end(grace).await;
             }
             exits

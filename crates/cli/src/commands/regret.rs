@@ -9,7 +9,7 @@ use sparring_host::{Host, Run};
 use sparring_report::{Config, Regret, RunFolder, Status, Summary, page_path};
 
 use super::print_json;
-use super::run::{conclusion, how_to_continue};
+use super::run::{conclusion, offer_to_continue};
 use crate::exit::Failure;
 use crate::options::{AGENTS_HELP, MatchOptions, parse_seat};
 use crate::progress::Progress;
@@ -102,10 +102,10 @@ impl RegretCommand {
         };
         let parent = self.options.out.as_deref();
         let run = Run::create_under(config.clone(), parent, &format!("vs-{label}")).await?;
-        let advice = how_to_continue(&run);
+        let folder = run.folder().path().to_owned();
         let played = run.play(host).await.map_err(Failure::from);
         let outcome = played.and_then(|summary| conclusion(done.push_mut(summary).status));
-        outcome.map_err(|failure| failure.with_advice(&advice))
+        outcome.map_err(|failure| offer_to_continue(failure, &folder))
     }
 
     fn present(&self, configs: &[Config], done: &[Summary]) -> Result<(), Failure> {

@@ -1,7 +1,7 @@
 //! `run`, `serve` and `resume`, which differ only in where the settings come from.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
@@ -130,15 +130,20 @@ async fn carry_on(resumed: Resumed, json: bool) -> Result<(), Failure> {
 
 async fn play(run: Run, json: bool) -> Result<(), Failure> {
     let (progress, mut host) = Progress::with_host()?;
-    let advice = how_to_continue(&run);
+    let folder = run.folder().path().to_owned();
     let outcome = run.play(&mut host).await;
     progress.clear();
     let summary = outcome.map_err(Failure::from);
-    summary.and_then(|summary| present(&summary, json)).map_err(|e| e.with_advice(&advice))
+    summary.and_then(|summary| present(&summary, json)).map_err(|e| offer_to_continue(e, &folder))
 }
 
-pub(super) fn how_to_continue(run: &Run) -> String {
-    format!("To continue: sparring resume {}", words::path(run.folder().path()))
+pub(super) fn offer_to_continue(failure: Failure, folder: &Path) -> Failure {
+    match RunFolder::open(folder) {
+        Ok(_) => {
+            failure.with_advice(&format!("To continue: sparring resume {}", words::path(folder)))
+        }
+        Err(_) => failure,
+    }
 }
 
 fn present(summary: &Summary, json: bool) -> Result<(), Failure> {

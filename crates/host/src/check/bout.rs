@@ -111,8 +111,7 @@ impl<'a> Examiner<'a> {
 
         // An agent that is known to linger is not waited for again.
         let lingers = matches!(self.farewell, Some(Verdict::Failed(_)));
-        let over = Error::Refused("the check is over".to_owned());
-        let exits = venue.close(self.host, outcome.as_ref().err().or(lingers.then_some(&over)));
+        let exits = venue.close(self.host, outcome.as_ref().err(), outcome.is_err() || lingers);
         let exit = exits.await.ok_or(Error::Interrupted)?[bout.seat];
         if outcome.is_ok() && has_child && !lingers {
             self.farewell = Some(self.judge(exit));

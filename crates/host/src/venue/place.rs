@@ -15,6 +15,9 @@ pub struct Place {
     /// The questions that have not been answered, and how many of them an earlier match asked.
     owed: usize,
     stale: usize,
+    /// The match's last message, held back until its results are on disk. Were the server to die
+    /// before that, a player that had gone home would be missing when the run is taken up again.
+    farewell: Option<Request>,
 }
 
 enum Occupant {
@@ -29,7 +32,7 @@ impl Place {
     }
 
     pub fn outside(child: Option<Child>) -> Place {
-        Place { occupant: Occupant::Nobody, child, owed: 0, stale: 0 }
+        Place { occupant: Occupant::Nobody, child, owed: 0, stale: 0, farewell: None }
     }
 
     pub fn has_child(&self) -> bool {
@@ -67,6 +70,11 @@ impl Place {
         if let (Occupant::Nobody, Some(child)) = (&self.occupant, &mut self.child) {
             child.kill();
         }
+        if let (Occupant::Outside(line), Some(farewell), None) =
+            (&self.occupant, self.farewell.take(), &dismissal)
+        {
+            line.send(farewell);
+        }
         self.vacate(dismissal);
         self.child
     }
@@ -80,6 +88,9 @@ impl Place {
         self.owed += usize::from(request.is_question());
         match &mut self.occupant {
             Occupant::Nobody | Occupant::Inside { answer: Some(Err(_)), .. } => {}
+            Occupant::Outside(_) if matches!(request, Request::Finish { .. }) => {
+                self.farewell = Some(request);
+            }
             Occupant::Outside(line) => line.send(request),
             Occupant::Inside { player, answer } => {
                 let new = player.answer(request).map_err(|error| FaultKind::Failed(error.0));

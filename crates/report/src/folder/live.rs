@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use sparring_game::{PolicyFile, Seat};
 
-use super::{CHECKPOINT, CONFIG, LOCK, METRICS, RunFolder, SNAPSHOT, SUMMARY, page_path};
+use super::{CHECKPOINT, CONFIG, LOCK, METRICS, PAGE, RunFolder, SNAPSHOT, SUMMARY, page_path};
 use crate::{
     Across, Config, FolderError, Metrics, Report, Snapshot, Summary, checkpoint, tensorboard,
     write_atomically,
@@ -20,16 +20,18 @@ pub struct LiveFolder {
     folder: RunFolder,
     /// The system releases it however the process ends.
     _lock: File,
+    /// The directory was not there before.
+    made: bool,
 }
 
 impl RunFolder {
     pub fn lock(self) -> Result<LiveFolder, FolderError> {
-        let path = self.0.join(LOCK);
+        let (path, made) = (self.0.join(LOCK), !self.0.exists());
         let unwritable = FolderError::unwritable(&self.0);
         path.parent().map_or(Ok(()), fs::create_dir_all).map_err(&unwritable)?;
         let lock = File::create(&path).map_err(&unwritable)?;
         match lock.try_lock() {
-            Ok(()) => Ok(LiveFolder { folder: self.clone(), _lock: lock }),
+            Ok(()) => Ok(LiveFolder { folder: self.clone(), _lock: lock, made }),
             Err(TryLockError::WouldBlock) => Err(FolderError::Live(self.0.clone())),
             Err(TryLockError::Error(error)) => Err(unwritable(error)),
         }
@@ -58,10 +60,23 @@ impl LiveFolder {
             number += 1;
             let path = parent.join(format!("{stem}{number}"));
             match fs::create_dir(&path) {
-                Ok(()) => return LiveFolder::create(&path, config),
+                Ok(()) => {
+                    return Ok(LiveFolder { made: true, ..LiveFolder::create(&path, config)? });
+                }
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
                 Err(error) => return Err(FolderError::unwritable(&path)(error)),
             }
+        }
+    }
+
+    /// Undoes the creation of a run that never began to play, so that its command can be mended and
+    /// given again. Whatever was there before stays.
+    pub fn discard(&self) {
+        for name in [CONFIG, SNAPSHOT, PAGE, LOCK] {
+            let _ = fs::remove_file(self.0.join(name));
+        }
+        for folder in self.0.join(LOCK).ancestors().skip(1).take(1 + usize::from(self.made)) {
+            let _ = fs::remove_dir(folder);
         }
     }
 
