@@ -11,9 +11,11 @@ mod networks;
 #[cfg(target_os = "linux")]
 mod processes;
 mod regret;
+#[cfg(target_os = "linux")]
 mod reports;
 mod restart;
 mod security;
 mod self_play;
+mod stored;
 mod theorem;
 mod without_a_model;
