@@ -1,4 +1,7 @@
-"""What the benchmarks share: the binary, what a process costs, and Markdown tables."""
+"""What the benchmarks share: the binary, what a process costs, and Markdown tables.
+
+Peak memory comes from GNU time, which is the package `time` on Debian.
+"""
 
 import argparse
 import json
@@ -45,11 +48,17 @@ class Cost:
 def measure(*command: Word, keep_output: bool = True) -> Cost:
     """Runs a command that must succeed."""
     words = [str(word) for word in command]
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+    with (
+        tempfile.TemporaryFile("w+") as output,
+        tempfile.TemporaryFile("w+") as errors,
+        tempfile.NamedTemporaryFile("r") as peak,
+    ):
+        # Linux would count this process's memory in a child's peak, so GNU time stands between.
+        timed = ["time", "--format=%M", f"--output={peak.name}", *words]
         began = time.perf_counter()
         stdout = output if keep_output else subprocess.DEVNULL
         environment = {**os.environ, "RUST_LOG": "sparring_host=info"}
-        process = subprocess.Popen(words, stdout=stdout, stderr=errors, env=environment)
+        process = subprocess.Popen(timed, stdout=stdout, stderr=errors, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(status)
@@ -57,7 +66,7 @@ def measure(*command: Word, keep_output: bool = True) -> Cost:
         errors.seek(0)
         if process.returncode != 0:
             sys.exit(f"{' '.join(words)} failed:\n{errors.read()}")
-        cpu, megabytes = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+        cpu, megabytes = usage.ru_utime + usage.ru_stime, int(peak.read()) * 1024 / 1e6
         return Cost(output.read().strip(), cpu, wall, megabytes, errors.read())
 
 

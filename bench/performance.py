@@ -4,12 +4,14 @@
     cargo build --release && pip install ./python -r bench/requirements.txt
     python3 bench/performance.py
 
-Run it on Linux, on an idle machine. The largest game needs 20 GB of memory.
+Run it on an idle Linux machine with GNU time. The largest game needs 10 GB of memory.
 """
 
 import json
 import re
+import statistics
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
@@ -18,29 +20,42 @@ from solve import solving
 
 SOCCER = "markov-soccer"
 PEERS = ROOT / "bench/peers.py"
-REPEATS = 3
+REPEATS = 5
 CPU_BUDGETS, STEP_BUDGET = (1, 10), 100_000
 # States, and two lengths of run, which show whether memory grows with the steps.
-SIZES = ((1_000, "10M", "100M"), (10_000, "30M", "200M"), (100_000, "100M"), (1_000_000, "1000M"))
+SIZES = (
+    (1_000, "10M", "100M"),
+    (10_000, "30M", "200M"),
+    (100_000, "100M", "300M"),
+    (1_000_000, "1000M"),
+)
 LANES = (1, 16, 256, 1_024, 4_096, 16_384, 65_536)
 
 
 def speed(binary: Path) -> None:
     """Steps per CPU-second on soccer, and where the time goes."""
-    with scratch() as folder:
-        peer = measure(sys.executable, PEERS, "q-learning", folder, "--cpu", 10).json
-    peer_rate = peer["steps"] / peer["cpu"]
+    uniform = ("--p1", "uniform", "--p2", "uniform")
+    matches = {
+        "`run`: three processes": (),
+        "`--in-process`": ("--in-process",),
+        "two `uniform` players, three processes": uniform,
+        "two `uniform` players, `--in-process`": (*uniform, "--in-process"),
+    }
+    # The rows take turns, so that a slow spell of the machine does not fall on one alone.
+    peer_rates, costs = [], defaultdict(list)
+    for _ in range(REPEATS):
+        with scratch() as folder:
+            peer = measure(sys.executable, PEERS, "q-learning", folder, "--cpu", 10).json
+        peer_rates.append(peer["steps"] / peer["cpu"])
+        for label, options in matches.items():
+            costs[label].append(run(binary, SOCCER, *options))
+
+    peer_rate = statistics.median(peer_rates)
     heading("soccer", "steps per CPU-second", "ns a step", "times OpenSpiel's", "largest process")
     row("OpenSpiel's tabular Q-learning", count(peer_rate), f"{1e9 / peer_rate:,.0f}", 1, "")
-    uniform = ("--p1", "uniform", "--p2", "uniform")
     nanoseconds = []
-    for label, options in (
-        ("`run`: three processes", ()),
-        ("`--in-process`", ("--in-process",)),
-        ("two `uniform` players, three processes", uniform),
-        ("two `uniform` players, `--in-process`", (*uniform, "--in-process")),
-    ):
-        cost = median_cost([run(binary, SOCCER, *options) for _ in range(REPEATS)])
+    for label in matches:
+        cost = median_cost(costs[label])
         rate = cost.json["steps"] / cost.cpu
         nanoseconds.append(1e9 / rate)
         times, memory = f"{rate / peer_rate:,.0f}", f"{cost.megabytes:.0f} MB"
