@@ -10,6 +10,7 @@ import argparse
 import json
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,14 @@ def result(agent: Any, state: Any) -> dict[str, float]:
     return {str(action): float(p) for action, p in enumerate(probabilities)}
 
 
+@contextmanager
+def draws_undone() -> Iterator[None]:
+    """An agent draws an action when asked for its policy, which must not change its training."""
+    state = np.random.get_state()  # noqa: NPY002
+    yield
+    np.random.set_state(state)  # noqa: NPY002
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("learner", choices=LEARNERS)
@@ -113,7 +122,8 @@ def main() -> None:
             budgets.remove((unit, budget))
             paths = [options.out / f"{options.learner}-{unit}-{budget}-{n}.json" for n in (1, 2)]
             for seat, (agent, path) in enumerate(zip(agents, paths, strict=True), 1):
-                policy = {name: result(agent, state) for name, state in states.items()}
+                with draws_undone():
+                    policy = {name: result(agent, state) for name, state in states.items()}
                 path.write_text(json.dumps({"version": 1, "seat": seat, "policy": policy}))
             line = {"unit": unit, "budget": budget, **spent, "policies": list(map(str, paths))}
             print(json.dumps(line), flush=True)
