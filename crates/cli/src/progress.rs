@@ -94,8 +94,8 @@ impl Progress {
                 state.label = " for the estimate".to_owned();
                 let steps = words::count(steps);
                 say(&format!(
-                    "The policies are saved. Estimating a lower bound on their NashConv, in \
-                     several matches of about {steps} steps in all."
+                    "The policies are saved. Estimating a lower bound on their NashConv, in about \
+                     {steps} more steps, split over several matches."
                 ));
             }
             Notice::Progress { steps, total } => state.advance(steps, total),
