@@ -57,7 +57,7 @@ def measure(*command: Word, keep_output: bool = True) -> Cost:
         timed = ["time", "--format=%M", f"--output={peak.name}", *words]
         began = time.perf_counter()
         stdout = output if keep_output else subprocess.DEVNULL
-        environment = {**os.environ, "RUST_LOG": "sparring_host=info"}
+        environment = {**os.environ, "RUST_LOG": "sparring_run=info"}
         process = subprocess.Popen(timed, stdout=stdout, stderr=errors, env=environment)
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - began

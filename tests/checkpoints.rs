@@ -122,8 +122,13 @@ fn a_damaged_checkpoint_or_a_changed_game_or_setting_is_refused_and_nothing_is_t
     let sandbox = Sandbox::new();
     sandbox.write("game.json", sandbox.run("export biased-rps").stdout);
     sandbox.json("run game.json --steps 50k --out broken");
-    let names =
-        [STATE, "game.json", "broken/config.toml", "broken/metrics.jsonl", "broken/policy-1.json"];
+    let names = [
+        STATE,
+        "broken/inputs/game/game.json",
+        "broken/config.toml",
+        "broken/metrics.jsonl",
+        "broken/policy-1.json",
+    ];
     let contents = || names.map(|name| fs::read(sandbox.path(name)).unwrap());
     let whole = contents();
     for (file, wrong, phrase) in [
@@ -145,13 +150,27 @@ fn a_damaged_checkpoint_or_a_changed_game_or_setting_is_refused_and_nothing_is_t
 }
 
 #[test]
-fn a_changed_policy_file_is_refused() {
-    let sandbox = Sandbox::new();
+fn a_run_folder_resumes_without_the_files_that_it_was_given() {
+    let (sandbox, elsewhere) = (Sandbox::new(), Sandbox::new());
     let always = |action| {
         format!(r#"{{"version": 1, "seat": 2, "policy": {{"start": {{"{action}": 1}}}}}}"#)
     };
+    sandbox.write("game.json", sandbox.run("export biased-rps").stdout);
     sandbox.write("opponent.json", always("rock"));
-    sandbox.json("run rps --p2 policy:opponent.json --steps 20k --out broken");
+    let line = "run game.json --p2 policy:opponent.json --lanes 100";
+    sandbox.json(&format!("{line} --steps 20k --out broken"));
+    sandbox.json(&format!("{line} --steps 50k --out whole"));
+
     sandbox.write("opponent.json", always("paper"));
-    sandbox.run("resume broken --steps 50k").failed(2, &["opponent.json has changed"]);
+    let same_command = format!("{line} --steps 30k --out broken --resume");
+    sandbox.run(&same_command).failed(2, &["opponent.json has changed"]);
+    sandbox.run("resume broken --steps 30k").failed(0, &["opponent.json has changed", "own copy"]);
+
+    ["game.json", "opponent.json"].iter().for_each(|f| fs::remove_file(sandbox.path(f)).unwrap());
+    fs::rename(sandbox.path("broken"), elsewhere.path("moved")).unwrap();
+    elsewhere.json("resume moved --steps 50k");
+    elsewhere.json("run --config moved/config.toml --out again");
+    for run in ["moved", "again"] {
+        assert!(elsewhere.policies(run) == sandbox.policies("whole"), "{run}");
+    }
 }

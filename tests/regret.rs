@@ -113,11 +113,18 @@ fn every_opponent_takes_either_seat_and_the_seats_are_alike_in_a_symmetric_game(
             "biased-rps --agent fixed:paper --seat {seat} {against} --lanes 100 --steps 20k"
         );
         let rows = results(&sandbox, &line);
-        // Paper earns 25, 0 and −5, and nothing against the equilibrium.
-        for (row, value) in rows.iter().zip([20.0 / 3.0, 0.0, 25.0, -5.0, -5.0, -5.0]) {
-            assert_figures(row, &[("final_value", value)], 1e-9);
+        // Paper earns 25, 0 and −5, and nothing against the equilibrium. `switching` stays with one
+        // action for this long, and `fsp` has all but learned scissors.
+        let switched = format!("{}/policy-{}.json", rows[6]["folder"].as_str().unwrap(), 3 - seat);
+        let played = &serde_json::from_str::<Value>(&sandbox.read(&switched)).unwrap()["policy"];
+        let [rock, scissors] = ["rock", "scissors"].map(|action| number(&played["start"], action));
+        let values = [20.0 / 3.0, 0.0, 25.0, -5.0, -5.0, -5.0, 25.0 * rock - 5.0 * scissors, -5.0];
+        assert_eq!(rows.len(), values.len());
+        for (row, value) in rows.iter().zip(values) {
+            let tolerance = if row["against"] == "fsp" { 0.01 } else { 1e-9 };
+            assert_figures(row, &[("final_value", value)], tolerance);
         }
-        assert!(rows.len() == 8 && rows.iter().all(|row| row["exact"] == true));
+        assert!(rows.iter().all(|row| row["exact"] == true));
     }
 }
 

@@ -63,7 +63,8 @@ fn every_critic_reaches_the_logit_equilibrium() {
         let blind = if run == "blind" { "--blind" } else { "" };
         let options = format!("--in-process --lanes 1000 --steps 5M {blind} --out {run}");
         let summary = sandbox.json(&format!("run matrix.json {agents} {options}"));
-        assert!(number(&summary, "paper_gap").abs() < 1e-9);
+        // Against the logit equilibrium, b earns the most: (3·0.2236 − 0.2984)/6 for either seat.
+        assert!((number(&summary, "nash_conv") - 0.12419).abs() < 0.005, "{run}: {summary}");
         assert_eq!(summary.get("paper_bound").is_some(), run == "exact");
         let file: Value = serde_json::from_str(&sandbox.policies(run)[0]).unwrap();
         for (action, logit) in [("a", 0.22364492), ("b", 0.47798817), ("c", 0.29836691)] {

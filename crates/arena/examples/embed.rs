@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use sparring_arena::LocalMatch;
-use sparring_game::{ActionId, Game, Info, Model, Seat, Size, StateKey, Successors};
+use sparring_game::{ActionId, Game, Info, Model, Seat, Size, Successors};
 use sparring_solve::{equilibrium, evaluate};
 
 const REST: ActionId = ActionId(0);
@@ -16,21 +16,15 @@ struct Border {
     patrols: u64,
 }
 
-impl Border {
-    fn key(&self, nights: u64, patrols: u64) -> StateKey {
-        StateKey(nights * (self.patrols + 1) + patrols)
-    }
-
-    /// The nights and the patrols that are left.
-    fn left(&self, StateKey(key): StateKey) -> (u64, u64) {
-        (key / (self.patrols + 1), key % (self.patrols + 1))
-    }
-}
+/// The nights and the patrols that are left.
+type Left = (u64, u64);
 
 impl Model for Border {
+    type State = Left;
+
     fn info(&self) -> Info {
         let actions = [["wait", "cross"], ["rest", "patrol"]].map(|n| n.map(String::from).into());
-        Info { name: "border".to_owned(), discount: 1.0, actions, features: 2 }
+        Info::new("border", 1.0, actions, 2)
     }
 
     fn size(&self) -> Size {
@@ -38,24 +32,23 @@ impl Model for Border {
         Size { states, transitions: 4.0 * states }
     }
 
-    fn start(&self) -> Vec<(StateKey, f64)> {
-        vec![(self.key(self.nights, self.patrols), 1.0)]
+    fn start(&self) -> Vec<(Left, f64)> {
+        vec![((self.nights, self.patrols), 1.0)]
     }
 
-    fn legal(&self, state: StateKey, seat: Seat, out: &mut Vec<ActionId>) {
+    fn legal(&self, &(_, patrols): &Left, seat: Seat, out: &mut Vec<ActionId>) {
         out.push(REST);
-        out.extend((seat == Seat::One || self.left(state).1 > 0).then_some(GO));
+        out.extend((seat == Seat::One || patrols > 0).then_some(GO));
     }
 
     fn step(
         &self,
-        state: StateKey,
+        &(nights, patrols): &Left,
         [smuggler, customs]: [ActionId; 2],
-        out: &mut Successors,
+        out: &mut Successors<Left>,
     ) -> f64 {
-        let (nights, patrols) = self.left(state);
         let goes_on = smuggler == REST && nights > 1;
-        out.push((goes_on.then(|| self.key(nights - 1, patrols - u64::from(customs == GO))), 1.0));
+        out.push((goes_on.then(|| (nights - 1, patrols - u64::from(customs == GO))), 1.0));
         match (smuggler, customs) {
             (GO, GO) => -1.0,
             (GO, _) => 1.0,
@@ -63,24 +56,22 @@ impl Model for Border {
         }
     }
 
-    fn state_name(&self, state: StateKey) -> String {
-        let (nights, patrols) = self.left(state);
+    fn state_name(&self, &(nights, patrols): &Left) -> String {
         format!("{nights} nights, {patrols} patrols")
     }
 
-    fn features(&self, state: StateKey, out: &mut [f32]) {
-        let (nights, patrols) = self.left(state);
+    fn features(&self, &(nights, patrols): &Left, _: Seat, out: &mut [f32]) {
         out.copy_from_slice(&[nights, patrols].map(|left| left as f32 / self.nights as f32));
     }
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let game = Game::from_model(Arc::new(Border { nights: 10, patrols: 4 }), None)?;
-    let mut contest = LocalMatch::new(&game, ["fsp", "fsp"], 10_000_000)?;
-    contest.settings.seed = 7;
-    let ending = contest.play(drop)?;
+    let mut local = LocalMatch::new(&game, ["fsp", "fsp"], 10_000_000)?;
+    local.settings.seed = 7;
+    let result = local.play(drop)?;
 
-    let [Some(one), Some(two)] = Seat::BOTH.map(|seat| ending.policy(seat)) else {
+    let [Some(one), Some(two)] = Seat::BOTH.map(|seat| result.policy(seat)) else {
         return Err("an agent gave no policy".into());
     };
     let (learned, exact) = (evaluate(game.table()?, [&one, &two]), equilibrium(game.table()?)?);

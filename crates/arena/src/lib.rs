@@ -1,33 +1,24 @@
 //! A match between two agents, as a state machine.
 //!
-//! A [`Match`] takes [`Event`]s and the time, and gives back what to send and what to record. It
-//! has no socket and no clock, and can't tell whether a peer is in its own process. The agents
-//! that need the model live here too.
+//! A [`Pairing`] says what is to be played: these two agents, this game, for so long, and ask them
+//! these [`Queries`]. A [`Match`] plays it: it takes [`Event`]s and the time, and gives back what
+//! to send and what to record. It has no socket and no clock, and can't tell whether a peer is in
+//! its own process. A [`LocalMatch`] drives one on the caller's thread.
 
-mod best_response;
-mod directory;
-mod exact_critic;
-mod fault;
-mod limits;
+mod evaluation_points;
 mod local;
 mod machine;
-mod message;
-mod player;
+mod pairing;
+mod policy_query;
 mod record;
-mod roster;
-mod schedule;
-mod survey;
-mod terms;
+mod seen_views;
+mod settings;
+mod view_index;
 
-pub use directory::{Census, Directory};
-pub use fault::{Fault, FaultKind, Peer};
-pub use limits::{
-    DEFAULT_LANES, LIVE_LANES, MAX_LANES, MAX_WORKERS, MESSAGE_LIMIT, lanes_that_fit,
-};
-pub use local::LocalMatch;
-pub use machine::{Insight, Match, Settings, Watch};
-pub use message::{Blob, Event, Output, Reply, Request, SimulatorReply, SimulatorRequest};
-pub use player::{Player, Window};
-pub use record::{Checkpoint, Ending, Play, Record, Results, Round, Stop};
-pub use roster::{AgentSpec, Own};
-pub use terms::Terms;
+pub use local::{LocalMatch, LocalMatchError};
+pub use machine::{Event, Match, Output};
+pub use pairing::Pairing;
+pub use record::{MatchResult, MatchState, PlayedSteps, Record, Results, Round, StopReason};
+pub use seen_views::SeenViews;
+pub use settings::{Lanes, MatchSettings, Queries, RoundQueries};
+pub use view_index::ViewIndex;

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use sparring_game::spec::SpecError;
-use sparring_game::{Game, Seat};
+use sparring_agents::BuiltinAgent;
+use sparring_core::spec::SpecError;
+use sparring_core::{Fault, FaultKind, Peer, Player, Seat};
+use sparring_game::Game;
 
-use crate::{
-    Ending, Event, Fault, FaultKind, Match, Output, Own, Peer, Player, Record, Settings, Terms,
-};
+use crate::{Event, Match, MatchResult, MatchSettings, Output, Pairing, Record};
 
 /// A game and two players, with no socket, child process or run folder. With the same settings it
 /// gives the same policies as `sparring run`.
@@ -17,24 +17,32 @@ use crate::{
 /// use sparring_game::{Game, Seat};
 ///
 /// let game = Game::load("rps", None)?;
-/// let ending = LocalMatch::new(&game, ["fsp", "fixed:rock"], 1_000_000)?.play(drop)?;
-/// let learned = ending.policy(Seat::One).expect("the game has a table");
+/// let result = LocalMatch::new(&game, ["fsp", "fixed:rock"], 1_000_000)?.play(drop)?;
+/// let learned = result.policy(Seat::One).expect("the game has a table");
 /// assert!(learned.probabilities[1] > 0.99, "paper beats rock");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct LocalMatch {
     /// Change the seed, the lanes or anything else here before playing.
-    pub settings: Settings,
+    pub settings: MatchSettings,
     game: Game,
     players: [Player; 2],
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum LocalMatchError {
+    #[error(transparent)]
+    Refused(#[from] SpecError),
+    #[error(transparent)]
+    Fault(#[from] Fault),
+}
+
 impl LocalMatch {
-    /// Between two of this program's agents, named as on the command line.
+    /// Between two built-in agents, named as on the command line.
     pub fn new(game: &Game, agents: [&str; 2], steps: u64) -> Result<LocalMatch, SpecError> {
         let table = game.table().ok();
         let player = |seat: Seat| {
-            let agent: Own = agents[seat].parse()?;
+            let agent: BuiltinAgent = agents[seat].parse()?;
             agent.check(game.info(), table.map(AsRef::as_ref), seat, false)?;
             Ok(agent.player(table.cloned()))
         };
@@ -43,38 +51,43 @@ impl LocalMatch {
 
     /// Between any two players: [`Player::new`] seats an agent of your own.
     pub fn between(game: &Game, players: [Player; 2], steps: u64) -> Result<LocalMatch, SpecError> {
-        let profiles = players.each_ref().map(|player| player.profile().clone());
-        let settings = Settings {
-            insight: players.each_ref().map(|player| player.insight),
-            terms: Terms::new(game.info(), game.table().ok().map(AsRef::as_ref), &profiles)?
-                .named(),
-            ..Settings::new(game.info(), profiles, steps)
-        };
-        Ok(LocalMatch { settings, game: game.clone(), players })
+        let local = LocalMatch { settings: MatchSettings::new(steps), game: game.clone(), players };
+        local.pairing().map(|_| local)
+    }
+
+    /// What would be played with the settings as they are now.
+    pub fn pairing(&self) -> Result<Pairing, SpecError> {
+        let profiles = self.players.each_ref().map(|player| player.profile().clone());
+        Pairing::new(self.game.info(), self.game.table().ok().cloned(), profiles, self.settings)
     }
 
     /// Plays to the end, and passes every record before that to `keep`.
-    pub fn play(mut self, mut keep: impl FnMut(Record)) -> Result<Box<Ending>, Fault> {
-        let mut contest = Match::new(self.settings, self.game.table().ok().cloned(), None);
-        let mut simulator = self.game.simulator();
+    pub fn play(
+        mut self,
+        mut keep: impl FnMut(Record),
+    ) -> Result<Box<MatchResult>, LocalMatchError> {
+        let (mut machine, mut simulator) =
+            (Match::new(self.pairing()?, None), self.game.simulator());
+        let failed = |peer, why| FaultKind::Failed(why).by(peer);
         loop {
-            let event = match contest.poll().expect("every question has been answered") {
-                Output::ToAgent(seat, request) => match self.players[seat].answer(request) {
-                    Ok(None) => continue,
-                    Ok(Some(reply)) => Event::Agent(seat, reply),
-                    Err(error) => return Err(FaultKind::Failed(error.0).by(Peer::Agent(seat))),
-                },
-                Output::ToSimulator(request) => match request.put_to(&mut *simulator) {
-                    Ok(reply) => Event::Simulator(reply),
-                    Err(error) => return Err(FaultKind::Failed(error.0).by(Peer::Simulator)),
-                },
+            let event = match machine.poll().expect("every request has been answered") {
+                Output::ToAgent(seat, request) => {
+                    let reply = self.players[seat].answer(request);
+                    let reply = reply.map_err(|error| failed(Peer::Agent(seat), error.0))?;
+                    let Some(reply) = reply else { continue };
+                    Event::Agent(seat, reply)
+                }
+                Output::ToSimulator(request) => {
+                    let reply = request.call(&mut *simulator);
+                    Event::Simulator(reply.map_err(|error| failed(Peer::Simulator, error.0))?)
+                }
                 Output::Record(record) => {
                     keep(record);
                     continue;
                 }
-                Output::End(ending) => return Ok(ending),
+                Output::End(result) => return Ok(result),
             };
-            contest.handle(event, Duration::ZERO)?;
+            machine.handle(event, Duration::ZERO)?;
         }
     }
 }

@@ -1,10 +1,11 @@
 //! The match: its state, and the events that move it.
 //!
-//! A match works through an agenda of [`Stage`]s. A stage puts at most one question to each peer,
-//! and the next stage begins when all are answered, so the order of the answers changes nothing.
+//! A match works through a queue of [`Stage`]s. A stage sends at most one request that needs a
+//! reply to each peer. The next stage begins when all have replied, so the order of the replies
+//! changes nothing.
 
+mod outbox;
 mod replies;
-mod settings;
 mod stages;
 #[cfg(test)]
 mod tests;
@@ -13,115 +14,139 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sparring_game::simulator::Batch;
-use sparring_game::{ActionId, Policy, Seat, Table};
-use sparring_learn::Answer;
+use sparring_core::simulator::Batch;
+use sparring_core::{
+    ActionId, Blob, Fault, FaultKind, Peer, PolicyAnswer, Reply, Request, Seat, SimulatorReply,
+    SimulatorRequest,
+};
+use sparring_game::Policy;
 
-pub use settings::{Insight, Settings, Watch};
+use crate::policy_query::PolicyQuery;
+use crate::{MatchResult, MatchState, Pairing, PlayedSteps, Record, StopReason, ViewIndex};
+use outbox::Queued;
 use stages::Stage;
 
-use crate::survey::Survey;
-use crate::{
-    Blob, Checkpoint, Directory, Event, Fault, FaultKind, Output, Peer, Request, SimulatorRequest,
-    Stop,
-};
-
-/// A simulator may have to play its lanes' episodes again to restore them, which takes many ticks.
+/// A simulator may have to replay its lanes' episodes to restore them, so it gets this many
+/// deadlines for that.
 const RESTORE_DEADLINES: u32 = 20;
 
+#[derive(Debug)]
+pub enum Event {
+    Agent(Seat, Reply),
+    Simulator(SimulatorReply),
+    /// Nothing happened, but a deadline may have passed.
+    Idle,
+    /// Take a checkpoint at the next boundary between ticks.
+    CheckpointDue,
+    /// End the match at the next boundary between ticks, keeping its results.
+    Interrupt,
+}
+
+#[derive(Debug)]
+pub enum Output<'a> {
+    ToAgent(Seat, Request<'a>),
+    ToSimulator(SimulatorRequest<'a>),
+    Record(Record),
+    /// The last output.
+    End(Box<MatchResult>),
+}
+
 pub struct Match {
-    settings: Settings,
-    directory: Directory,
-    agenda: VecDeque<Stage>,
-    outbox: VecDeque<Output>,
+    pairing: Pairing,
+    views: ViewIndex,
+    stages: VecDeque<Stage>,
+    outbox: VecDeque<Queued>,
     now: Duration,
-    chairs: [Chair; 2],
-    simulator_owes: Option<Debt<SimulatorQuestion>>,
+    seats: [SeatState; 2],
+    simulator_pending: Option<PendingReply<DueFromSimulator>>,
     saved_lanes: Option<Vec<u8>>,
     ticks: u64,
-    /// The simulator's latest answer.
-    batch: Batch,
+    /// The simulator's latest answer. The simulator has it while it steps.
+    batch: Box<Batch>,
     /// The actions that led to it.
     actions: [Vec<ActionId>; 2],
+    /// The batch's rewards, as seat 2 receives them.
+    negated_rewards: Vec<f64>,
+    /// What is known so far of the step under way, if steps are recorded.
+    stepping: Option<PlayedSteps>,
     next_evaluation: u64,
     checkpoint_due: bool,
     interrupted: bool,
     /// Set at the boundary before the last tick.
-    stop: Option<Stop>,
+    stop: Option<StopReason>,
 }
 
 /// What the match holds for one seat.
 #[derive(Default)]
-struct Chair {
-    owes: Option<Debt<Question>>,
-    /// How many of the directory's states the agent has been told the names of.
+struct SeatState {
+    pending: Option<PendingReply<DueFromAgent>>,
+    /// How many of its views the agent has been told the names of.
     names_told: usize,
     /// Its actions for the coming step.
     chosen: Vec<ActionId>,
     played: Option<Arc<Policy>>,
-    result: Option<Answer>,
-    state: Option<Vec<u8>>,
+    result: Option<PolicyAnswer>,
+    saved: Option<Vec<u8>>,
     network: Option<Vec<u8>>,
 }
 
-/// A question that a peer has yet to answer.
-struct Debt<Q> {
-    question: Q,
+struct PendingReply<Expected> {
+    expected: Expected,
     asked_at: Duration,
 }
 
-enum Question {
-    Act,
-    Policy(Box<Survey>),
+/// What the match expects from an agent.
+enum DueFromAgent {
+    Actions,
+    Policy(Box<PolicyQuery>),
     Blob(Blob),
 }
 
-enum SimulatorQuestion {
-    Start,
-    Step,
+/// What the match expects from the simulator.
+enum DueFromSimulator {
+    FirstBatch,
+    NextBatch,
     Names,
-    Save,
-    Restore,
+    Saved,
+    Restored,
 }
 
 impl Match {
-    /// A match at time zero, from its beginning or from a checkpoint that was taken with the same
-    /// settings. The `table` must be the simulator's own.
-    pub fn new(settings: Settings, table: Option<Arc<Table>>, from: Option<Checkpoint>) -> Match {
+    /// A match at time zero, from its beginning or from a checkpoint of the same pairing.
+    pub fn new(pairing: Pairing, from: Option<MatchState>) -> Match {
+        let mut from = from.unwrap_or_default();
+        let seen = || ViewIndex::Seen(std::mem::take(&mut from.seen).into());
         let mut this = Match {
-            settings,
-            directory: table.map_or_else(|| Directory::Census(Box::default()), Directory::Table),
-            agenda: VecDeque::new(),
+            views: pairing.table.clone().map_or_else(seen, ViewIndex::Table),
+            pairing,
+            stages: VecDeque::new(),
             outbox: VecDeque::new(),
             now: Duration::ZERO,
-            chairs: Default::default(),
-            simulator_owes: None,
+            seats: Default::default(),
+            simulator_pending: None,
             saved_lanes: None,
-            ticks: 0,
-            batch: Batch::default(),
+            ticks: from.ticks,
+            batch: Box::default(),
             actions: Default::default(),
+            negated_rewards: Vec::new(),
+            stepping: None,
             next_evaluation: 0,
             checkpoint_due: false,
             interrupted: false,
             stop: None,
         };
-        this.open(from.unwrap_or_default());
+        this.open(from);
         this
     }
 
     /// The steps played so far, over all lanes.
     pub fn steps(&self) -> u64 {
-        self.ticks * self.settings.lanes as u64
+        self.ticks * self.pairing.lanes as u64
     }
 
     /// The steps that will have been played at the end.
     pub fn total_steps(&self) -> u64 {
-        self.settings.steps.next_multiple_of(self.settings.lanes as u64)
-    }
-
-    /// The next thing to send or record.
-    pub fn poll(&mut self) -> Option<Output> {
-        self.outbox.pop_front()
+        self.pairing.settings.steps.next_multiple_of(self.pairing.lanes as u64)
     }
 
     /// Takes what happened at the time `now`. A fault ends the match.
@@ -129,64 +154,39 @@ impl Match {
         self.now = now;
         match event {
             Event::Agent(seat, reply) => {
-                self.hear_agent(seat, reply).map_err(|kind| kind.by(Peer::Agent(seat)))?;
+                self.take_agent_reply(seat, reply).map_err(|kind| kind.by(Peer::Agent(seat)))?;
             }
             Event::Simulator(reply) => {
-                self.hear_simulator(reply).map_err(|kind| kind.by(Peer::Simulator))?;
+                self.take_simulator_reply(reply).map_err(|kind| kind.by(Peer::Simulator))?;
             }
             Event::Idle => self.check_deadlines()?,
             Event::CheckpointDue => self.checkpoint_due = true,
             Event::Interrupt => self.interrupted = true,
         }
-        while self.debts().next().is_none()
-            && let Some(stage) = self.agenda.pop_front()
+        while self.pending().next().is_none()
+            && let Some(stage) = self.stages.pop_front()
         {
             self.begin(stage)?;
         }
         Ok(())
     }
 
-    /// The peers that owe an answer, and since when.
-    fn debts(&self) -> impl Iterator<Item = (Peer, Duration)> {
-        let agent = |seat| Some((Peer::Agent(seat), self.chairs[seat].owes.as_ref()?.asked_at));
-        let simulator = self.simulator_owes.as_ref().map(|debt| (Peer::Simulator, debt.asked_at));
+    /// The peers that have yet to reply, and when they were asked.
+    fn pending(&self) -> impl Iterator<Item = (Peer, Duration)> {
+        let agent = |seat| Some((Peer::Agent(seat), self.seats[seat].pending.as_ref()?.asked_at));
+        let simulator = self.simulator_pending.as_ref().map(|p| (Peer::Simulator, p.asked_at));
         Seat::BOTH.into_iter().filter_map(agent).chain(simulator)
     }
 
     fn check_deadlines(&self) -> Result<(), Fault> {
-        let deadline = match self.simulator_owes {
-            Some(Debt { question: SimulatorQuestion::Restore, .. }) => {
-                self.settings.deadline.saturating_mul(RESTORE_DEADLINES)
+        let usual = self.pairing.settings.deadline;
+        let deadline = match self.simulator_pending {
+            Some(PendingReply { expected: DueFromSimulator::Restored, .. }) => {
+                usual.saturating_mul(RESTORE_DEADLINES)
             }
-            _ => self.settings.deadline,
+            _ => usual,
         };
-        let late = self.debts().find(|&(_, since)| self.now.saturating_sub(since) > deadline);
+        let late = self.pending().find(|&(_, since)| self.now.saturating_sub(since) > deadline);
         late.map_or(Ok(()), |(peer, _)| Err(FaultKind::TooSlow(deadline).by(peer)))
-    }
-
-    fn tell(&mut self, seat: Seat, request: Request) {
-        self.outbox.push_back(Output::ToAgent(seat, request));
-    }
-
-    fn ask(&mut self, seat: Seat, question: Question, request: Request) {
-        self.chairs[seat].owes = Some(Debt { question, asked_at: self.now });
-        self.tell(seat, request);
-    }
-
-    fn ask_simulator(&mut self, request: SimulatorRequest) {
-        let question = match request {
-            SimulatorRequest::Start(_) => SimulatorQuestion::Start,
-            SimulatorRequest::Step(_) => SimulatorQuestion::Step,
-            SimulatorRequest::Names(_) => SimulatorQuestion::Names,
-            SimulatorRequest::Save => SimulatorQuestion::Save,
-            SimulatorRequest::Restore(_) => SimulatorQuestion::Restore,
-        };
-        self.simulator_owes = Some(Debt { question, asked_at: self.now });
-        self.outbox.push_back(Output::ToSimulator(request));
-    }
-
-    fn continue_survey(&mut self, seat: Seat, mut survey: Box<Survey>) {
-        let request = survey.next_question(&self.directory);
-        self.ask(seat, Question::Policy(survey), request);
     }
 }

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
-use sparring_game::simulator::{Batch, Outcome};
-use sparring_game::{ActionId, Policy, Seat, StateKey};
-use sparring_learn::Answer;
+use sparring_core::simulator::{Batch, Outcome};
+use sparring_core::{ActionId, PolicyAnswer, Seat, ViewKey};
+use sparring_game::Policy;
 
-use crate::{Census, Directory};
+use crate::{SeenViews, ViewIndex};
 
 /// Records come in the order of play.
 #[derive(Debug)]
@@ -16,25 +14,26 @@ pub enum Record {
     Round(Round),
     /// At an evaluation point before the end.
     Results(Results),
-    Checkpoint(Box<Checkpoint>),
+    Checkpoint(Box<MatchState>),
 }
 
-/// One round, as far as the match's [`Watch`](crate::Watch) asks for it.
+/// One round, as far as the match's [`RoundQueries`](crate::RoundQueries) ask for it.
 #[derive(Debug)]
 pub struct Round {
     /// The policies played, if this round was sampled; in it, `None` for a seat that gave none.
     pub policies: Option<[Option<Arc<Policy>>; 2]>,
     /// How many rounds those policies stand for: 1 over their chance of being sampled.
     pub weight: f64,
-    pub play: Option<Play>,
+    pub steps: Option<PlayedSteps>,
 }
 
-/// The step that every lane took.
-#[derive(Debug)]
-pub struct Play {
+/// The step that every lane took in one round.
+#[derive(Debug, Default)]
+pub struct PlayedSteps {
     /// Every lane began an episode: the match is new, or was resumed without its old episodes.
-    pub afresh: bool,
-    pub states: Vec<StateKey>,
+    pub new_episodes: bool,
+    /// What each seat saw before it acted.
+    pub views: [Vec<ViewKey>; 2],
     pub actions: [Vec<ActionId>; 2],
     /// Seat 1's.
     pub rewards: Vec<f64>,
@@ -45,44 +44,46 @@ pub struct Play {
 #[derive(Debug)]
 pub struct Results {
     pub steps: u64,
-    /// Over every state of the [`Directory`]; `None` for an agent that gives no policy. A census is
-    /// asked for only at the end, so before that its answers hold figures alone.
-    pub answers: [Option<Answer>; 2],
+    /// Over every view of the [`ViewIndex`]; `None` for an agent that gives no policy. Without a
+    /// table, policies are asked for only at the end, and earlier answers hold figures alone.
+    pub answers: [Option<PolicyAnswer>; 2],
 }
 
 #[derive(Debug)]
-pub struct Ending {
-    pub stop: Stop,
+pub struct MatchResult {
+    pub stop: StopReason,
     pub results: Results,
     /// Safetensors files, from the agents whose result is a network.
     pub networks: [Option<Vec<u8>>; 2],
-    pub directory: Directory,
+    pub views: ViewIndex,
 }
 
-impl Ending {
+impl MatchResult {
     /// The seat's result, if the game has a table and the agent gave one.
     pub fn policy(&self, seat: Seat) -> Option<Policy> {
         let answer = self.results.answers[seat].as_ref()?;
-        let whole = matches!(self.directory, Directory::Table(_));
+        let whole = matches!(self.views, ViewIndex::Table(_));
         whole.then(|| Policy { seat, probabilities: answer.probabilities.clone() })
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stop {
+pub enum StopReason {
     Finished,
     Interrupted,
-    /// The game has reached more states than may be listed.
-    TooManyStates(usize),
+    /// Play has reached more views than may be listed.
+    TooManyViews,
 }
 
 /// A match between two ticks: the simulator has stepped, and the agents have not yet been told.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Checkpoint {
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MatchState {
     pub ticks: u64,
-    pub(crate) batch: Batch,
-    pub(crate) actions: [Vec<ActionId>; 2],
-    pub(crate) census: Census,
-    pub(crate) simulator: Option<Vec<u8>>,
-    pub(crate) agents: [Option<ByteBuf>; 2],
+    /// The simulator's latest batch, and the actions that led to it.
+    pub batch: Batch,
+    pub actions: [Vec<ActionId>; 2],
+    pub seen: SeenViews,
+    /// What the simulator and each agent saved, if they can.
+    pub simulator: Option<Vec<u8>>,
+    pub agents: [Option<Vec<u8>>; 2],
 }

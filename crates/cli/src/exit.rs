@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use sparring_host::Error as HostError;
+use sparring_run::Error as RunError;
 
 /// A command's failure, by its exit status.
 #[derive(Debug)]
@@ -43,10 +43,10 @@ impl From<io::Error> for Failure {
     }
 }
 
-impl From<HostError> for Failure {
-    fn from(error: HostError) -> Failure {
+impl From<RunError> for Failure {
+    fn from(error: RunError) -> Failure {
         match error {
-            HostError::Interrupted => Failure::Interrupted("Interrupted.".to_owned()),
+            RunError::Interrupted => Failure::Interrupted("Interrupted.".to_owned()),
             _ if error.is_bad_input() => Failure::bad_input(error),
             _ => Failure::other(error),
         }

@@ -2,10 +2,10 @@
 
 mod commands;
 mod exit;
-mod heap;
 mod options;
 mod progress;
 mod scoreboard;
+mod signals;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
@@ -27,7 +27,6 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    heap::keep_freed_memory();
     let cli = Cli::parse();
     let filter = EnvFilter::builder().with_default_directive(tracing::Level::WARN.into());
     tracing_subscriber::fmt()

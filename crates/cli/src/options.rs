@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use clap::Args;
 use humantime::parse_duration;
-use sparring_game::spec::{parse_count, parse_count_or_zero};
-use sparring_game::{Game, Seat};
-use sparring_report::Config;
+use sparring_core::Seat;
+use sparring_core::spec::{parse_count, parse_count_or_zero};
+use sparring_formats::GameSpec;
+use sparring_game::Game;
+use sparring_run::{Config, RunFolder};
 
 use crate::exit::Failure;
 
@@ -31,7 +33,7 @@ Agents:
 #[derive(Args)]
 pub struct GameOptions {
     /// A file, or one of `sparring games` as NAME[:key=value,...]
-    pub game: String,
+    pub game: GameSpec,
     /// From 0 to 1 [default: the game's own]
     #[arg(long, value_name = "G", allow_negative_numbers = true)]
     pub discount: Option<f64>,
@@ -39,7 +41,7 @@ pub struct GameOptions {
 
 impl GameOptions {
     pub fn load(&self) -> Result<Game, Failure> {
-        Game::load(&self.game, self.discount).map_err(Failure::bad_input)
+        self.game.load(self.discount).map_err(Failure::bad_input)
     }
 }
 
@@ -49,7 +51,7 @@ pub struct MatchOptions {
     /// A file, one of `sparring games` as NAME[:key=value,...], or a simulator of your own as
     /// exec:COMMAND or remote
     #[arg(required_unless_present = "config")]
-    game: Option<String>,
+    game: Option<GameSpec>,
     /// Steps to play in all, as 20000, 20k, 100M or 1e8 [default: 100M; 2M with workers]
     #[arg(long, value_name = "N", value_parser = parse_count)]
     steps: Option<u64>,
@@ -81,7 +83,7 @@ pub struct MatchOptions {
     /// Run the built-in agents inside the server
     #[arg(long, help_heading = "Tuning")]
     in_process: bool,
-    /// Stop when a game that can't be enumerated has shown this many states [default: 1M]
+    /// StopReason when a game that can't be enumerated has shown this many states [default: 1M]
     #[arg(long, value_name = "N", value_parser = parse_count, help_heading = "Tuning")]
     max_states: Option<u64>,
     /// Steps for a lower bound on such a game's NashConv; 0 for none [default: half of --steps]
@@ -116,9 +118,15 @@ impl MatchOptions {
     pub fn config(&self, implies: impl FnOnce(&mut Config)) -> Result<Config, Failure> {
         let file = self.config.as_deref().map(Config::read).transpose();
         let mut base = file.map_err(Failure::bad_input)?.unwrap_or_default();
-        if !base.game.is_empty() && self.game.as_ref().is_some_and(|game| *game != base.game) {
+        let has_game = base.game != Config::default().game;
+        if has_game && self.game.as_ref().is_some_and(|game| *game != base.game) {
             // These were settled for the file's own game.
             (base.discount, base.lanes) = (None, None);
+        }
+        // A run folder that was brought from another machine has its files only as copies.
+        let beside = self.config.as_deref().and_then(|file| RunFolder::open(file.parent()?).ok());
+        if let Some(folder) = beside {
+            base = base.with_fallbacks_in(&folder);
         }
         implies(&mut base);
         Ok(Config {

@@ -6,10 +6,10 @@ use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
-use sparring_host::{Host, Notice};
-use sparring_report::{Metrics, Regret};
+use sparring_eval::Metrics;
+use sparring_run::{Control, Notice};
 
-use crate::words;
+use crate::{signals, words};
 
 const LINE_EVERY: Duration = Duration::from_secs(10);
 
@@ -46,16 +46,16 @@ struct State {
 }
 
 impl Progress {
-    /// With the host whose runs it shows.
-    pub fn with_host() -> io::Result<(Arc<Progress>, Host)> {
+    /// With the control of the runs that it shows.
+    pub fn with_control() -> io::Result<(Arc<Progress>, Control)> {
         let progress = Arc::new(Progress(Mutex::new(State {
             bar: None,
             label: String::new(),
             latest: String::new(),
             last_line: Instant::now(),
         })));
-        let audience = progress.clone();
-        Ok((progress, Host::new(move |notice| audience.show(notice))?))
+        let observer = progress.clone();
+        Ok((progress, signals::control(move |notice| observer.show(notice))?))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -146,7 +146,7 @@ fn new_bar(steps: u64, total: u64) -> ProgressBar {
 }
 
 fn headline(metrics: &Metrics) -> String {
-    if let Some(regret) = Regret::read(metrics) {
+    if let Some(regret) = &metrics.regret {
         let about = |low| format!("regret about {}", words::figure(low));
         return regret.regret_low.map(about).unwrap_or_default();
     }

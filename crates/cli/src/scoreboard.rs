@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use sparring_game::Seat;
-use sparring_report::{Caveat, Metrics, Regret};
+use sparring_agents::AgentSpec;
+use sparring_core::Seat;
+use sparring_eval::{Caveat, Metrics, Regret};
 
 use crate::words;
 
@@ -12,20 +13,25 @@ const HEADER: [&str; 7] =
     ["against", "steps", "mean value", "final value", "regret", "shortfall", "notes"];
 
 pub fn write<'a>(
-    agent: &str,
+    agent: &AgentSpec,
     seat: Seat,
-    runs: impl IntoIterator<Item = (&'a str, &'a Metrics)>,
+    runs: impl IntoIterator<Item = (&'a AgentSpec, &'a Metrics)>,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    let read =
-        |(against, metrics): (_, &Metrics)| Some((against, metrics.steps, Regret::read(metrics)?));
+    let read = |(against, metrics): (&AgentSpec, &'a Metrics)| {
+        Some((against.to_string(), metrics.steps, metrics.regret.as_ref()?))
+    };
     let runs: Vec<_> = runs.into_iter().filter_map(read).collect();
     let caveats: BTreeSet<_> = runs.iter().flat_map(|run| &run.2.caveats).copied().collect();
     let mut lines = vec![HEADER.map(str::to_owned)];
     lines
         .extend(runs.iter().map(|(against, steps, regret)| row(against, *steps, regret, &caveats)));
 
-    writeln!(out, "{} in {seat}; all figures are in its own reward.\n", words::name(agent))?;
+    writeln!(
+        out,
+        "{} in {seat}; all figures are in its own reward.\n",
+        words::name(&agent.to_string())
+    )?;
     let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
     for line in &lines {
         let pad = |(column, cell)| format!("{cell:0$}  ", width(column).unwrap_or(0));
@@ -56,11 +62,7 @@ pub fn write<'a>(
 
 fn row(against: &str, steps: u64, regret: &Regret, notes: &BTreeSet<Caveat>) -> [String; 7] {
     let margin = regret.mean_value_high.zip(regret.mean_value).map(|(high, mean)| high - mean);
-
-    // Below ten digits of the largest figure lies only rounding.
-    let figures = [regret.mean_value, regret.final_value, regret.regret_high, regret.shortfall];
-    let scale = figures.iter().flatten().fold(0.0, |most: f64, figure| most.max(figure.abs()));
-    let text = |figure: f64| words::figure(if figure.abs() < 1e-10 * scale { 0.0 } else { figure });
+    let text = words::figure;
     let cell = |text: Option<String>, estimated: bool, margin: Option<f64>| {
         let margin =
             margin.map(|margin| format!(" ± {}", words::margin(margin))).unwrap_or_default();

@@ -10,10 +10,11 @@ mod tic_tac_toe;
 
 use std::sync::Arc;
 
-use crate::Model;
-use crate::spec::{self, Parameters, SpecError};
+use sparring_core::spec::{self, Parameters, SpecError};
 
-type Built = Result<Arc<dyn Model>, SpecError>;
+use crate::AnyModel;
+
+type Built = Result<Arc<dyn AnyModel>, SpecError>;
 type Build = fn(&mut Parameters) -> Built;
 
 const GAMES: [(&str, &str, Build); 10] = [
@@ -42,13 +43,14 @@ pub struct Entry {
 pub fn catalog() -> Vec<Entry> {
     let describe = |(name, description, build): (_, _, Build)| {
         let mut parameters = Parameters::parse(name, "").expect("nothing is given");
-        let discount = build(&mut parameters).expect("the defaults are valid").info().discount;
+        let discount =
+            build(&mut parameters).expect("the defaults are valid").describe().0.discount;
         Entry { name, description, parameters: parameters.declared().to_vec(), discount }
     };
     GAMES.map(describe).into()
 }
 
-pub(crate) fn exists(name: &str) -> bool {
+pub fn exists(name: &str) -> bool {
     GAMES.iter().any(|&(known, ..)| known == name)
 }
 

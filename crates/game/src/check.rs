@@ -3,8 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use crate::simulator::{Batch, Exploring, ModelSimulator, Outcome, Setup, TableSimulator};
-use crate::{ActionId, Game, Model, Rng, Seat, Simulator, StateKey, Table, export, file};
+use sparring_core::simulator::{Batch, Exploring, Outcome, Setup};
+use sparring_core::{ActionId, Observations, Rng, Seat, Simulator};
+
+use crate::{AnyModel, Game, Model, Table, TableSimulator};
 
 /// What [`check_game`] found wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,8 +23,8 @@ macro_rules! ensure {
 }
 
 /// Checks every state of a game that fits in a [`Table`]: that actions are in order, distributions
-/// sum to 1, names and features tell states apart, [`Model::size`] is an upper bound, both
-/// simulators follow the model, and the exported file is the same game.
+/// sum to 1, names and features tell states apart, [`Model::size`] is an upper bound, and both
+/// simulators follow the model.
 ///
 /// ```
 /// use sparring_game::{Game, check_game};
@@ -31,13 +33,12 @@ macro_rules! ensure {
 /// check_game(game.model().clone())?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn check_game(model: Arc<dyn Model>) -> Result<(), Flaw> {
-    check_rules(&*model)?;
+pub fn check_game(model: Arc<dyn AnyModel>) -> Result<(), Flaw> {
+    model.check_rules()?;
     let game = Game::from_model(model.clone(), None).map_err(flaw)?;
     let table = game.table().map_err(flaw)?;
-    check_simulator(table, TableSimulator::new(table.clone()))?;
-    check_simulator(table, ModelSimulator::new(model))?;
-    check_export(table)
+    check_simulator(table, &mut TableSimulator::new(table.clone()))?;
+    check_simulator(table, &mut *model.simulator())
 }
 
 fn flaw(error: impl ToString) -> Flaw {
@@ -50,7 +51,7 @@ fn is_distribution<T>(chances: &[(T, f64)]) -> bool {
 }
 
 /// Walks the model itself, since a [`Table`] trusts it.
-fn check_rules(model: &dyn Model) -> Result<(), Flaw> {
+pub(crate) fn rules(model: &impl Model) -> Result<(), Flaw> {
     let (info, size, start) = (model.info(), model.size(), model.start());
     Table::check_size(size).map_err(flaw)?;
     for seat in Seat::BOTH {
@@ -64,24 +65,24 @@ fn check_rules(model: &dyn Model) -> Result<(), Flaw> {
     ensure!(is_distribution(&start), "the start is no distribution");
 
     let mut queue = model.listed_states();
-    queue.extend(start.iter().map(|&(state, _)| state));
+    queue.extend(start.into_iter().map(|(state, _)| state));
     let (mut seen, mut names, mut vectors) = (HashSet::new(), HashSet::new(), HashMap::new());
     let mut transitions = 0;
     while let Some(state) = queue.pop() {
-        if !seen.insert(state) {
+        if !seen.insert(state.clone()) {
             continue;
         }
-        let name = model.state_name(state);
+        let name = model.state_name(&state);
         ensure!(name != "end" && names.insert(name.clone()), "the name `{name}` is taken");
         if info.features > 0 {
             let mut features = vec![0.0; info.features];
-            model.features(state, &mut features);
+            model.features(&state, Seat::One, &mut features);
             ensure!(features.iter().all(|x| x.is_finite()), "`{name}`: a feature is not finite");
             let sparse = features.iter().map(|x| x.to_bits()).enumerate().filter(|&(_, x)| x != 0);
             let twin = vectors.insert(Vec::from_iter(sparse), name.clone());
             ensure!(twin.is_none(), "`{name}` has the features of `{}`", twin.unwrap_or_default());
         }
-        transitions += check_steps(model, state, &info.actions, &mut queue)
+        transitions += check_steps(model, &state, &info.actions, &mut queue)
             .map_err(|cause| Flaw(format!("`{name}`: {cause}")))?;
         ensure!(seen.len() as f64 <= size.states, "there are more states than `size` says");
         ensure!(
@@ -93,11 +94,11 @@ fn check_rules(model: &dyn Model) -> Result<(), Flaw> {
 }
 
 /// Adds the state's successors to the `queue`, and returns the number of its transitions.
-fn check_steps(
-    model: &dyn Model,
-    state: StateKey,
+fn check_steps<M: Model>(
+    model: &M,
+    state: &M::State,
     names: &[Vec<String>; 2],
-    queue: &mut Vec<StateKey>,
+    queue: &mut Vec<M::State>,
 ) -> Result<usize, Flaw> {
     let mut legal = [Vec::new(), Vec::new()];
     for seat in Seat::BOTH {
@@ -119,20 +120,21 @@ fn check_steps(
         ensure!(is_distribution(&next), "`{a}` against `{b}` leads to no distribution");
         let repeats = model.step(state, joint, &mut again) == reward && again == next;
         ensure!(repeats, "`{a}` against `{b}` gives another answer when asked again");
-        let possible = next.iter().filter(|&&(_, chance)| chance > 0.0).map(|&(next, _)| next);
+        let possible = next.iter().filter(|&&(_, chance)| chance > 0.0).map(|(next, _)| next);
         transitions += HashSet::<_>::from_iter(possible.clone()).len();
-        queue.extend(possible.flatten());
+        queue.extend(possible.flatten().cloned());
     }
     Ok(transitions)
 }
 
-/// Plays at random, and holds each step against the table.
-fn check_simulator(table: &Table, mut simulator: impl Simulator) -> Result<(), Flaw> {
+/// Plays at random, and compares each step with the table.
+fn check_simulator(table: &Table, simulator: &mut dyn Simulator) -> Result<(), Flaw> {
     let numbers: HashMap<_, _> = (0..table.states()).map(|s| (table.state_name(s), s)).collect();
     let setup = Setup { lanes: 32, seed: 1, exploring: Exploring::STANDARD, features: [true; 2] };
-    let (mut rng, mut surprise) = (Rng::new(2), Surprise::default());
-    let batch = simulator.start(&setup).map_err(flaw)?;
-    let [mut states, _] = identify(table, &numbers, &mut simulator, &batch)?;
+    let (mut rng, mut deviation) = (Rng::new(2), Deviation::default());
+    let (mut batch, mut again) = (Batch::default(), Batch::default());
+    simulator.start(&setup, &mut batch).map_err(flaw)?;
+    let [mut states, _] = identify(table, &numbers, simulator, &batch)?;
     for _ in 0..50 {
         let actions = Seat::BOTH.map(|seat| {
             let legal = states.iter().map(|&state| table.legal(state, seat));
@@ -140,14 +142,12 @@ fn check_simulator(table: &Table, mut simulator: impl Simulator) -> Result<(), F
         });
         let joint = actions.each_ref().map(Vec::as_slice);
         let saved = simulator.save().map_err(flaw)?;
-        let batch = simulator.step(joint).map_err(flaw)?;
+        simulator.step(joint, &mut batch).map_err(flaw)?;
         simulator.restore(&saved).map_err(flaw)?;
-        ensure!(
-            simulator.step(joint).as_ref() == Ok(&batch),
-            "a restored simulator plays otherwise"
-        );
+        simulator.step(joint, &mut again).map_err(flaw)?;
+        ensure!(again == batch, "a restored simulator plays otherwise");
 
-        let [now, cut] = identify(table, &numbers, &mut simulator, &batch)?;
+        let [now, cut] = identify(table, &numbers, simulator, &batch)?;
         let mut cut = cut.into_iter();
         for (lane, &state) in states.iter().enumerate() {
             let next = match batch.outcomes[lane] {
@@ -160,11 +160,11 @@ fn check_simulator(table: &Table, mut simulator: impl Simulator) -> Result<(), F
             let drawn = successors.iter().position(|&successor| Some(successor as usize) == next);
             let possible = drawn.is_some() && batch.rewards[lane] == table.rewards()[cell];
             ensure!(possible, "`{}`: a simulator took an impossible step", table.state_name(state));
-            surprise.add(drawn == Some(0), chances[0]);
+            deviation.add(drawn == Some(0), chances[0]);
         }
         states = now;
     }
-    ensure!(surprise.is_plausible(), "a simulator does not follow the probabilities");
+    ensure!(deviation.is_plausible(), "a simulator does not follow the probabilities");
     Ok(())
 }
 
@@ -172,16 +172,17 @@ fn check_simulator(table: &Table, mut simulator: impl Simulator) -> Result<(), F
 fn identify(
     table: &Table,
     numbers: &HashMap<String, usize>,
-    simulator: &mut impl Simulator,
+    simulator: &mut dyn Simulator,
     batch: &Batch,
 ) -> Result<[Vec<usize>; 2], Flaw> {
     let [now, cut] = [&batch.now, &batch.cut].map(|seen| {
-        let names = simulator.names(&seen[0].keys).map_err(flaw)?;
+        let names = simulator.names(Seat::One, &seen[0].keys).map_err(flaw)?;
         let number = |name| numbers.get(name).copied().ok_or(flaw("a simulator left the game"));
         let states = names.iter().map(number).collect::<Result<Vec<_>, _>>()?;
-        let keys: Vec<_> = states.iter().map(|&state| StateKey(state as u64)).collect();
         for seat in Seat::BOTH {
-            let expected = table.observe(keys.clone(), seat, true);
+            let mut expected = Observations::default();
+            let views = states.iter().map(|&state| table.view_of(state, seat));
+            table.observe(views, seat, true, &mut expected);
             let same =
                 expected.legal == seen[seat].legal && expected.features == seen[seat].features;
             ensure!(same, "a simulator shows {seat} the wrong actions or features");
@@ -193,12 +194,12 @@ fn identify(
 
 /// How far the count of some events is from what their probabilities predict.
 #[derive(Default)]
-struct Surprise {
+struct Deviation {
     excess: f64,
     variance: f64,
 }
 
-impl Surprise {
+impl Deviation {
     fn add(&mut self, happened: bool, probability: f64) {
         self.excess += f64::from(happened) - probability;
         self.variance += probability * (1.0 - probability);
@@ -208,25 +209,4 @@ impl Surprise {
     fn is_plausible(&self) -> bool {
         self.excess.abs() <= 6.0 * self.variance.sqrt() + 6.0
     }
-}
-
-fn check_export(table: &Table) -> Result<(), Flaw> {
-    let mut written = Vec::new();
-    export(table, &mut written).map_err(flaw)?;
-    let read = Game::from_model(file::from_json(&written).map_err(Flaw)?, None).map_err(flaw)?;
-    let read = read.table().map_err(flaw)?;
-    let same_state = |state| {
-        read.state_name(state) == table.state_name(state)
-            && Seat::BOTH.iter().all(|&seat| read.legal(state, seat) == table.legal(state, seat))
-            && table.cells(state).all(|cell| read.successors(cell).0 == table.successors(cell).0)
-            && table.cells(state).all(|cell| {
-                let chances = read.successors(cell).1.iter().zip(table.successors(cell).1);
-                chances.into_iter().all(|(p, q)| (p - q).abs() < 1e-9)
-            })
-    };
-    let same = (read.states(), read.rewards()) == (table.states(), table.rewards())
-        && (read.discount(), &read.info().actions) == (table.discount(), &table.info().actions)
-        && (0..table.states()).all(same_state);
-    ensure!(same, "the exported file is another game");
-    Ok(())
 }

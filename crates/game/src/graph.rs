@@ -113,7 +113,7 @@ impl Table {
         // maximal end components (de Alfaro, 1997).
         let components = self.components();
         let mut steps: Vec<_> = (0..self.states())
-            .flat_map(|state| self.cells(state).map(move |cell| Step { state, cell }))
+            .flat_map(|state| self.cells(state).map(move |cell| JointAction { state, cell }))
             .filter(|step| self.stays(step, &components))
             .collect();
         while let Some(&paying) = steps.iter().find(|step| self.rewards()[step.cell] != 0.0) {
@@ -131,13 +131,13 @@ impl Table {
         Ok(())
     }
 
-    fn stays(&self, step: &Step, components: &Components) -> bool {
+    fn stays(&self, step: &JointAction, components: &Components) -> bool {
         let inside = |&next: &u32| components.rank_beside(step.state, next as usize).is_some();
         self.successors(step.cell).0.iter().all(inside)
     }
 
     /// The position of each step, with each other state that it may lead to.
-    fn moves(&self, steps: &[Step]) -> impl Iterator<Item = (usize, usize)> {
+    fn moves(&self, steps: &[JointAction]) -> impl Iterator<Item = (usize, usize)> {
         steps.iter().enumerate().flat_map(|(i, step)| {
             let successors = self.successors(step.cell).0.iter().map(|&next| next as usize);
             successors.filter(|&next| next != step.state).map(move |next| (i, next))
@@ -145,7 +145,7 @@ impl Table {
     }
 
     /// Without this, a random walk would take a search of the whole graph for each of its states.
-    fn drop_steps_into_dead_ends(&self, steps: &mut Vec<Step>) {
+    fn drop_steps_into_dead_ends(&self, steps: &mut Vec<JointAction>) {
         let entering = Lists::new(self.states(), self.moves(steps).map(|(i, to)| (to, i)));
         let mut ways_out = vec![0; self.states()];
         self.moves(steps).for_each(|(i, _)| ways_out[steps[i].state] += 1);
@@ -166,7 +166,7 @@ impl Table {
 }
 
 #[derive(Clone, Copy)]
-struct Step {
+struct JointAction {
     state: usize,
     cell: usize,
 }

@@ -1,22 +1,13 @@
 //! The rules of a game.
 
-use serde::{Deserialize, Serialize};
+use std::hash::Hash;
+use std::sync::Arc;
 
-use crate::{ActionId, Seat, StateKey};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sparring_core::{ActionId, Info, Seat, Simulator, ViewKey};
 
-/// The largest reward in absolute value. It leaves room for a learner to sum and square rewards.
-pub const REWARD_LIMIT: f64 = 1e100;
-
-/// What everyone may know about a game before it starts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Info {
-    pub name: String,
-    pub discount: f64,
-    /// Each seat's action names, indexed by [`ActionId`].
-    pub actions: [Vec<String>; 2],
-    /// The length of a state's feature vector; 0 if the game has none.
-    pub features: usize,
-}
+use crate::{Flaw, ModelSimulator, Table, TooLarge, check};
 
 /// An upper bound on the size of a game, known without enumerating it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,39 +19,99 @@ pub struct Size {
 
 /// Where a step may lead, with probabilities. `None` ends the episode. A successor may be listed
 /// more than once.
-pub type Successors = Vec<(Option<StateKey>, f64)>;
+pub type Successors<State> = Vec<(Option<State>, f64)>;
 
 /// A game whose states and transitions can be listed.
 ///
 /// Methods with an `out` argument append to it, so that callers can reuse one buffer.
-pub trait Model: Send + Sync {
+pub trait Model: Send + Sync + 'static {
+    /// All that the future depends on. It is serialized in the checkpoints of a game that is too
+    /// large for a [`Table`].
+    type State: Clone + Eq + Hash + Send + Sync + Serialize + DeserializeOwned;
+
     fn info(&self) -> Info;
 
     fn size(&self) -> Size;
 
     /// The distribution of an episode's first state.
-    fn start(&self) -> Vec<(StateKey, f64)>;
+    fn start(&self) -> Vec<(Self::State, f64)>;
 
     /// The seat's legal actions, in ascending order. There is at least one: in a turn-based game
     /// the waiting seat has exactly one.
-    fn legal(&self, state: StateKey, seat: Seat, out: &mut Vec<ActionId>);
+    fn legal(&self, state: &Self::State, seat: Seat, out: &mut Vec<ActionId>);
 
     /// Lists the successors of a legal joint action, and returns seat 1's reward for it.
-    fn step(&self, state: StateKey, actions: [ActionId; 2], out: &mut Successors) -> f64;
+    fn step(
+        &self,
+        state: &Self::State,
+        actions: [ActionId; 2],
+        out: &mut Successors<Self::State>,
+    ) -> f64;
 
-    /// The state's name in files. It is unique, and never `end`.
-    fn state_name(&self, state: StateKey) -> String;
+    /// The state's name in game files. It is unique, and never `end`.
+    fn state_name(&self, state: &Self::State) -> String;
 
-    /// Writes the state's features into `out`, which holds [`Info::features`] zeros.
-    fn features(&self, state: StateKey, out: &mut [f32]);
+    /// The name of the seat's view, by which policy files go. By default it is the state's.
+    fn view_name(&self, state: &Self::State, _seat: Seat) -> String {
+        self.state_name(state)
+    }
+
+    /// The key of the seat's view, in a game that is too large for a [`Table`]. By default it is a
+    /// hash of the view's name; packing the view into 64 bits is much faster.
+    fn view_key(&self, state: &Self::State, seat: Seat) -> ViewKey {
+        ViewKey::of_name(&self.view_name(state, seat))
+    }
+
+    /// Writes the features of the seat's view into `out`, which holds [`Info::features`] zeros.
+    fn features(&self, state: &Self::State, seat: Seat, out: &mut [f32]);
 
     /// States that belong to the game even if play never reaches them. They are numbered first.
-    fn listed_states(&self) -> Vec<StateKey> {
+    fn listed_states(&self) -> Vec<Self::State> {
         Vec::new()
     }
 
-    /// A picture of the state, as lines of text.
-    fn draw(&self, _state: StateKey) -> Option<String> {
+    /// The state's position in [`Model::listed_states`], if that is known without a search. It
+    /// only makes enumeration faster.
+    fn listed_position(&self, _state: &Self::State) -> Option<usize> {
         None
+    }
+
+    /// A picture of the state, as lines of text.
+    fn draw(&self, _state: &Self::State) -> Option<String> {
+        None
+    }
+}
+
+/// A [`Model`] with any type of state. Every model is one.
+pub trait AnyModel: Send + Sync {
+    /// Its [`Model::info`] and [`Model::size`].
+    fn describe(&self) -> (Info, Size);
+
+    /// Lists the model's own states and all that play can reach, breadth first. The table has
+    /// this `info`, which may differ from the model's in its name and discount.
+    fn enumerate(self: Arc<Self>, info: Info) -> Result<Table, TooLarge>;
+
+    /// A simulator that asks the model at every step.
+    fn simulator(self: Arc<Self>) -> Box<dyn Simulator>;
+
+    /// The part of [`check_game`](crate::check_game) that walks the model's own states.
+    fn check_rules(&self) -> Result<(), Flaw>;
+}
+
+impl<M: Model> AnyModel for M {
+    fn describe(&self) -> (Info, Size) {
+        (self.info(), self.size())
+    }
+
+    fn enumerate(self: Arc<Self>, info: Info) -> Result<Table, TooLarge> {
+        Table::enumerate(self, info)
+    }
+
+    fn simulator(self: Arc<Self>) -> Box<dyn Simulator> {
+        Box::new(ModelSimulator::new(self))
+    }
+
+    fn check_rules(&self) -> Result<(), Flaw> {
+        check::rules(self)
     }
 }

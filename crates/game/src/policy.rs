@@ -1,11 +1,11 @@
 //! A stationary policy in an enumerated game.
 
-use serde::{Deserialize, Serialize};
+use sparring_core::Seat;
 
-use crate::{Seat, Table};
+use crate::Table;
 
-/// One seat's distribution over its legal actions, in every state of a [`Table`].
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// One seat's distribution over its legal actions, in each of its views of a [`Table`].
+#[derive(Clone, Debug, PartialEq)]
 pub struct Policy {
     pub seat: Seat,
     /// Indexed by the table's slots.
@@ -14,12 +14,12 @@ pub struct Policy {
 
 impl Policy {
     pub fn uniform(table: &Table, seat: Seat) -> Policy {
-        let counts = (0..table.states()).map(|state| table.slots(state, seat).len());
+        let counts = table.views(seat).masks().map(|legal| legal.count());
         let probabilities = counts.flat_map(|n| std::iter::repeat_n(1.0 / n as f64, n)).collect();
         Policy { seat, probabilities }
     }
 
-    /// The probabilities of the state's legal actions.
+    /// The probabilities of the legal actions in the seat's view of a state.
     #[inline]
     pub fn at(&self, table: &Table, state: usize) -> &[f64] {
         &self.probabilities[table.slots(state, self.seat)]

@@ -2,42 +2,44 @@
 
 use std::sync::Arc;
 
+use sparring_core::spec::{Parameters, SpecError};
+use sparring_core::{ActionId, Info, Seat, ViewKey};
+
 use crate::features::Features;
-use crate::spec::{Parameters, SpecError};
-use crate::{ActionId, Info, Model, Seat, Size, StateKey, Successors};
+use crate::{AnyModel, Model, Size, Successors, Table};
 
 const MAX_MEMORY: u32 = 32;
 
 /// Reads `memory`, and repeats the game if it is given.
-pub(crate) fn if_asked(
-    game: Arc<dyn Model>,
+pub fn if_asked(
+    game: Arc<dyn AnyModel>,
     parameters: &mut Parameters,
-) -> Result<Arc<dyn Model>, SpecError> {
+) -> Result<Arc<dyn AnyModel>, SpecError> {
     let repeated = parameters.optional("memory", |text| Repeated::new(game.clone(), text))?;
     Ok(repeated.map_or(game, |repeated| Arc::new(repeated)))
 }
 
 /// The state is the last `memory` joint actions, or all of them while there are fewer.
 ///
-/// A key spells them in base `joint`, with digits from 1 to `joint` and the latest last. That
+/// A number spells them in base `joint`, with digits from 1 to `joint` and the latest last. That
 /// numbers the histories of every length without a gap, from the empty one at 0.
 struct Repeated {
-    game: Arc<dyn Model>,
-    stage: StateKey,
+    /// The one-shot game's rewards, by rows.
+    rewards: Vec<f64>,
     info: Info,
     memory: u32,
     /// The number of joint actions.
     joint: u64,
-    /// The number of histories that are shorter than `memory`, which have the lowest keys.
+    /// The number of histories that are shorter than `memory`, which have the lowest numbers.
     short: u64,
     /// The number of all histories.
     states: u64,
 }
 
 impl Repeated {
-    fn new(game: Arc<dyn Model>, memory: &str) -> Result<Repeated, String> {
-        let stage = only_state(&*game).ok_or("only a one-shot game can be repeated")?;
-        let info = game.info();
+    fn new(game: Arc<dyn AnyModel>, memory: &str) -> Result<Repeated, String> {
+        let stage = one_shot_table(game).ok_or("only a one-shot game can be repeated")?;
+        let info = stage.info().clone();
         let [rows, columns] = info.actions.each_ref().map(Vec::len);
         let joint = (rows * columns) as u64;
         let longer = |histories: &u64| histories.checked_mul(joint)?.checked_add(1);
@@ -48,8 +50,7 @@ impl Repeated {
         let memory: u32 = memory.ok_or_else(|| format!("expected a number from 0 to {most}"))?;
         let features = (memory as usize * (rows + columns)).max(1);
         Ok(Repeated {
-            game,
-            stage,
+            rewards: stage.rewards().to_vec(),
             info: Info { discount: 0.9, features, ..info },
             memory,
             joint,
@@ -59,7 +60,7 @@ impl Repeated {
     }
 
     /// The joint actions that the state remembers, latest first.
-    fn history(&self, StateKey(mut key): StateKey) -> impl Iterator<Item = [usize; 2]> {
+    fn history(&self, mut key: u64) -> impl Iterator<Item = [usize; 2]> {
         let columns = self.info.actions[1].len();
         std::iter::from_fn(move || {
             let rest = key.checked_sub(1)?;
@@ -70,21 +71,17 @@ impl Repeated {
     }
 }
 
-/// The state of a game that has just one, in which every action is legal and ends the episode.
-fn only_state(game: &dyn Model) -> Option<StateKey> {
-    let ([(state, _)], 1.0) = (&game.start()[..], game.size().states) else { return None };
-    let (mut legal, mut next) = ([Vec::new(), Vec::new()], Vec::new());
-    Seat::BOTH.into_iter().for_each(|seat| game.legal(*state, seat, &mut legal[seat]));
-    let mut ends = |actions| {
-        game.step(*state, actions, &mut next);
-        next.drain(..).all(|(successor, _)| successor.is_none())
-    };
-    let all_legal = game.info().actions.map(|names| names.len()) == legal.each_ref().map(Vec::len);
-    (all_legal && legal[0].iter().all(|&a| legal[1].iter().all(|&b| ends([a, b]))))
-        .then_some(*state)
+/// The table of a game that has one state, in which every action is legal and ends the episode.
+fn one_shot_table(game: Arc<dyn AnyModel>) -> Option<Table> {
+    let (info, size) = game.describe();
+    let joint_actions = info.actions[0].len() * info.actions[1].len();
+    let table = (size.states == 1.0).then(|| game.enumerate(info).ok())??;
+    (table.is_one_shot() && table.rewards().len() == joint_actions).then_some(table)
 }
 
 impl Model for Repeated {
+    type State = u64;
+
     fn info(&self) -> Info {
         self.info.clone()
     }
@@ -93,18 +90,15 @@ impl Model for Repeated {
         Size { states: self.states as f64, transitions: self.states as f64 * self.joint as f64 }
     }
 
-    fn start(&self) -> Vec<(StateKey, f64)> {
-        vec![(StateKey(0), 1.0)]
+    fn start(&self) -> Vec<(u64, f64)> {
+        vec![(0, 1.0)]
     }
 
-    fn legal(&self, _: StateKey, seat: Seat, out: &mut Vec<ActionId>) {
-        self.game.legal(self.stage, seat, out);
+    fn legal(&self, _: &u64, seat: Seat, out: &mut Vec<ActionId>) {
+        out.extend((0..self.info.actions[seat].len() as u16).map(ActionId));
     }
 
-    fn step(&self, StateKey(key): StateKey, [a, b]: [ActionId; 2], out: &mut Successors) -> f64 {
-        let listed = out.len();
-        let reward = self.game.step(self.stage, [a, b], out);
-        out.truncate(listed);
+    fn step(&self, &key: &u64, [a, b]: [ActionId; 2], out: &mut Successors<u64>) -> f64 {
         let digit = (a.index() * self.info.actions[1].len() + b.index()) as u64;
         let next = if key < self.short {
             key * self.joint + digit + 1
@@ -114,11 +108,11 @@ impl Model for Repeated {
             let without_oldest = (key - self.short) % self.joint.pow(self.memory - 1);
             self.short + without_oldest * self.joint + digit
         };
-        out.push((Some(StateKey(next)), 1.0));
-        reward
+        out.push((Some(next), 1.0));
+        self.rewards[digit as usize]
     }
 
-    fn state_name(&self, state: StateKey) -> String {
+    fn state_name(&self, &state: &u64) -> String {
         // Quotes keep two histories apart where the names of actions hold a separator.
         let name = |seat: Seat, action: usize| match &self.info.actions[seat][action] {
             name if name.contains([',', ';', '"']) => format!("{name:?}"),
@@ -130,7 +124,11 @@ impl Model for Repeated {
         if throws.is_empty() { "start".to_owned() } else { throws.join(";") }
     }
 
-    fn features(&self, state: StateKey, out: &mut [f32]) {
+    fn view_key(&self, &state: &u64, _: Seat) -> ViewKey {
+        ViewKey(state)
+    }
+
+    fn features(&self, &state: &u64, _: Seat, out: &mut [f32]) {
         let mut features = Features(out);
         if self.memory == 0 {
             features.one_hot(0, 1);

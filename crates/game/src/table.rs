@@ -1,29 +1,30 @@
 //! A game written out as flat arrays.
 
+mod enumerate;
+
 use std::ops::Range;
-use std::sync::Arc;
 
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use sparring_core::{ActionId, Info, Observations, Seat, ViewKey};
 
-use crate::{ActionId, Info, Model, Observations, Seat, Size, StateKey, Successors};
+use crate::Size;
+use enumerate::StateList;
 
-/// Every state and transition of a [`Model`].
+/// Every state and transition of a [`Model`](crate::Model).
 ///
-/// States are numbered from 0, and agents see that number as the state's key. The number after
-/// the last, [`Table::end`], stands for the end of an episode.
+/// States are numbered from 0. The number after the last, [`Table::end`], stands for the end of an
+/// episode. Each seat's views are numbered from 0 too, and agents see that number as the key.
 ///
-/// A *slot* is one legal action of one seat in one state. A *cell* is one legal joint action in
-/// one state; a state's cells form a matrix, stored by rows, with a row for each slot of seat 1.
+/// A *slot* is one legal action in one view. A *cell* is one legal joint action in one state; a
+/// state's cells form a matrix, stored by rows, with a row for each slot of seat 1.
 pub struct Table {
-    model: Arc<dyn Model>,
     info: Info,
-    model_keys: Vec<StateKey>,
+    states: Box<dyn StateList>,
     start: Vec<(usize, f64)>,
     /// One per state, and one more where the last state stops.
     offsets: Vec<Offsets>,
     slot_actions: [Vec<ActionId>; 2],
-    masks: [Observations; 2],
+    /// The key and the legal actions of every view.
+    views: [Observations; 2],
     rewards: Vec<f64>,
     /// One per cell, and one more where the last cell stops.
     first_successor: Vec<u32>,
@@ -49,78 +50,10 @@ pub struct TooLarge(pub Size);
 impl Table {
     pub const LIMIT: Size = Size { states: 5e6, transitions: 1e8 };
 
-    /// Lists the model's own states and all that play can reach, breadth first.
-    pub fn enumerate(model: Arc<dyn Model>, discount: f64) -> Result<Table, TooLarge> {
-        let info = Info { discount, ..model.info() };
-        Table::with_info(model, info)
-    }
-
     pub(crate) fn check_size(size: Size) -> Result<(), TooLarge> {
         let fits =
             size.states <= Table::LIMIT.states && size.transitions <= Table::LIMIT.transitions;
         if fits { Ok(()) } else { Err(TooLarge(size)) }
-    }
-
-    pub(crate) fn with_info(model: Arc<dyn Model>, info: Info) -> Result<Table, TooLarge> {
-        Table::check_size(model.size())?;
-        let mut found: IndexSet<_, FxBuildHasher> = model.listed_states().into_iter().collect();
-        let mut table = Table {
-            start: model.start().into_iter().map(|(s, p)| (found.insert_full(s).0, p)).collect(),
-            masks: info.actions.each_ref().map(|names| Observations::new(names.len(), 0)),
-            model,
-            info,
-            model_keys: Vec::new(),
-            offsets: vec![Offsets::default()],
-            slot_actions: Default::default(),
-            rewards: Vec::new(),
-            first_successor: vec![0],
-            successors: Vec::new(),
-            probabilities: Vec::new(),
-        };
-        // Keys that count from 0 are their own numbers, which saves a cache miss per transition.
-        let counted = found.iter().zip(0..).take_while(|(key, number)| key.0 == *number).count();
-        while let Some(&key) = found.get_index(table.states()) {
-            table.add_state(key, |next| match next.0 < counted as u64 {
-                true => next.0 as u32,
-                false => found.insert_full(next).0 as u32,
-            });
-        }
-        let end = table.end() as u32;
-        table.successors.iter_mut().for_each(|next| *next = end.min(*next));
-        Ok(table)
-    }
-
-    /// The end of an episode is stored as `u32::MAX` until the number of states is known.
-    fn add_state(&mut self, key: StateKey, mut number: impl FnMut(StateKey) -> u32) {
-        let state = self.states();
-        let first = self.offsets[state].slot.map(|slot| slot as usize);
-        for seat in Seat::BOTH {
-            self.model.legal(key, seat, &mut self.slot_actions[seat]);
-            let legal = &self.slot_actions[seat][first[seat]..];
-            self.masks[seat].push(StateKey(state as u64), legal.iter().copied());
-        }
-        let (mut next, mut numbered) = (Successors::new(), Vec::new());
-        for &a in &self.slot_actions[0][first[0]..] {
-            for &b in &self.slot_actions[1][first[1]..] {
-                self.rewards.push(self.model.step(key, [a, b], &mut next));
-                let possible = next.drain(..).filter(|&(_, probability)| probability > 0.0);
-                numbered.clear();
-                numbered.extend(possible.map(|(key, p)| (key.map_or(u32::MAX, &mut number), p)));
-                // In the table's own order, a game and its exported file sample alike.
-                numbered.sort_by_key(|&(successor, _)| successor);
-                for same in numbered.chunk_by(|x, y| x.0 == y.0) {
-                    let sum = || same.iter().map(|(_, p)| p).sum();
-                    self.successors.push(same[0].0);
-                    self.probabilities.push(if same.len() == numbered.len() { 1.0 } else { sum() });
-                }
-                self.first_successor.push(self.successors.len() as u32);
-            }
-        }
-        self.model_keys.push(key);
-        self.offsets.push(Offsets {
-            slot: self.slot_actions.each_ref().map(|slots| slots.len() as u32),
-            cell: self.rewards.len() as u32,
-        });
     }
 
     pub fn info(&self) -> &Info {
@@ -133,7 +66,7 @@ impl Table {
 
     /// The number of states.
     pub fn states(&self) -> usize {
-        self.model_keys.len()
+        self.offsets.len() - 1
     }
 
     /// The successor that ends an episode. It is worth 0.
@@ -147,12 +80,12 @@ impl Table {
     }
 
     pub fn state_name(&self, state: usize) -> String {
-        self.model.state_name(self.model_keys[state])
+        self.states.name(state)
     }
 
     /// A picture of the state, if the game draws one.
     pub fn draw(&self, state: usize) -> Option<String> {
-        self.model.draw(self.model_keys[state])
+        self.states.draw(state)
     }
 
     /// The action of every slot of the seat.
@@ -160,6 +93,7 @@ impl Table {
         &self.slot_actions[seat]
     }
 
+    /// The slots of the seat's view of a state.
     #[inline]
     pub fn slots(&self, state: usize, seat: Seat) -> Range<usize> {
         self.offsets[state].slot[seat] as usize..self.offsets[state + 1].slot[seat] as usize
@@ -197,7 +131,17 @@ impl Table {
     /// The distinct successors of a cell, and their probabilities, which are positive.
     #[inline]
     pub fn successors(&self, cell: usize) -> (&[u32], &[f64]) {
-        let range = self.first_successor[cell] as usize..self.first_successor[cell + 1] as usize;
+        self.transitions_in(self.transitions_of(cell))
+    }
+
+    /// Where a cell's transitions lie among all.
+    #[inline]
+    pub(crate) fn transitions_of(&self, cell: usize) -> Range<usize> {
+        self.first_successor[cell] as usize..self.first_successor[cell + 1] as usize
+    }
+
+    #[inline]
+    pub(crate) fn transitions_in(&self, range: Range<usize>) -> (&[u32], &[f64]) {
         (&self.successors[range.clone()], &self.probabilities[range])
     }
 
@@ -213,28 +157,47 @@ impl Table {
         self.successors.len()
     }
 
-    /// What the seat sees in each of these states.
-    pub fn observe(&self, keys: Vec<StateKey>, seat: Seat, with_features: bool) -> Observations {
-        let all = &self.masks[seat];
-        let rows = keys.iter().map(|key| key.0 as usize);
-        let legal = match all.mask_len {
-            // A copy of unknown length costs a call per row, which most games need not pay.
-            1 => rows.clone().map(|state| all.legal[state]).collect(),
-            _ => rows.clone().fold(Vec::new(), |mut legal, state| {
-                legal.extend_from_slice(all.mask(state).0);
-                legal
-            }),
-        };
-        let feature_len = if with_features { self.info.features } else { 0 };
-        let mut features = vec![0.0; keys.len() * feature_len];
-        for (out, state) in features.chunks_mut(feature_len.max(1)).zip(rows) {
-            self.model.features(self.model_keys[state], out);
-        }
-        Observations { keys, legal, mask_len: all.mask_len, features, feature_len }
+    /// The key and the legal actions of each of the seat's views.
+    pub fn views(&self, seat: Seat) -> &Observations {
+        &self.views[seat]
     }
 
-    /// The key and the seat's legal actions of every state.
-    pub fn masks(&self, seat: Seat) -> &Observations {
-        &self.masks[seat]
+    /// The number of the seat's view of a state.
+    #[inline]
+    pub fn view_of(&self, state: usize, _seat: Seat) -> usize {
+        state
+    }
+
+    /// The first state in which the seat has this view.
+    #[inline]
+    pub fn state_in(&self, view: usize, _seat: Seat) -> usize {
+        view
+    }
+
+    pub fn view_name(&self, view: usize, seat: Seat) -> String {
+        self.states.view_name(self.state_in(view, seat), seat)
+    }
+
+    /// Overwrites `out` with some of the seat's views.
+    pub fn observe(
+        &self,
+        views: impl Iterator<Item = usize>,
+        seat: Seat,
+        with_features: bool,
+        out: &mut Observations,
+    ) {
+        let feature_len = if with_features { self.info.features } else { 0 };
+        out.reset(self.info.actions[seat].len(), feature_len);
+        out.keys.extend(views.map(|view| ViewKey(view as u64)));
+        let (all, views) = (&self.views[seat], out.keys.iter().map(|key| key.0 as usize));
+        match all.mask_len {
+            // A copy of unknown length costs a call per row, which most games need not pay.
+            1 => out.legal.extend(views.clone().map(|view| all.legal[view])),
+            _ => views.clone().for_each(|view| out.legal.extend_from_slice(all.mask(view).0)),
+        }
+        out.features.resize(out.keys.len() * feature_len, 0.0);
+        for (features, view) in out.features.chunks_mut(feature_len.max(1)).zip(views) {
+            self.states.features(self.state_in(view, seat), seat, features);
+        }
     }
 }

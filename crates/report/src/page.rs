@@ -14,9 +14,12 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use sparring_game::{Game, Seat};
+use sparring_core::Seat;
+use sparring_eval::Metrics;
+use sparring_eval::samples::Samples;
+use sparring_run::{Config, FolderError, RunFolder, Snapshot, Status, Summary};
 
-use crate::{Config, FolderError, Metrics, RunFolder, Scene, Snapshot, Status, Summary, words};
+use crate::words;
 use comparison::Comparison;
 pub use curves::Across;
 
@@ -59,7 +62,7 @@ impl Report {
         let mut chart = charts.into_iter().next()?;
         let game = self.0[0].game();
         if self.0.iter().all(|run| run.game() == game) {
-            chart.title = format!("{} on {}", chart.title, words::name(game));
+            chart.title = format!("{} on {}", chart.title, words::name(&game));
         }
         Some(chart.picture())
     }
@@ -81,19 +84,21 @@ impl Run {
         })
     }
 
-    fn scene(&self) -> Option<&Scene> {
-        self.snapshot.scene.as_ref()
+    fn samples(&self) -> Option<&Samples> {
+        self.snapshot.samples.as_ref()
     }
 
-    fn game(&self) -> &str {
-        let file =
-            Game::file(&self.config.game).and_then(|(path, _)| Path::file_name(path)?.to_str());
-        self.scene().map_or(file.unwrap_or(&self.config.game), |scene| &scene.game)
+    fn game(&self) -> String {
+        match (self.samples(), self.config.game.path().and_then(Path::file_name)) {
+            (Some(samples), _) => samples.game.clone(),
+            (None, Some(file)) => file.display().to_string(),
+            (None, None) => self.config.game.to_string(),
+        }
     }
 
-    fn agent(&self, seat: Seat) -> &str {
-        let own = self.scene().map(|scene| scene.agents[seat].as_str());
-        own.filter(|name| !name.is_empty()).unwrap_or(self.config.agents()[seat])
+    fn agent(&self, seat: Seat) -> String {
+        let own = self.samples().map(|samples| samples.agents[seat].clone());
+        own.filter(|name| !name.is_empty()).unwrap_or(self.config.agents()[seat].to_string())
     }
 
     /// `None` unless it ended in order, and has not been taken up again since.
@@ -108,7 +113,7 @@ impl Run {
         let body = html! {
             (answer::section(self))
             (curves::section(&curves::of_run(self, across)))
-            @if let Some(scene) = self.scene() { (play::sections(scene)) }
+            @if let Some(samples) = self.samples() { (play::sections(samples)) }
             (settings::section(&self.config))
         };
         let [one, two] = Seat::BOTH.map(|seat| self.agent(seat));
@@ -116,7 +121,7 @@ impl Run {
             bdi { (one) } " in seat 1 against " bdi { (two) } " in seat 2 · seed "
             (self.config.seed)
         };
-        document(self.game(), subtitle, body)
+        document(&self.game(), subtitle, body)
     }
 }
 

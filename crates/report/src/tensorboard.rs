@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use prost::Message;
-
-use crate::{FolderError, Metrics};
+use sparring_eval::{Column, Metrics};
+use sparring_run::FolderError;
 
 /// The fields that we use of TensorBoard's `event.proto` and `summary.proto`.
 #[derive(Message)]
@@ -94,12 +94,11 @@ fn now() -> f64 {
 }
 
 fn scalars(metrics: &Metrics, wall_time: f64) -> Event {
-    let scalar = |name: &str| {
-        let reading = metrics.reading(name)?;
-        let tag = if reading.estimated { format!("estimate/{name}") } else { name.to_owned() };
-        Some(Scalar { tag, simple_value: Some(reading.value as f32) })
+    let scalar = |Column { name, value, estimated }| {
+        let tag = if estimated { format!("estimate/{name}") } else { name };
+        Scalar { tag, simple_value: Some(value as f32) }
     };
-    let summary = Summary { values: metrics.names().filter_map(scalar).collect() };
+    let summary = Summary { values: metrics.columns().into_iter().map(scalar).collect() };
     Event { wall_time, step: metrics.steps, summary: Some(summary), ..Event::default() }
 }
 

@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use sparring_game::Table;
-use sparring_game::spec::parse_count;
+use sparring_core::spec::parse_count;
 
 /// A count to three digits, such as `1.44k` or `100M`.
 pub fn count(count: u64) -> String {
@@ -58,15 +57,9 @@ pub fn path(path: &Path) -> String {
     quoted(&path.to_string_lossy())
 }
 
-/// An exact value, to ten digits of the game's largest reward, below which lies only rounding.
-pub fn denoised(value: f64, table: &Table) -> f64 {
-    let scale = table.largest_reward().max(f64::MIN_POSITIVE);
-    let digits = 10 + (value.abs() / scale).log10().floor().clamp(-10.0, 0.0) as isize;
-    if digits > 0 { round(value, digits as usize) } else { 0.0 }
-}
-
-pub fn value(value: f64, table: &Table) -> String {
-    plain(denoised(value, table))
+/// An exact value, to ten digits.
+pub fn value(value: f64) -> String {
+    rounded(value, 10)
 }
 
 /// A name from a user's file, whose control characters must not steer the terminal.

@@ -4,7 +4,8 @@ mod cycle;
 mod guarantee;
 
 use rayon::prelude::*;
-use sparring_game::{Components, Policy, Seat, Table};
+use sparring_core::Seat;
+use sparring_game::{Components, Policy, Table};
 
 use crate::evaluate::from_start;
 use crate::improve::Plan;

@@ -1,8 +1,9 @@
 //! What given policies are worth, and what could be won against them.
 
 use serde::{Deserialize, Serialize};
-use sparring_game::numbers::entropy;
-use sparring_game::{Policy, Seat, Table};
+use sparring_core::Seat;
+use sparring_core::numbers::entropy;
+use sparring_game::{Policy, Table};
 
 use crate::chain::Chain;
 use crate::improve::Plan;
@@ -57,6 +58,16 @@ pub struct Responder {
 }
 
 impl Responder {
+    /// A responder that goes on from another's [`Responder::warm_start`], in the same game and seat.
+    pub fn from_warm_start(choices: Vec<usize>, values: Vec<f64>) -> Responder {
+        Responder { plan: Plan { choices, values } }
+    }
+
+    /// By state, the slot and the value of the last answer. Both are empty before the first.
+    pub fn warm_start(&self) -> (&[usize], &[f64]) {
+        (&self.plan.choices, &self.plan.values)
+    }
+
     pub fn respond(&mut self, table: &Table, opponent: &Policy) -> Response {
         let process = Process::against(table, opponent);
         let value = self.solve(table, &process);

@@ -4,7 +4,8 @@ mod history;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use sparring_game::{Policy, Seat, Table};
+use sparring_core::Seat;
+use sparring_game::{Policy, Table};
 
 use crate::{Process, Responder, best_response};
 use history::History;

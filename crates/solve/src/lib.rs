@@ -24,7 +24,7 @@ pub use evaluate::{
 pub use hindsight::{Hindsight, RegretBounds};
 use process::Process;
 pub use regularized::{Yardstick, own_values, stationary};
-use sparring_game::numbers::{dot, extremes};
+use sparring_core::numbers::{dot, extremes};
 
 /// The largest absolute value, or 0 of none.
 fn magnitude(numbers: impl IntoIterator<Item = f64>) -> f64 {

@@ -119,7 +119,8 @@ pub(crate) fn visits(rows: &Rows, start: &[(usize, f64)]) -> Option<Vec<f64>> {
 
 #[cfg(test)]
 mod tests {
-    use sparring_game::{Game, Policy, Rng, Seat, Table};
+    use sparring_core::{Rng, Seat};
+    use sparring_game::{Game, Policy, Table};
 
     use super::*;
     use crate::chain::Chain;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use sparring_game::{Policy, Seat, Table};
+use sparring_core::Seat;
+use sparring_game::{Policy, Table};
 
 use crate::chain::Rows;
 use crate::stages::Stages;

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use sparring_game::{Seat, Table};
+use sparring_core::Seat;
+use sparring_game::Table;
 
 /// The parts of a [`Table`] that solving needs. The successor `states()` ends play.
 pub(crate) trait Stages: Sync {

@@ -3,16 +3,14 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use sparring_arena::{Player, Request};
-use sparring_game::Seat;
-use sparring_learn::AgentError;
+use sparring_core::{AgentError, Player, Request, Seat};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
 use tonic::{Code, Status};
 
-use crate::codec::agent::{RequestReader, pack_hello, pack_reply};
+use crate::codec::agent::{AgentCodec, pack_hello};
 use crate::proto::AgentMessage;
 use crate::proto::agent_message::Kind;
 use crate::proto::arena_client::ArenaClient;
@@ -27,7 +25,7 @@ const PING_DEADLINE: Duration = Duration::from_secs(20);
 
 /// Where and how an agent takes its seat.
 #[derive(Clone, Debug)]
-pub struct Dial {
+pub struct ConnectOptions {
     /// `HOST:PORT`.
     pub address: String,
     pub seat: Seat,
@@ -49,7 +47,7 @@ pub struct Finished {
 #[derive(Debug, thiserror::Error)]
 pub enum ClientError {
     #[error("{0}")]
-    BadDial(String),
+    BadOptions(String),
     #[error("no server: {0}")]
     Unreachable(String),
     #[error("the server refused the seat: {0}")]
@@ -80,12 +78,12 @@ impl From<Status> for ClientError {
 }
 
 /// Plays until the match is over, and dials again whenever the server is lost.
-pub async fn play(mut player: Player, dial: &Dial) -> Result<Finished, ClientError> {
-    let endpoint = dial.endpoint()?;
+pub async fn play(mut player: Player, options: &ConnectOptions) -> Result<Finished, ClientError> {
+    let endpoint = options.endpoint()?;
     let (mut lost_at, mut backoff, mut was_seated) = (Instant::now(), FIRST_BACKOFF, false);
     loop {
         let mut seated = false;
-        let why = match attend(&endpoint, dial, &mut player, &mut seated).await {
+        let why = match play_stream(&endpoint, options, &mut player, &mut seated).await {
             // That is how a TLS alert reads as HTTP/2.
             Err(ClientError::Unreachable(why)) if why.contains("frame with invalid size") => {
                 format!("{why}; if the server has TLS, give --tls-ca")
@@ -98,7 +96,7 @@ pub async fn play(mut player: Player, dial: &Dial) -> Result<Finished, ClientErr
         if seated {
             (lost_at, backoff, was_seated) = (Instant::now(), FIRST_BACKOFF, true);
         }
-        let Dial { address, patience, .. } = dial;
+        let ConnectOptions { address, patience, .. } = options;
         if lost_at.elapsed() >= *patience {
             return Err(ClientError::Unreachable(format!("{address}, for {patience:?}: {why}")));
         }
@@ -111,32 +109,33 @@ pub async fn play(mut player: Player, dial: &Dial) -> Result<Finished, ClientErr
 }
 
 /// One stream, from its hello to its end. `seated` is set once the server has taken the hello.
-async fn attend(
+async fn play_stream(
     endpoint: &Endpoint,
-    dial: &Dial,
+    options: &ConnectOptions,
     player: &mut Player,
     seated: &mut bool,
 ) -> Result<Finished, ClientError> {
     let channel = endpoint.connect().await.map_err(|e| ClientError::Unreachable(root_cause(&e)))?;
     let (outbound, stream) = mpsc::unbounded_channel();
     let send = |kind| drop(outbound.send(AgentMessage { kind: Some(kind) }));
-    send(Kind::Hello(pack_hello(dial.seat, &dial.token, player.profile())));
+    send(Kind::Hello(pack_hello(options.seat, &options.token, player.profile())));
     let response = ArenaClient::new(channel).play(UnboundedReceiverStream::new(stream)).await?;
-    let (mut inbound, mut reader) = (response.into_inner(), RequestReader::new(player.profile()));
+    let (mut inbound, mut codec) = (response.into_inner(), AgentCodec::new(player.profile()));
     let opened = Instant::now();
     loop {
         let message = inbound.message().await;
         // A refusal comes at once, so a long wait was spent in the seat, waiting for the other.
         *seated |= matches!(message, Ok(Some(_))) || opened.elapsed() > PROBE;
         let message = message?.ok_or(ClientError::Unreachable("the stream ended".to_owned()))?;
-        let Some(request) = reader.unpack(message).map_err(|e| ClientError::Malformed(e.0))? else {
+        let Some(request) = codec.unpack(message).map_err(|e| ClientError::Malformed(e.0))? else {
             continue;
         };
         if let Request::Finish { steps, interrupted } = request {
             return Ok(Finished { steps, interrupted });
         }
         match player.answer(request) {
-            Ok(reply) => reply.into_iter().flat_map(pack_reply).for_each(send),
+            Ok(None) => {}
+            Ok(Some(reply)) => codec.pack(reply).into_iter().for_each(send),
             Err(error) => {
                 send(Kind::Failure(error.to_string()));
                 // The reason has arrived when the server hangs up.
@@ -148,13 +147,13 @@ async fn attend(
     }
 }
 
-impl Dial {
+impl ConnectOptions {
     fn endpoint(&self) -> Result<Endpoint, ClientError> {
         let scheme = if self.trust.is_some() { "https" } else { "http" };
         let endpoint = Endpoint::from_shared(format!("{scheme}://{}", self.address)).ok();
         let mut endpoint = endpoint
             .filter(|endpoint| endpoint.uri().port().is_some())
-            .ok_or_else(|| ClientError::BadDial(format!("`{}` is not HOST:PORT", self.address)))?
+            .ok_or_else(|| ClientError::BadOptions(format!("`{}` is not HOST:PORT", self.address)))?
             .connect_timeout(PROBE)
             .max_frame_size(FRAME_SIZE)
             .initial_stream_window_size(WINDOW_SIZE)
@@ -163,7 +162,7 @@ impl Dial {
             endpoint = endpoint.http2_keep_alive_interval(PROBE).keep_alive_timeout(PING_DEADLINE);
         }
         let Some(path) = &self.trust else { return Ok(endpoint) };
-        let unusable = |why| ClientError::BadDial(format!("{}: {why}", path.display()));
+        let unusable = |why| ClientError::BadOptions(format!("{}: {why}", path.display()));
         let pem = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
         let tls = ClientTlsConfig::new().ca_certificate(Certificate::from_pem(pem)).timeout(PROBE);
         endpoint.tls_config(tls).map_err(|error| unusable(root_cause(&error)))

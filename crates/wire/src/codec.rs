@@ -1,8 +1,8 @@
 //! Between the match's types and the protocol's messages.
 
 pub mod agent;
-pub mod common;
-mod narrow;
+mod columns;
+mod common;
 pub mod simulator;
 
 /// What is wrong with a message.
@@ -10,7 +10,7 @@ pub mod simulator;
 #[error("{0}")]
 pub struct Malformed(pub String);
 
-impl From<Malformed> for sparring_arena::FaultKind {
+impl From<Malformed> for sparring_core::FaultKind {
     fn from(Malformed(what): Malformed) -> Self {
         Self::Malformed(what)
     }

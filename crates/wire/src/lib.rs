@@ -7,8 +7,10 @@ mod codec;
 mod server;
 mod token;
 
-pub use client::{ClientError, Dial, Finished, play};
-pub use server::{AgentLine, Arrival, Dismissal, Server, ServerError, Tls, Tokens, WorkerLine};
+pub use client::{ClientError, ConnectOptions, Finished, play};
+pub use server::{
+    AgentConnection, CloseReason, NewPeer, Server, ServerError, Tls, Tokens, WorkerConnection,
+};
 pub use token::{Token, TokenError};
 
 /// The generated messages and services.
@@ -19,7 +21,7 @@ pub mod proto {
 
 /// A whole tick fits in a frame or two, and never waits for a flow-control window.
 const FRAME_SIZE: u32 = 1 << 20;
-const WINDOW_SIZE: u32 = 2 * sparring_arena::MESSAGE_LIMIT as u32;
+const WINDOW_SIZE: u32 = 2 * sparring_core::MESSAGE_LIMIT as u32;
 
 /// The deepest cause of a transport error, which is the one that says what happened.
 fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {

@@ -1,8 +1,8 @@
 //! Listens for peers, checks their tokens, and hands them on.
 
 mod agent;
-mod guests;
-mod line;
+mod stream;
+mod unauthenticated;
 mod worker;
 
 use std::net::SocketAddr;
@@ -16,10 +16,10 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tonic::transport::{Identity, ServerTlsConfig};
 
-pub use agent::AgentLine;
-use guests::Guests;
-pub use line::Dismissal;
-pub use worker::WorkerLine;
+pub use agent::AgentConnection;
+pub use stream::CloseReason;
+use unauthenticated::Unauthenticated;
+pub use worker::WorkerConnection;
 
 use crate::proto::arena_server::ArenaServer;
 use crate::proto::simulation_server::SimulationServer;
@@ -28,7 +28,7 @@ use crate::{FRAME_SIZE, Token, WINDOW_SIZE, root_cause};
 const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 const STREAMS_PER_CONNECTION: u32 = 8;
 /// How long the last messages may take to leave.
-const FAREWELL: Duration = Duration::from_secs(2);
+const FLUSH_DEADLINE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug)]
 pub struct Tokens {
@@ -44,9 +44,9 @@ pub struct Tls {
 }
 
 /// A peer that has shown the right token.
-pub enum Arrival {
-    Agent(AgentLine),
-    Worker(WorkerLine),
+pub enum NewPeer {
+    Agent(Box<AgentConnection>),
+    Worker(Box<WorkerConnection>),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -61,15 +61,15 @@ pub enum ServerError {
 
 /// What the services share.
 #[derive(Clone)]
-struct Door {
+struct Services {
     tokens: Arc<Tokens>,
-    guests: Guests,
-    arrivals: mpsc::UnboundedSender<Arrival>,
+    unauthenticated: Unauthenticated,
+    new_peers: mpsc::UnboundedSender<NewPeer>,
 }
 
 pub struct Server {
-    door: Door,
-    arrivals: mpsc::UnboundedReceiver<Arrival>,
+    services: Services,
+    new_peers: mpsc::UnboundedReceiver<NewPeer>,
     listeners: JoinSet<Result<(), tonic::transport::Error>>,
     closing: watch::Sender<()>,
 }
@@ -77,13 +77,17 @@ pub struct Server {
 impl Server {
     /// A server that listens nowhere yet.
     pub fn new(tokens: Tokens) -> Server {
-        let (sender, arrivals) = mpsc::unbounded_channel();
-        let door = Door { tokens: tokens.into(), guests: Guests::default(), arrivals: sender };
-        Server { door, arrivals, listeners: JoinSet::new(), closing: watch::Sender::new(()) }
+        let (sender, new_peers) = mpsc::unbounded_channel();
+        let services = Services {
+            tokens: tokens.into(),
+            unauthenticated: Unauthenticated::default(),
+            new_peers: sender,
+        };
+        Server { services, new_peers, listeners: JoinSet::new(), closing: watch::Sender::new(()) }
     }
 
     pub fn tokens(&self) -> &Tokens {
-        &self.door.tokens
+        &self.services.tokens
     }
 
     /// Serves the protocol, gRPC health and reflection, and returns the address that it got.
@@ -102,16 +106,16 @@ impl Server {
             builder = builder.tls_config(config).map_err(|e| ServerError::Tls(root_cause(&e)))?;
         }
         let (health, health_service) = tonic_health::server::health_reporter();
-        health.set_serving::<ArenaServer<Door>>().await;
-        health.set_serving::<SimulationServer<Door>>().await;
+        health.set_serving::<ArenaServer<Services>>().await;
+        health.set_serving::<SimulationServer<Services>>().await;
         let reflection = || {
             tonic_reflection::server::Builder::configure()
                 .register_encoded_file_descriptor_set(DESCRIPTORS)
                 .register_encoded_file_descriptor_set(tonic_health::pb::FILE_DESCRIPTOR_SET)
         };
         let router = builder
-            .add_service(ArenaServer::new(self.door.clone()))
-            .add_service(SimulationServer::new(self.door.clone()))
+            .add_service(ArenaServer::new(self.services.clone()))
+            .add_service(SimulationServer::new(self.services.clone()))
             .add_service(health_service)
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?);
@@ -121,22 +125,22 @@ impl Server {
         let bound = listener.local_addr().map_err(refused)?;
         let mut closing = self.closing.subscribe();
         let closed = async move { drop(closing.changed().await) };
-        let connections = self.door.guests.accept(listener);
+        let connections = self.services.unauthenticated.accept(listener);
         self.listeners.spawn(router.serve_with_incoming_shutdown(connections, closed));
         Ok(bound)
     }
 
     /// Waits for the next peer. Cancelling it loses nobody.
-    pub async fn arrival(&mut self) -> Arrival {
-        self.arrivals.recv().await.expect("the door holds a sender")
+    pub async fn next_peer(&mut self) -> NewPeer {
+        self.new_peers.recv().await.expect("the services hold a sender")
     }
 
-    /// Stops listening, and lets what was sent on lines that are now dropped reach its peers.
+    /// Stops listening, and lets the last messages of closed connections reach their peers.
     pub async fn close(self) {
         self.closing.send_replace(());
-        drop(self.arrivals);
-        self.door.guests.evict_all();
-        let _ = tokio::time::timeout(FAREWELL, self.listeners.join_all()).await;
+        drop(self.new_peers);
+        self.services.unauthenticated.evict_all();
+        let _ = tokio::time::timeout(FLUSH_DEADLINE, self.listeners.join_all()).await;
     }
 }
 

@@ -1,38 +1,35 @@
 //! What a match asks of its peers, and in which order.
 
-use std::mem::{replace, take};
+use std::mem::{replace, swap, take};
 
-use sparring_game::Seat;
-use sparring_learn::{Feedback, PolicyKind, Tick};
-
-use super::{Insight, Match, Question};
-use crate::limits::states_per_question;
-use crate::schedule::next_evaluation;
-use crate::survey::Survey;
-use crate::{
-    Blob, Checkpoint, Directory, Ending, Fault, Output, Peer, Record, Request, Results,
-    SimulatorRequest, Stop,
+use sparring_core::{
+    Blob, Fault, OpponentAccess, Peer, PolicyKind, Request, Seat, SimulatorRequest, views_per_query,
 };
+
+use super::{DueFromAgent, DueFromSimulator, Match, Output, Queued};
+use crate::evaluation_points::next_evaluation;
+use crate::policy_query::PolicyQuery;
+use crate::{MatchResult, MatchState, PlayedSteps, Record, Results, StopReason, ViewIndex};
 
 pub(super) enum Stage {
     /// Put back the lanes and the batch that a checkpoint holds.
-    Restore(Box<Checkpoint>),
-    /// List and name the states that the batch shows for the first time.
-    Enroll,
-    /// The boundary between two ticks: decide what the next one holds.
+    Restore(Box<MatchState>),
+    /// List and name the views that the batch shows for the first time.
+    ListViews,
+    /// The boundary between two ticks: decide which stages the next one has.
     Plan,
     Save,
     RecordCheckpoint,
-    Observe(Turn),
-    AskPlayed(Turn),
+    AskActions(Turn),
+    AskPlayedPolicies(Turn),
     AskResults,
     RecordResults,
     Step,
     FetchNetworks,
-    Finish(Stop),
+    Finish(StopReason),
 }
 
-/// The seats act at once, unless one is to see the other's policy beforehand.
+/// Both seats act in the first turn, unless one is to see the other's policy before it acts.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Turn {
     First,
@@ -41,51 +38,52 @@ pub(super) enum Turn {
 
 impl Match {
     /// Welcomes the agents and starts the lanes.
-    pub(super) fn open(&mut self, mut from: Checkpoint) {
-        self.ticks = from.ticks;
-        if let Directory::Census(census) = &mut self.directory {
-            **census = take(&mut from.census);
-        }
-        // The evaluation that was due at the checkpoint came after it, so it is due again.
-        self.schedule_evaluation(self.steps().saturating_sub(self.settings.lanes as u64));
+    pub(super) fn open(&mut self, mut from: MatchState) {
+        // An evaluation that was due in the checkpoint's tick came after it, so it is due again.
+        self.schedule_evaluation(self.steps().saturating_sub(self.pairing.lanes as u64));
 
-        // Episodes go on only if everyone remembers them.
+        // The old episodes go on only if the simulator and both agents saved their part of them.
         let unbroken = from.simulator.is_some() && from.agents.iter().all(Option::is_some);
         for seat in Seat::BOTH {
-            self.tell(seat, Request::Welcome(self.settings.welcome(seat)));
+            self.tell(seat, Request::Welcome(self.pairing.welcome(seat)));
             if let Some(state) = from.agents[seat].take() {
-                self.tell(seat, Request::Restore(state.into_vec()));
+                self.tell(seat, Request::Restore(state));
             }
         }
-        self.ask_simulator(SimulatorRequest::Start(self.settings.setup(self.ticks)));
-        let first = if unbroken { Stage::Restore(from.into()) } else { Stage::Enroll };
-        self.agenda.extend([first, Stage::Plan]);
+        self.start_lanes();
+        let first = if unbroken { Stage::Restore(from.into()) } else { Stage::ListViews };
+        self.stages.extend([first, Stage::Plan]);
+    }
+
+    pub(super) fn start_lanes(&mut self) {
+        let setup = self.pairing.setup(self.ticks);
+        self.ask_simulator(DueFromSimulator::FirstBatch, SimulatorRequest::Start(setup));
     }
 
     pub(super) fn begin(&mut self, stage: Stage) -> Result<(), Fault> {
         match stage {
             Stage::Restore(from) => {
-                (self.batch, self.actions) = (from.batch, from.actions);
-                self.ask_simulator(SimulatorRequest::Restore(from.simulator.unwrap_or_default()));
+                (*self.batch, self.actions) = (from.batch, from.actions);
+                let request = SimulatorRequest::Restore(from.simulator.unwrap_or_default());
+                self.ask_simulator(DueFromSimulator::Restored, request);
             }
-            Stage::Enroll => self.enroll()?,
+            Stage::ListViews => self.list_views()?,
             Stage::Plan => self.plan(),
             Stage::Save => {
-                self.ask_simulator(SimulatorRequest::Save);
+                self.ask_simulator(DueFromSimulator::Saved, SimulatorRequest::Save);
                 self.fetch(Blob::State);
             }
             Stage::RecordCheckpoint => self.record_checkpoint(),
-            Stage::Observe(turn) => self.seats(turn).for_each(|seat| self.observe(seat)),
-            Stage::AskPlayed(turn) => self.seats(turn).for_each(|seat| self.ask_played(seat)),
+            Stage::AskActions(turn) => self.seats_of(turn).for_each(|seat| self.ask_actions(seat)),
+            Stage::AskPlayedPolicies(turn) => {
+                self.seats_of(turn).for_each(|seat| self.ask_played_policy(seat));
+            }
             Stage::AskResults => Seat::BOTH.into_iter().for_each(|seat| self.ask_result(seat)),
             Stage::RecordResults => {
                 let results = self.take_results();
                 self.record(Record::Results(results));
             }
-            Stage::Step => {
-                self.actions = self.chairs.each_mut().map(|chair| take(&mut chair.chosen));
-                self.ask_simulator(SimulatorRequest::Step(self.actions.clone()));
-            }
+            Stage::Step => self.step(),
             Stage::FetchNetworks => self.fetch(Blob::Network),
             Stage::Finish(stop) => self.finish(stop),
         }
@@ -94,148 +92,156 @@ impl Match {
 
     fn plan(&mut self) {
         use Stage::*;
+        let queries = self.pairing.settings.queries;
         self.stop = self.reason_to_stop();
-        let due = take(&mut self.checkpoint_due) || self.stop.is_some();
-        if due && self.settings.checkpoints {
-            self.agenda.extend([Save, RecordCheckpoint]);
+        let checkpoint_due = take(&mut self.checkpoint_due) || self.stop.is_some();
+        if checkpoint_due && queries.checkpoints {
+            self.stages.extend([Save, RecordCheckpoint]);
         }
         for turn in [Turn::First, Turn::Second] {
-            self.agenda.extend([Observe(turn), AskPlayed(turn)]);
+            self.stages.extend([AskActions(turn), AskPlayedPolicies(turn)]);
         }
         if let Some(stop) = self.stop {
-            return self.agenda.extend([AskResults, FetchNetworks, Finish(stop)]);
+            self.stages.push_back(AskResults);
+            self.stages.extend(queries.networks.then_some(FetchNetworks));
+            return self.stages.push_back(Finish(stop));
         }
         if self.steps() >= self.next_evaluation {
             self.schedule_evaluation(self.steps());
-            self.agenda.extend([AskResults, RecordResults]);
+            self.stages.extend([AskResults, RecordResults]);
         }
-        self.agenda.extend([Step, Enroll, Plan]);
+        self.stages.extend([Step, ListViews, Plan]);
     }
 
     fn schedule_evaluation(&mut self, after: u64) {
-        let transitions = match &self.directory {
-            Directory::Table(table) => table.transitions() as u64,
-            Directory::Census(_) => 0,
-        };
-        self.next_evaluation = next_evaluation(after, transitions);
+        let transitions = self.pairing.table.as_ref().map_or(0, |table| table.transitions());
+        self.next_evaluation = next_evaluation(after, transitions as u64);
     }
 
-    fn reason_to_stop(&self) -> Option<Stop> {
-        match &self.directory {
-            _ if self.steps() >= self.settings.steps => Some(Stop::Finished),
-            Directory::Census(census) if census.is_full(self.settings.max_states) => {
-                Some(Stop::TooManyStates(self.directory.len()))
+    fn reason_to_stop(&self) -> Option<StopReason> {
+        let settings = &self.pairing.settings;
+        match &self.views {
+            _ if self.steps() >= settings.steps => Some(StopReason::Finished),
+            ViewIndex::Seen(seen) if seen.is_full(settings.max_views) => {
+                Some(StopReason::TooManyViews)
             }
-            _ => self.interrupted.then_some(Stop::Interrupted),
+            _ => self.interrupted.then_some(StopReason::Interrupted),
         }
     }
 
-    fn seats(&self, turn: Turn) -> impl Iterator<Item = Seat> + use<> {
-        let insight = self.settings.insight;
-        let waits = move |seat| insight[seat] == Insight::Beforehand;
+    fn seats_of(&self, turn: Turn) -> impl Iterator<Item = Seat> + use<> {
+        let access = self.pairing.profiles.each_ref().map(|profile| profile.opponent_access);
+        let waits = move |seat| access[seat] == OpponentAccess::BeforeActing;
         Seat::BOTH.into_iter().filter(move |&seat| waits(seat) == (turn == Turn::Second))
     }
 
-    fn enroll(&mut self) -> Result<(), Fault> {
-        if let Directory::Census(census) = &mut self.directory
-            && self.settings.needs_census()
+    fn list_views(&mut self) -> Result<(), Fault> {
+        if let ViewIndex::Seen(seen) = &mut self.views
+            && self.pairing.lists_views()
         {
-            let new = census.enroll(&self.batch).map_err(|kind| kind.by(Peer::Simulator))?;
+            let new = seen.add(&self.batch).map_err(|kind| kind.by(Peer::Simulator))?;
             if !new.is_empty() {
-                self.ask_simulator(SimulatorRequest::Names(new));
+                self.ask_simulator(
+                    DueFromSimulator::Names,
+                    SimulatorRequest::Names(Seat::One, new),
+                );
             }
         }
         Ok(())
     }
 
-    fn observe(&mut self, seat: Seat) {
-        let untold = self.chairs[seat].names_told..self.directory.len();
-        if self.settings.profiles[seat].wants_names && !untold.is_empty() {
-            self.chairs[seat].names_told = untold.end;
-            self.tell(seat, Request::Names(untold.map(|n| self.directory.entry(n)).collect()));
+    fn ask_actions(&mut self, seat: Seat) {
+        let untold = self.seats[seat].names_told..self.views.count(seat);
+        if self.pairing.profiles[seat].wants_names && !untold.is_empty() {
+            self.seats[seat].names_told = untold.end;
+            let keys = &self.views.all(seat).keys;
+            let names = untold.map(|view| (keys[view], self.views.name(view, seat)));
+            self.tell(seat, Request::Names(names.collect()));
         }
-        let batch = &self.batch;
-        let feedback = (!batch.outcomes.is_empty()).then(|| Feedback {
-            rewards: batch.rewards.iter().map(|reward| seat.sign() * reward).collect(),
-            outcomes: batch.outcomes.clone(),
-            opponent: match self.settings.blind {
-                true => Vec::new(),
-                false => self.actions[seat.other()].clone(),
-            },
-            cut: batch.cut[seat].clone(),
-        });
-        let tick = Tick { feedback, now: batch.now[seat].clone(), last: self.stop.is_some() };
-        self.ask(seat, Question::Act, Request::Observe(tick));
+        self.ask(seat, DueFromAgent::Actions);
     }
 
-    fn ask_played(&mut self, seat: Seat) {
-        let watched = self.stop.is_none() && self.settings.samples_round(self.ticks);
-        if watched || self.settings.insight[seat.other()] != Insight::Never {
-            self.survey(seat, PolicyKind::Played, self.directory.len());
+    fn ask_played_policy(&mut self, seat: Seat) {
+        let recorded = self.stop.is_none() && self.pairing.samples_round(self.ticks);
+        if recorded || self.pairing.shows_policy_of(seat) {
+            self.query_policy(seat, PolicyKind::Played, self.views.count(seat));
         }
     }
 
     fn ask_result(&mut self, seat: Seat) {
         // Without a table nothing is measured from a policy, which is only wanted for its file.
-        let for_file = self.stop.is_some() && !self.settings.profiles[seat].has_network;
-        let whole = for_file || matches!(self.directory, Directory::Table(_));
-        self.survey(seat, PolicyKind::Result, if whole { self.directory.len() } else { 0 });
+        let for_file = self.stop.is_some() && !self.pairing.profiles[seat].has_network;
+        let views =
+            if for_file || self.pairing.table.is_some() { self.views.count(seat) } else { 0 };
+        if self.pairing.settings.queries.results[seat] {
+            self.query_policy(seat, PolicyKind::Result, views);
+        }
     }
 
-    fn survey(&mut self, seat: Seat, kind: PolicyKind, states: usize) {
-        let profile = &self.settings.profiles[seat];
+    /// Asks about the seat's first `views`, if the agent gives its policy.
+    fn query_policy(&mut self, seat: Seat, kind: PolicyKind, views: usize) {
+        let profile = &self.pairing.profiles[seat];
         if profile.gives_policy {
             let features = profile.wants_features;
-            let per_question = states_per_question(&self.settings.game, features);
-            self.continue_survey(seat, Survey::new(kind, seat, states, features, per_question));
+            let per_message = views_per_query(&self.pairing.game, features);
+            self.continue_query(seat, PolicyQuery::new(kind, seat, views, features, per_message));
         }
     }
 
     fn fetch(&mut self, blob: Blob) {
         for seat in Seat::BOTH {
-            let profile = &self.settings.profiles[seat];
+            let profile = &self.pairing.profiles[seat];
             let offered = if blob == Blob::State { profile.saves } else { profile.has_network };
             if offered {
-                self.ask(seat, Question::Blob(blob), Request::Fetch(blob));
+                self.ask(seat, DueFromAgent::Blob(blob));
             }
         }
     }
 
-    fn record_checkpoint(&mut self) {
-        let checkpoint = Checkpoint {
-            ticks: self.ticks,
-            batch: self.batch.clone(),
+    fn step(&mut self) {
+        for seat in Seat::BOTH {
+            swap(&mut self.actions[seat], &mut self.seats[seat].chosen);
+        }
+        self.stepping = self.pairing.settings.queries.rounds.steps.then(|| PlayedSteps {
+            new_episodes: self.batch.outcomes.is_empty(),
+            views: self.batch.now.each_ref().map(|views| views.keys.clone()),
             actions: self.actions.clone(),
-            census: match &self.directory {
-                Directory::Census(census) => (**census).clone(),
-                Directory::Table(_) => Default::default(),
+            ..PlayedSteps::default()
+        });
+        self.ask_simulator_to_step();
+    }
+
+    fn record_checkpoint(&mut self) {
+        let state = MatchState {
+            ticks: self.ticks,
+            batch: (*self.batch).clone(),
+            actions: self.actions.clone(),
+            seen: match &self.views {
+                ViewIndex::Seen(seen) => (**seen).clone(),
+                ViewIndex::Table(_) => Default::default(),
             },
             simulator: self.saved_lanes.take(),
-            agents: self.chairs.each_mut().map(|chair| chair.state.take().map(Vec::into)),
+            agents: self.seats.each_mut().map(|seat| seat.saved.take()),
         };
-        self.record(Record::Checkpoint(checkpoint.into()));
+        self.record(Record::Checkpoint(state.into()));
     }
 
     fn take_results(&mut self) -> Results {
-        let answers = self.chairs.each_mut().map(|chair| chair.result.take());
+        let answers = self.seats.each_mut().map(|seat| seat.result.take());
         Results { steps: self.steps(), answers }
     }
 
-    fn finish(&mut self, stop: Stop) {
-        let interrupted = stop == Stop::Interrupted;
+    fn finish(&mut self, stop: StopReason) {
+        let interrupted = stop == StopReason::Interrupted;
         for seat in Seat::BOTH {
             self.tell(seat, Request::Finish { steps: self.steps(), interrupted });
         }
-        let ending = Ending {
+        let result = MatchResult {
             stop,
             results: self.take_results(),
-            networks: self.chairs.each_mut().map(|chair| chair.network.take()),
-            directory: replace(&mut self.directory, Directory::Census(Box::default())),
+            networks: self.seats.each_mut().map(|seat| seat.network.take()),
+            views: replace(&mut self.views, ViewIndex::Seen(Box::default())),
         };
-        self.outbox.push_back(Output::End(ending.into()));
-    }
-
-    pub(super) fn record(&mut self, record: Record) {
-        self.outbox.push_back(Output::Record(record));
+        self.outbox.push_back(Queued::Whole(Output::End(result.into())));
     }
 }

@@ -1,87 +1,110 @@
 //! The match, driven by hand with a fake clock.
 
 use proptest::prelude::*;
-use sparring_game::simulator::Outcome;
-use sparring_game::{Game, Simulator};
+use sparring_agents::BuiltinAgent;
+use sparring_core::simulator::Outcome;
+use sparring_core::{OpponentAccess, Player, Profile, Simulator};
+use sparring_game::Game;
 
 use super::*;
-use crate::{Ending, LocalMatch, Own, Player, Record, Reply, SimulatorReply, Terms};
+use crate::{Lanes, LocalMatch, MatchSettings};
 
 const SECOND: Duration = Duration::from_secs(1);
 const THEOREM: &str = "fsp:schedule=theorem";
 const EXACT_THEOREM: &str = "fsp:schedule=theorem,lambda=0.5,M=0.1,critic=exact";
 
-fn own(spec: &str) -> Own {
+fn builtin(spec: &str) -> BuiltinAgent {
     spec.parse().unwrap()
+}
+
+/// What a test may change before the match begins.
+struct Choices {
+    settings: MatchSettings,
+    profiles: [Profile; 2],
+}
+
+/// The feedback of one tick, as a seat received it.
+struct Received {
+    rewards: Vec<f64>,
+    outcomes: Vec<Outcome>,
+    opponent: Vec<ActionId>,
 }
 
 /// A match with its peers, whose answers can be held back, changed or reordered.
 struct Rig {
-    contest: Match,
+    machine: Match,
     simulator: Box<dyn Simulator>,
     players: [Player; 2],
     answers: Vec<Event>,
-    requests: Vec<(Seat, Request)>,
+    received: [Vec<Received>; 2],
+    /// The seat to which each of the opponent's policies went.
+    shown: Vec<Seat>,
     records: Vec<Record>,
-    ending: Option<Box<Ending>>,
+    result: Option<Box<MatchResult>>,
 }
 
 impl Rig {
-    fn new(game: &str, agents: [&str; 2], adjust: impl FnOnce(&mut Settings)) -> Rig {
+    fn new(game: &str, agents: [&str; 2], adjust: impl FnOnce(&mut Choices)) -> Rig {
         Rig::from(None, game, agents, adjust)
     }
 
     fn from(
-        checkpoint: Option<Checkpoint>,
+        checkpoint: Option<MatchState>,
         game: &str,
         agents: [&str; 2],
-        adjust: impl FnOnce(&mut Settings),
+        adjust: impl FnOnce(&mut Choices),
     ) -> Rig {
-        let (game, agents) = (Game::load(game, None).unwrap(), agents.map(own));
-        let table = game.table().ok().cloned();
-        let mut settings = Settings {
-            lanes: 64,
-            insight: agents.each_ref().map(Own::insight),
-            deadline: 60 * SECOND,
-            checkpoints: true,
-            ..Settings::new(game.info(), agents.each_ref().map(Own::profile), 6400)
-        };
-        let terms = Terms::new(game.info(), table.as_deref(), &settings.profiles);
-        settings.terms = terms.unwrap().named();
-        adjust(&mut settings);
+        let (game, agents) = (Game::load(game, None).unwrap(), agents.map(builtin));
+        let (table, mut settings) = (game.table().ok().cloned(), MatchSettings::new(6400));
+        (settings.lanes, settings.deadline) = (Lanes::Exactly(64), 60 * SECOND);
+        settings.queries.checkpoints = true;
+        let mut chosen = Choices { settings, profiles: agents.each_ref().map(|a| a.profile()) };
+        adjust(&mut chosen);
+        let pairing = Pairing::new(game.info(), table.clone(), chosen.profiles, chosen.settings);
         let mut rig = Rig {
             players: agents.map(|agent| agent.player(table.clone())),
-            contest: Match::new(settings, table, checkpoint),
+            machine: Match::new(pairing.unwrap(), checkpoint),
             simulator: game.simulator(),
             answers: Vec::new(),
-            requests: Vec::new(),
+            received: Default::default(),
+            shown: Vec::new(),
             records: Vec::new(),
-            ending: None,
+            result: None,
         };
         rig.deliver();
         rig
     }
 
     fn deliver(&mut self) {
-        while let Some(output) = self.contest.poll() {
+        while let Some(output) = self.machine.poll() {
             match output {
                 Output::ToAgent(seat, request) => {
-                    self.requests.push((seat, request.clone()));
+                    match &request {
+                        Request::Act(tick, _) => {
+                            self.received[seat].extend(tick.feedback.map(|feedback| Received {
+                                rewards: feedback.rewards.to_vec(),
+                                outcomes: feedback.outcomes.to_vec(),
+                                opponent: feedback.opponent.to_vec(),
+                            }));
+                        }
+                        Request::OpponentPolicy(_) => self.shown.push(seat),
+                        _ => {}
+                    }
                     let reply = self.players[seat].answer(request).unwrap();
                     self.answers.extend(reply.map(|reply| Event::Agent(seat, reply)));
                 }
                 Output::ToSimulator(request) => {
-                    let reply = request.put_to(&mut *self.simulator).unwrap();
+                    let reply = request.call(&mut *self.simulator).unwrap();
                     self.answers.push(Event::Simulator(reply));
                 }
                 Output::Record(record) => self.records.push(record),
-                Output::End(ending) => self.ending = Some(ending),
+                Output::End(result) => self.result = Some(result),
             }
         }
     }
 
     fn handle(&mut self, event: Event, now: Duration) -> Result<(), Fault> {
-        self.contest.handle(event, now).map(|()| self.deliver())
+        self.machine.handle(event, now).map(|()| self.deliver())
     }
 
     fn pass_on(&mut self, answer: usize, now: Duration) {
@@ -95,23 +118,20 @@ impl Rig {
         }
     }
 
-    fn finish(&mut self) -> Box<Ending> {
-        self.play_until(|rig| rig.ending.is_some());
-        self.ending.take().unwrap()
+    fn finish(&mut self) -> Box<MatchResult> {
+        self.play_until(|rig| rig.result.is_some());
+        self.result.take().unwrap()
     }
 
-    fn last_checkpoint(&self) -> Option<Checkpoint> {
+    fn last_checkpoint(&self) -> Option<MatchState> {
         self.records.iter().rev().find_map(|record| match record {
             Record::Checkpoint(checkpoint) => Some((**checkpoint).clone()),
             _ => None,
         })
     }
 
-    fn feedback(&self, to: Seat) -> impl Iterator<Item = &sparring_learn::Feedback> {
-        self.requests.iter().filter_map(move |(seat, request)| match request {
-            Request::Observe(tick) if *seat == to => tick.feedback.as_ref(),
-            _ => None,
-        })
+    fn feedback(&self, to: Seat) -> impl Iterator<Item = &Received> {
+        self.received[to].iter()
     }
 }
 
@@ -151,14 +171,14 @@ fn the_deadline_runs_anew_for_each_question() {
         assert_eq!(rig.handle(Event::Idle, minute * 60 * SECOND), Ok(()));
         rig.pass_on(0, minute * 60 * SECOND);
     }
-    assert!(rig.contest.steps() > 0);
+    assert!(rig.machine.steps() > 0);
 }
 
 #[test]
 fn an_illegal_action_is_named_with_its_seat_and_state() {
-    let mut rig = Rig::new("tic-tac-toe", ["uniform"; 2], |s| s.profiles[0].markov = false);
+    let mut rig = Rig::new("tic-tac-toe", ["uniform"; 2], |s| s.settings.exploring = false);
     rig.pass_on(0, Duration::ZERO);
-    let start = rig.contest.directory.entry(0).1;
+    let start = rig.machine.views.name(0, Seat::Two);
     let fault = fault_of(&mut rig, Seat::Two, Reply::Act(vec![ActionId(4); 64]));
     assert!(fault.starts_with("seat 2 played the illegal action 4 (") && fault.contains(&start));
 }
@@ -185,7 +205,7 @@ fn a_policy_that_is_no_distribution_is_malformed() {
 
 #[test]
 fn the_total_rounds_up_to_whole_ticks_and_every_step_is_reported() {
-    let mut rig = Rig::new("rps", ["fixed:rock", "fixed:paper"], |s| s.steps = 65);
+    let mut rig = Rig::new("rps", ["fixed:rock", "fixed:paper"], |s| s.settings.steps = 65);
     assert_eq!(rig.finish().results.steps, 128);
     let earned = |seat| rig.feedback(seat).flat_map(|f| &f.rewards).sum::<f64>();
     assert_eq!(Seat::BOTH.map(earned), [-128.0, 128.0]);
@@ -194,7 +214,7 @@ fn the_total_rounds_up_to_whole_ticks_and_every_step_is_reported() {
 #[test]
 fn blind_play_sends_no_actions_of_the_opponent() {
     for blind in [false, true] {
-        let mut rig = Rig::new("rps", ["fsp"; 2], |s| s.blind = blind);
+        let mut rig = Rig::new("rps", ["fsp"; 2], |s| s.settings.blind = blind);
         rig.finish();
         assert!(rig.feedback(Seat::One).all(|feedback| feedback.opponent.is_empty() == blind));
     }
@@ -211,20 +231,32 @@ fn episodes_are_cut_short_only_if_both_agents_allow_it() {
 }
 
 #[test]
-fn only_a_seat_with_insight_is_shown_the_other_policy() {
+fn only_a_seat_that_asks_is_shown_the_other_policy() {
     let mut rig = Rig::new("rps", ["best-response", "fixed:rock"], |_| {});
     rig.finish();
-    let shown = rig.requests.iter().filter(|(_, request)| matches!(request, Request::Opponent(_)));
-    assert!(shown.map(|&(seat, _)| seat).eq([Seat::One; 101]));
+    assert_eq!(rig.shown, [Seat::One; 101]);
     assert!(rig.feedback(Seat::One).flat_map(|f| &f.rewards).all(|&reward| reward == 1.0));
 }
 
 #[test]
+fn an_agent_is_asked_only_what_the_match_wants_whatever_it_offers() {
+    let mut rig = Rig::new("rps", ["fsp:model=mlp,width=4"; 2], |s| {
+        s.settings.queries = crate::Queries { results: [false, true], ..Default::default() };
+    });
+    let result = rig.finish();
+    assert_eq!(result.results.answers.each_ref().map(Option::is_some), [false, true]);
+    assert!(result.networks == [None, None] && rig.last_checkpoint().is_none());
+}
+
+#[test]
 fn a_game_with_too_many_states_stops_with_its_results() {
-    let mut rig = Rig::new("random:states=100000000", ["fsp"; 2], |s| s.max_states = 500);
-    let Ending { stop, results, directory, .. } = *rig.finish();
-    assert!(stop == Stop::TooManyStates(directory.len()) && (501..700).contains(&directory.len()));
-    assert_eq!(results.answers[0].as_ref().unwrap().probabilities.len(), 5 * directory.len());
+    let mut rig = Rig::new("random:states=100000000", ["fsp"; 2], |s| s.settings.max_views = 500);
+    let MatchResult { stop, results, views, .. } = *rig.finish();
+    assert!(stop == StopReason::TooManyViews && (501..700).contains(&views.count(Seat::One)));
+    assert_eq!(
+        results.answers[0].as_ref().unwrap().probabilities.len(),
+        5 * views.count(Seat::One)
+    );
 }
 
 #[test]
@@ -241,12 +273,12 @@ fn two_states_may_not_share_a_name() {
 
 #[test]
 fn an_agent_that_saved_nothing_begins_with_fresh_episodes() {
-    let stateless = |settings: &mut Settings| settings.profiles[1].saves = false;
+    let stateless = |s: &mut Choices| s.profiles[1].saves = false;
     let mut first = Rig::new("markov-soccer", ["fsp", "uniform"], stateless);
     first.finish();
     let mut second = Rig::from(first.last_checkpoint(), "markov-soccer", ["fsp", "uniform"], |s| {
         stateless(s);
-        s.steps *= 2;
+        s.settings.steps *= 2;
     });
     assert_eq!(second.finish().results.steps, 12_800);
     assert_eq!(second.feedback(Seat::Two).count(), 100);
@@ -256,7 +288,8 @@ fn an_agent_that_saved_nothing_begins_with_fresh_episodes() {
 fn a_simulator_gets_longer_to_restore_its_lanes_and_may_lose_them() {
     let mut first = Rig::new("markov-soccer", ["fsp"; 2], |_| {});
     first.finish();
-    let mut rig = Rig::from(first.last_checkpoint(), "markov-soccer", ["fsp"; 2], |s| s.steps *= 2);
+    let mut rig =
+        Rig::from(first.last_checkpoint(), "markov-soccer", ["fsp"; 2], |s| s.settings.steps *= 2);
     rig.pass_on(0, Duration::ZERO);
     assert!(matches!(rig.answers.pop(), Some(Event::Simulator(SimulatorReply::Restored))));
     rig.handle(Event::Idle, 1200 * SECOND).unwrap();
@@ -271,7 +304,7 @@ fn a_local_match_gives_the_same_result() {
     let game = Game::load("big-match", None).unwrap();
     let mut rig = Rig::new("big-match", ["fsp"; 2], |_| {});
     let mut local = LocalMatch::new(&game, ["fsp"; 2], 6400).unwrap();
-    local.settings.lanes = 64;
+    local.settings.lanes = Lanes::Exactly(64);
     let local = local.play(drop).unwrap();
     assert_eq!(local.results.answers, rig.finish().results.answers);
 }
@@ -294,18 +327,18 @@ proptest! {
         order in prop::collection::vec(0..2usize, 0..200),
         blind: bool,
     ) {
-        let (agents, adjust) = ([learner, opponent], |settings: &mut Settings| settings.blind = blind);
-        let needs_model = agents.iter().any(|agent| own(agent).insight() != Insight::Never);
+        let (agents, adjust) = ([learner, opponent], |s: &mut Choices| s.settings.blind = blind);
+        let needs_model = agents.iter().any(|agent| builtin(agent).profile().opponent_access != OpponentAccess::Never);
         prop_assume!(!(needs_model && game.ends_with("000")));
         let unbroken = Rig::new(game, agents, adjust).finish();
 
         let mut first = Rig::new(game, agents, adjust);
         order.iter().for_each(|&answer| first.pass_on(answer, Duration::ZERO));
         first.handle(Event::Interrupt, Duration::ZERO).unwrap();
-        prop_assert_eq!(first.finish().stop, Stop::Interrupted);
+        prop_assert_eq!(first.finish().stop, StopReason::Interrupted);
         let resumed = Rig::from(first.last_checkpoint(), game, agents, adjust).finish();
 
-        prop_assert_eq!(resumed.stop, Stop::Finished);
+        prop_assert_eq!(resumed.stop, StopReason::Finished);
         prop_assert_eq!(resumed.results.answers, unbroken.results.answers);
     }
 }

@@ -4,13 +4,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use sparring_game::{Game, Seat};
-use sparring_host::{AgentCheck, Host, Notice, Verdict};
-use sparring_report::Config;
+use sparring_agents::AgentSpec;
+use sparring_check::{AgentCheck, Verdict};
+use sparring_core::Seat;
+use sparring_formats::GameSpec;
+use sparring_run::{Config, Notice};
 
 use crate::exit::Failure;
 use crate::options::{USUAL_ADDRESS, parse_address, parse_seat};
-use crate::words;
+use crate::{signals, words};
 
 /// Play short matches against an agent, and name what it gets wrong
 #[derive(Args)]
@@ -23,10 +25,10 @@ Examples:
   sparring check-agent remote")]
 pub struct CheckAgent {
     /// exec:COMMAND, remote, or a built-in agent
-    agent: String,
+    agent: AgentSpec,
     /// For an agent that plays only this game [default: small games made for the checks]
     #[arg(long)]
-    game: Option<String>,
+    game: Option<GameSpec>,
     /// The seat for all matches but one
     #[arg(long, value_name = "N", default_value = "2", value_parser = parse_seat)]
     seat: Seat,
@@ -50,8 +52,8 @@ pub struct CheckAgent {
 impl CheckAgent {
     pub async fn run(self) -> Result<(), Failure> {
         let CheckAgent { agent, game, seat, deadline, listen, tls_cert, tls_key, plaintext } = self;
-        let listen = listen.or(USUAL_ADDRESS.parse().ok().filter(|_| agent == "remote"));
-        let game = game.map(|spec| Game::load(&spec, None)).transpose();
+        let listen = listen.or(USUAL_ADDRESS.parse().ok().filter(|_| agent == AgentSpec::Remote));
+        let game = game.map(|spec| spec.load(None)).transpose();
         let check = AgentCheck {
             agent,
             seat,
@@ -74,7 +76,7 @@ impl CheckAgent {
             // The exit status is the verdict, whether or not anyone reads on.
             let _ = writeln!(io::stdout(), "{}", words::name(&line));
         };
-        check.run(&mut Host::new(invite)?, report).await?;
+        check.run(&mut signals::control(invite)?, report).await?;
         match failed.is_empty() {
             true => Ok(writeln!(io::stdout(), "All {passed} checks that apply were passed.")?),
             false => Err(Failure::other(format!("the agent failed: {}", failed.join(", ")))),

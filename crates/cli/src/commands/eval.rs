@@ -1,16 +1,17 @@
-use std::error::Error;
 use std::io::{self, Write};
 use std::path::Path;
 
 use clap::Args;
 use serde_json::json;
-use sparring_game::{Policy, PolicyFile, Seat, Table};
-use sparring_learn::network::NetworkPolicy;
+use sparring_agents::BuiltinAgent;
+use sparring_core::Seat;
+use sparring_eval::RoundingNoise;
+use sparring_game::{Policy, Table};
 
 use super::print_json;
 use crate::exit::Failure;
 use crate::options::GameOptions;
-use crate::words::{denoised, figure};
+use crate::words::figure;
 
 /// Give the exact value and NashConv of two policies
 #[derive(Args)]
@@ -42,8 +43,9 @@ impl Eval {
                 "value": value, "nash_conv": nash_conv, "gain_1": gain_1, "gain_2": gain_2,
             }));
         }
+        let noise = RoundingNoise::of(table);
         let [value, nash_conv, gain_1, gain_2] =
-            [value, nash_conv, gain_1, gain_2].map(|x| figure(denoised(x, table)));
+            [value, nash_conv, gain_1, gain_2].map(|x| figure(noise.clean(x)));
         Ok(writeln!(
             io::stdout(),
             "NashConv  {nash_conv}  (best responses would gain {gain_1} for seat 1, {gain_2} for \
@@ -56,11 +58,7 @@ fn policy(table: &Table, seat: Seat, name: &str) -> Result<Policy, Failure> {
     if name == "uniform" {
         return Ok(Policy::uniform(table, seat));
     }
-    let unsuited = |error: &dyn Error| Failure::bad_input(format!("{name}: {error}"));
-    if NetworkPolicy::is_file(Path::new(name)) {
-        let network = NetworkPolicy::read(Path::new(name)).map_err(Failure::bad_input)?;
-        return network.to_policy(table, seat).map_err(|error| unsuited(&error));
-    }
-    let file = PolicyFile::read(Path::new(name)).map_err(Failure::bad_input)?;
-    file.to_policy(table, seat).map_err(|error| unsuited(&error))
+    let agent = BuiltinAgent::from_policy_file(Path::new(name)).map_err(Failure::bad_input)?;
+    let policy = agent.to_policy(table, seat).expect("a file holds a policy");
+    policy.map_err(|error| Failure::bad_input(format!("{name}: {error}")))
 }

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use sparring_arena::{Insight, Own};
-use sparring_game::Seat;
-use sparring_wire::{ClientError, Dial, Finished, Token};
+use sparring_agents::BuiltinSpec;
+use sparring_core::{OpponentAccess, Seat};
+use sparring_wire::{ClientError, ConnectOptions, Finished, Token};
 use tokio::signal::ctrl_c;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -23,7 +23,7 @@ Examples:
   SPARRING_TOKEN=... sparring play uniform --seat 2 --connect arena.example:7727 --tls-ca ca.pem")]
 pub struct Play {
     /// Any built-in agent that does not need the model, such as fsp or uniform
-    agent: String,
+    agent: BuiltinSpec,
     /// The server
     #[arg(long, value_name = "HOST:PORT", env = "SPARRING_ADDRESS", default_value = USUAL_ADDRESS)]
     connect: String,
@@ -43,13 +43,13 @@ pub struct Play {
 
 impl Play {
     pub async fn run(self) -> Result<(), Failure> {
-        let own: Own = self.agent.parse().map_err(Failure::bad_input)?;
-        if own.insight() != Insight::Never {
+        let agent = self.agent.load().map_err(Failure::bad_input)?;
+        if agent.profile().opponent_access != OpponentAccess::Never {
             let why = "only the server can seat it; give it to `run` as --p1 or --p2";
             return Err(Failure::bad_input(format!("{}: {why}", self.agent)));
         }
         let token = Token::from_env("SPARRING_TOKEN").map_err(Failure::bad_input)?;
-        let dial = Dial {
+        let options = ConnectOptions {
             address: self.connect,
             seat: self.seat,
             token: token.ok_or(Failure::bad_input("set SPARRING_TOKEN to the seat's token"))?,
@@ -57,7 +57,7 @@ impl Play {
             patience: self.patience,
         };
         let outcome = tokio::select! {
-            outcome = sparring_wire::play(own.player(None), &dial) => outcome,
+            outcome = sparring_wire::play(agent.player(None), &options) => outcome,
             // These signals end any other process by themselves, but not a container's first.
             Ok(()) = stop_signal(), if std::process::id() == 1 => {
                 return Err(Failure::Interrupted("Interrupted.".to_owned()));
@@ -71,8 +71,8 @@ impl Play {
                 words::count(steps)
             )?),
             Ok(_) => Err(Failure::Interrupted("The server was interrupted.".to_owned())),
-            Err(error @ ClientError::BadDial(_)) => Err(Failure::bad_input(error)),
-            Err(error) => Err(Failure::other(format!("{}: {error}", dial.seat))),
+            Err(error @ ClientError::BadOptions(_)) => Err(Failure::bad_input(error)),
+            Err(error) => Err(Failure::other(format!("{}: {error}", options.seat))),
         }
     }
 }

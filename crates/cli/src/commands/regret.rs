@@ -4,9 +4,10 @@ use std::path::Path;
 use clap::Args;
 use serde::Serialize;
 use serde_json::json;
-use sparring_game::{Seat, spec};
-use sparring_host::{Host, Run};
-use sparring_report::{Config, Regret, RunFolder, Status, Summary, page_path};
+use sparring_agents::AgentSpec;
+use sparring_core::Seat;
+use sparring_eval::Regret;
+use sparring_run::{Config, Control, Run, RunFolder, Status, Summary, page_path};
 
 use super::print_json;
 use super::run::{conclusion, offer_to_continue};
@@ -27,10 +28,10 @@ Examples:
 pub struct RegretCommand {
     /// An opponent; give it once for each
     #[arg(long, value_name = "AGENT", required_unless_present = "config")]
-    against: Vec<String>,
+    against: Vec<AgentSpec>,
     /// The agent to test, which begins anew against each opponent [default: fsp]
     #[arg(long, value_name = "AGENT")]
-    agent: Option<String>,
+    agent: Option<AgentSpec>,
     /// The tested agent's seat [default: 1]
     #[arg(long, value_name = "N", value_parser = parse_seat)]
     seat: Option<Seat>,
@@ -40,7 +41,7 @@ pub struct RegretCommand {
 
 #[derive(Serialize)]
 struct Row<'a> {
-    against: &'a str,
+    against: &'a AgentSpec,
     steps: u64,
     #[serde(flatten)]
     regret: Regret,
@@ -60,11 +61,11 @@ impl RegretCommand {
             .map_err(Failure::bad_input)?;
         configs.iter().try_for_each(Run::check)?;
 
-        let (progress, mut host) = Progress::with_host()?;
+        let (progress, mut control) = Progress::with_control()?;
         let (mut done, mut outcome) = (Vec::new(), Ok(()));
         for config in &configs {
-            progress.begin(&format!("against {}", words::name(opponent(config))));
-            outcome = self.play(config, &mut host, &mut done).await;
+            progress.begin(&format!("against {}", words::name(&opponent(config).to_string())));
+            outcome = self.play(config, &mut control, &mut done).await;
             progress.clear();
             if outcome.is_err() {
                 break;
@@ -78,11 +79,11 @@ impl RegretCommand {
     fn configs(&self) -> Result<Vec<Config>, Failure> {
         let base = self.options.config(|_| {})?;
         let seat = self.seat.unwrap_or(tested(&base));
-        let agent = self.agent.as_deref().unwrap_or(base.agents()[tested(&base)]);
-        let mut opponents: Vec<_> = self.against.iter().map(String::as_str).collect();
+        let agent = self.agent.as_ref().unwrap_or(base.agents()[tested(&base)]);
+        let mut opponents: Vec<_> = self.against.iter().collect();
         opponents.extend(self.against.is_empty().then(|| opponent(&base)));
         let config = |opponent| {
-            let [p1, p2] = seat.arrange(agent, opponent).map(str::to_owned);
+            let [p1, p2] = seat.arrange(agent, opponent).map(AgentSpec::clone);
             Config { p1, p2, regret: Some(seat), ..base.clone() }
         };
         Ok(opponents.into_iter().map(config).collect())
@@ -92,18 +93,19 @@ impl RegretCommand {
     async fn play(
         &self,
         config: &Config,
-        host: &mut Host,
+        control: &mut Control,
         done: &mut Vec<Summary>,
     ) -> Result<(), Failure> {
         // A path or a command line makes a poor name for a folder.
-        let label = match spec::split(opponent(config)) {
-            (kind @ ("exec" | "policy"), _) => kind,
-            _ => opponent(config),
+        let label = match opponent(config) {
+            AgentSpec::Exec(_) => "exec".to_owned(),
+            agent if agent.path().is_some() => "policy".to_owned(),
+            agent => agent.to_string(),
         };
         let parent = self.options.out.as_deref();
         let run = Run::create_under(config.clone(), parent, &format!("vs-{label}")).await?;
         let folder = run.folder().path().to_owned();
-        let played = run.play(host).await.map_err(Failure::from);
+        let played = run.play(control).await.map_err(Failure::from);
         let outcome = played.and_then(|summary| conclusion(done.push_mut(summary).status));
         outcome.map_err(|failure| offer_to_continue(failure, &folder))
     }
@@ -113,7 +115,7 @@ impl RegretCommand {
         let (seat, agent) = (tested(&configs[0]), configs[0].agents()[tested(&configs[0])]);
         if self.options.json {
             let row = |(against, summary): (_, &'_ Summary)| {
-                let regret = Regret::read(&summary.metrics).unwrap_or_default();
+                let regret = summary.metrics.regret.clone().unwrap_or_default();
                 let (steps, exact) = (summary.metrics.steps, regret.is_exact());
                 let (status, folder) = (summary.status, summary.folder.as_path());
                 serde_json::to_value(Row { against, steps, regret, exact, status, folder })
@@ -135,6 +137,6 @@ fn tested(config: &Config) -> Seat {
     config.regret.unwrap_or(Seat::One)
 }
 
-fn opponent(config: &Config) -> &str {
+fn opponent(config: &Config) -> &AgentSpec {
     config.agents()[tested(config).other()]
 }

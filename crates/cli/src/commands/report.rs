@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use sparring_report::{Across, FolderError, Report, RunFolder, page_path, write_atomically};
+use sparring_report::{Across, Report};
+use sparring_run::{FolderError, RunFolder, page_path, write_atomically};
 
 use crate::exit::Failure;
 use crate::words;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use sparring_game::spec::parse_count;
-use sparring_host::{Resumed, Run};
-use sparring_report::{Config, RunFolder, Status, Summary, page_path};
+use sparring_agents::AgentSpec;
+use sparring_core::spec::parse_count;
+use sparring_eval::Interval;
+use sparring_run::{Config, Resumed, Run, RunFolder, Status, Summary, page_path};
 
 use super::print_json;
 use crate::exit::Failure;
@@ -31,10 +32,10 @@ Examples:
 pub struct RunCommand {
     /// The agent in seat 1, which maximizes [default: fsp]
     #[arg(long, value_name = "AGENT")]
-    p1: Option<String>,
+    p1: Option<AgentSpec>,
     /// The agent in seat 2 [default: fsp]
     #[arg(long, value_name = "AGENT")]
-    p2: Option<String>,
+    p2: Option<AgentSpec>,
     #[command(flatten)]
     start: Start,
 }
@@ -93,7 +94,7 @@ impl RunCommand {
 impl Serve {
     pub async fn run(self) -> Result<(), Failure> {
         let config = self.start.options.config(|config| {
-            (config.p1, config.p2) = ("remote".to_owned(), "remote".to_owned());
+            (config.p1, config.p2) = (AgentSpec::Remote, AgentSpec::Remote);
             config.listen = config.listen.or(USUAL_ADDRESS.parse().ok());
             if config.patience.is_zero() {
                 config.patience = SERVE_PATIENCE;
@@ -129,9 +130,9 @@ async fn carry_on(resumed: Resumed, json: bool) -> Result<(), Failure> {
 }
 
 async fn play(run: Run, json: bool) -> Result<(), Failure> {
-    let (progress, mut host) = Progress::with_host()?;
+    let (progress, mut control) = Progress::with_control()?;
     let folder = run.folder().path().to_owned();
-    let outcome = run.play(&mut host).await;
+    let outcome = run.play(&mut control).await;
     progress.clear();
     let summary = outcome.map_err(Failure::from);
     summary.and_then(|summary| present(&summary, json)).map_err(|e| offer_to_continue(e, &folder))
@@ -171,26 +172,29 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     let (metrics, folder) = (&summary.metrics, words::path(&summary.folder));
     writeln!(out, "Played {} steps in {:.1} s.", words::count(metrics.steps), metrics.seconds)?;
     if let (Some(nash_conv), Some(value)) = (metrics.nash_conv, metrics.value) {
-        let uniform = metrics.get("uniform_nash_conv").map(figure);
+        let uniform = metrics.uniform_nash_conv.map(figure);
         let beside = uniform.map(|gap| format!("; uniform play has {gap}")).unwrap_or_default();
         writeln!(out, "NashConv    {}  (exact{beside})", figure(nash_conv))?;
         writeln!(out, "Value       {}  (for seat 1)", figure(value))?;
-    } else if metrics.get("nash_conv_lower_bound").is_none() {
-        writeln!(out, "NashConv    unknown  (it takes both policies, and a game's full table)")?;
+    } else if metrics.nash_conv_lower_bound.is_none() {
+        writeln!(
+            out,
+            "NashConv    unknown  (an agent gave no policy, or the game can't be enumerated)"
+        )?;
     }
-    if let Some(gap) = metrics.get("paper_gap") {
-        let bound = match metrics.get("paper_bound").map(figure) {
+    if let Some(gap) = metrics.paper_gap {
+        let bound = match metrics.paper_bound.map(figure) {
             Some(bound) => format!("its bound is {bound}, if the M that you assume is true"),
             None => "its bound needs exact critics, and a one-shot or endless game".to_owned(),
         };
         writeln!(out, "Paper's gap {}  ({bound})", figure(gap))?;
     }
-    for (label, name, what) in [
-        ("NashConv ≥", "nash_conv_lower_bound", "an estimate of a lower bound"),
-        ("Value     ", "value_estimate", "an estimate, for seat 1"),
+    for (label, interval, what) in [
+        ("NashConv ≥", metrics.nash_conv_lower_bound, "an estimate of a lower bound"),
+        ("Value     ", metrics.value_estimate, "an estimate, for seat 1"),
     ] {
-        let figures = ["", "_low", "_high"].map(|end| metrics.get(&format!("{name}{end}")));
-        if let [Some(estimate), Some(low), Some(high)] = figures.map(|found| found.map(figure)) {
+        if let Some(Interval { estimate, low, high }) = interval {
+            let [estimate, low, high] = [estimate, low, high].map(figure);
             writeln!(out, "{label}  {estimate}  ({what}; 95% interval {low} to {high})")?;
         }
     }

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
-use sparring_game::{Policy, PolicyFile, Table};
-use sparring_report::{FolderError, RunFolder, policy_path, write_atomically};
+use sparring_eval::RoundingNoise;
+use sparring_formats::PolicyFile;
+use sparring_game::{Policy, Table};
+use sparring_run::{FolderError, RunFolder, policy_path, write_atomically};
 use sparring_solve::Equilibrium;
 
 use super::print_json;
@@ -74,7 +76,11 @@ fn write_policies(table: &Table, found: &Equilibrium, folder: &Path) -> Result<(
 }
 
 fn describe(table: &Table, found: &Equilibrium, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "Value     {}  (for seat 1)", words::value(found.value, table))?;
+    writeln!(
+        out,
+        "Value     {}  (for seat 1)",
+        words::value(RoundingNoise::of(table).clean(found.value))
+    )?;
     writeln!(out, "NashConv  {}", figure(found.nash_conv))?;
     for &(state, chance) in table.start().iter().take(STARTS_SHOWN) {
         let odds =

@@ -5,13 +5,19 @@
 
 use std::sync::Arc;
 
-use super::{Built, both};
-use crate::spec::Parameters;
-use crate::{ActionId, Info, Model, Seat, Size, StateKey, Successors};
+use serde::{Deserialize, Serialize};
+use sparring_core::spec::Parameters;
+use sparring_core::{ActionId, Info, Seat};
 
-const OPEN: StateKey = StateKey(0);
-const WON: StateKey = StateKey(1);
-const LOST: StateKey = StateKey(2);
+use super::{Built, both};
+use crate::{Model, Size, Successors};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+enum State {
+    Open,
+    Won,
+    Lost,
+}
 
 const HEADS: ActionId = ActionId(0);
 const TAILS: ActionId = ActionId(1);
@@ -24,39 +30,41 @@ pub fn build(_: &mut Parameters) -> Built {
 }
 
 impl Model for BigMatch {
+    type State = State;
+
     fn info(&self) -> Info {
         let actions = both(["heads", "tails", "wait"]);
-        Info { name: "big-match".to_owned(), discount: 0.9, actions, features: 3 }
+        Info::new("big-match", 0.9, actions, 3)
     }
 
     fn size(&self) -> Size {
         Size { states: 3.0, transitions: 6.0 }
     }
 
-    fn start(&self) -> Vec<(StateKey, f64)> {
-        vec![(OPEN, 1.0)]
+    fn start(&self) -> Vec<(State, f64)> {
+        vec![(State::Open, 1.0)]
     }
 
-    fn legal(&self, state: StateKey, _: Seat, out: &mut Vec<ActionId>) {
-        out.extend_from_slice(if state == OPEN { &[HEADS, TAILS] } else { &[WAIT] });
+    fn legal(&self, &state: &State, _: Seat, out: &mut Vec<ActionId>) {
+        out.extend_from_slice(if state == State::Open { &[HEADS, TAILS] } else { &[WAIT] });
     }
 
-    fn step(&self, state: StateKey, actions: [ActionId; 2], out: &mut Successors) -> f64 {
+    fn step(&self, &state: &State, actions: [ActionId; 2], out: &mut Successors<State>) -> f64 {
         let (reward, next) = match (state, actions) {
-            (OPEN, [HEADS, HEADS]) => (1.0, OPEN),
-            (OPEN, [HEADS, _]) => (0.0, OPEN),
-            (OPEN, [_, TAILS]) | (WON, _) => (1.0, WON),
-            _ => (0.0, LOST),
+            (State::Open, [HEADS, HEADS]) => (1.0, State::Open),
+            (State::Open, [HEADS, _]) => (0.0, State::Open),
+            (State::Open, [_, TAILS]) | (State::Won, _) => (1.0, State::Won),
+            _ => (0.0, State::Lost),
         };
         out.push((Some(next), 1.0));
         reward
     }
 
-    fn state_name(&self, state: StateKey) -> String {
-        ["open", "won", "lost"][state.0 as usize].to_owned()
+    fn state_name(&self, &state: &State) -> String {
+        ["open", "won", "lost"][state as usize].to_owned()
     }
 
-    fn features(&self, state: StateKey, out: &mut [f32]) {
-        out[state.0 as usize] = 1.0;
+    fn features(&self, &state: &State, _: Seat, out: &mut [f32]) {
+        out[state as usize] = 1.0;
     }
 }

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use sparring_core::ActionId;
+use sparring_core::spec::{Parameters, SpecError};
+
 use super::{Built, both};
-use crate::matrix::Matrix;
-use crate::spec::{Parameters, SpecError};
-use crate::{ActionId, repeated};
+use crate::{Matrix, repeated};
 
 pub fn rps(parameters: &mut Parameters) -> Built {
     throws("rps", [[0.0, -1.0, 1.0], [1.0, 0.0, -1.0], [-1.0, 1.0, 0.0]], parameters)

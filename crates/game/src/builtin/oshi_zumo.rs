@@ -5,10 +5,13 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+use sparring_core::spec::Parameters;
+use sparring_core::{ActionId, Info, Seat, ViewKey};
+
 use super::{Built, both};
 use crate::features::Features;
-use crate::spec::Parameters;
-use crate::{ActionId, Info, Model, Seat, Size, StateKey, Successors};
+use crate::{Model, Size, Successors};
 
 struct OshiZumo {
     coins: i16,
@@ -24,21 +27,25 @@ pub fn build(parameters: &mut Parameters) -> Built {
     Ok(Arc::new(OshiZumo { coins, size, min_bid }))
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "u64", into = "u64")]
 struct State {
     coins: [i16; 2],
     /// How far seat 1 has pushed the wrestler from the centre.
     lead: i16,
 }
 
-impl State {
-    fn of(key: StateKey) -> State {
-        let field = |shift: u32| (key.0 >> shift) as i16;
+impl From<u64> for State {
+    fn from(packed: u64) -> State {
+        let field = |shift: u32| (packed >> shift) as i16;
         State { coins: [field(0), field(16)], lead: field(32) }
     }
+}
 
-    fn key(&self) -> StateKey {
+impl From<State> for u64 {
+    fn from(State { coins, lead }: State) -> u64 {
         let field = |value: i16, shift: u32| u64::from(value as u16) << shift;
-        StateKey(field(self.coins[0], 0) | field(self.coins[1], 16) | field(self.lead, 32))
+        field(coins[0], 0) | field(coins[1], 16) | field(lead, 32)
     }
 }
 
@@ -54,14 +61,11 @@ impl OshiZumo {
 }
 
 impl Model for OshiZumo {
+    type State = State;
+
     fn info(&self) -> Info {
         let features = 2 * (self.coins as usize + 1) + self.places() + 4;
-        Info {
-            name: "oshi-zumo".to_owned(),
-            discount: 1.0,
-            actions: both(0..=self.coins),
-            features,
-        }
+        Info::new("oshi-zumo", 1.0, both(0..=self.coins), features)
     }
 
     fn size(&self) -> Size {
@@ -70,32 +74,36 @@ impl Model for OshiZumo {
         Size { states: places * purses * purses, transitions: places * bids * bids }
     }
 
-    fn start(&self) -> Vec<(StateKey, f64)> {
-        vec![(State { coins: [self.coins; 2], lead: 0 }.key(), 1.0)]
+    fn start(&self) -> Vec<(State, f64)> {
+        vec![(State { coins: [self.coins; 2], lead: 0 }, 1.0)]
     }
 
-    fn legal(&self, state: StateKey, seat: Seat, out: &mut Vec<ActionId>) {
-        out.extend(self.bids(State::of(state).coins[seat]).map(|bid| ActionId(bid as u16)));
+    fn legal(&self, &state: &State, seat: Seat, out: &mut Vec<ActionId>) {
+        out.extend(self.bids(state.coins[seat]).map(|bid| ActionId(bid as u16)));
     }
 
-    fn step(&self, state: StateKey, [a, b]: [ActionId; 2], out: &mut Successors) -> f64 {
-        let State { coins, lead } = State::of(state);
+    fn step(&self, &state: &State, [a, b]: [ActionId; 2], out: &mut Successors<State>) -> f64 {
+        let State { coins, lead } = state;
         let next = State {
             coins: [coins[0] - a.0 as i16, coins[1] - b.0 as i16],
             lead: lead + a.cmp(&b) as i16,
         };
         let over = next.lead.abs() > self.size || next.coins == [0, 0];
-        out.push(((!over).then(|| next.key()), 1.0));
+        out.push(((!over).then_some(next), 1.0));
         if over { next.lead.signum().into() } else { 0.0 }
     }
 
-    fn state_name(&self, state: StateKey) -> String {
-        let State { coins: [one, two], lead } = State::of(state);
+    fn state_name(&self, &state: &State) -> String {
+        let State { coins: [one, two], lead } = state;
         format!("coins={one},{two} wrestler={lead}")
     }
 
-    fn features(&self, state: StateKey, out: &mut [f32]) {
-        let (State { coins, lead }, mut features) = (State::of(state), Features(out));
+    fn view_key(&self, &state: &State, _: Seat) -> ViewKey {
+        ViewKey(state.into())
+    }
+
+    fn features(&self, &state: &State, _: Seat, out: &mut [f32]) {
+        let (State { coins, lead }, mut features) = (state, Features(out));
         for purse in coins {
             features.one_hot(purse as usize, self.coins as usize + 1);
             features.ratio(purse.into(), self.coins.into());
@@ -105,8 +113,8 @@ impl Model for OshiZumo {
         features.ratio(lead.into(), (self.size + 1).into());
     }
 
-    fn draw(&self, state: StateKey) -> Option<String> {
-        let State { coins: [one, two], lead } = State::of(state);
+    fn draw(&self, &state: &State) -> Option<String> {
+        let State { coins: [one, two], lead } = state;
         let place = |place| if place == lead { 'W' } else { '.' };
         let field: String = (-self.size..=self.size).map(place).collect();
         Some(format!("{one} |{field}| {two}"))

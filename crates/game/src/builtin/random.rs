@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use sparring_core::spec::Parameters;
+use sparring_core::{ActionId, Info, Rng, Seat, ViewKey};
+
 use super::{Built, both};
 use crate::features::Features;
-use crate::spec::Parameters;
-use crate::{ActionId, Info, Model, Rng, Seat, Size, StateKey, Successors};
+use crate::{Model, Size, Successors};
 
 /// The features are the digits of the state's number in this base, each one-hot.
 const BASE: u64 = 256;
@@ -32,13 +34,13 @@ pub fn build(parameters: &mut Parameters) -> Built {
 
 impl Random {
     /// Draws a reward and distinct successors, and scales both by `weight`.
-    fn draw_cell(&self, mut rng: Rng, weight: f64, out: &mut Successors) -> f64 {
+    fn draw_cell(&self, mut rng: Rng, weight: f64, out: &mut Successors<u64>) -> f64 {
         if weight == 0.0 {
             return 0.0;
         }
         let first = out.len();
         while out.len() < first + self.successors {
-            let next = Some(StateKey(rng.below(self.states as usize) as u64));
+            let next = Some(rng.below(self.states as usize) as u64);
             if out[first..].iter().all(|&(drawn, _)| drawn != next) {
                 out.push((next, 1.0 - rng.unit()));
             }
@@ -58,9 +60,11 @@ impl Random {
 }
 
 impl Model for Random {
+    type State = u64;
+
     fn info(&self) -> Info {
         let features = self.digits().map(|(_, values)| values).sum();
-        Info { name: "random".to_owned(), discount: 0.9, actions: both(0..self.actions), features }
+        Info::new("random", 0.9, both(0..self.actions), features)
     }
 
     fn size(&self) -> Size {
@@ -70,33 +74,41 @@ impl Model for Random {
         Size { states, transitions: cells * successors.min(states) }
     }
 
-    fn start(&self) -> Vec<(StateKey, f64)> {
-        vec![(StateKey(0), 1.0)]
+    fn start(&self) -> Vec<(u64, f64)> {
+        vec![(0, 1.0)]
     }
 
-    fn legal(&self, _: StateKey, _: Seat, out: &mut Vec<ActionId>) {
+    fn legal(&self, _: &u64, _: Seat, out: &mut Vec<ActionId>) {
         out.extend((0..self.actions).map(ActionId));
     }
 
-    fn step(&self, state: StateKey, [a, b]: [ActionId; 2], out: &mut Successors) -> f64 {
-        let mut of_state = Rng::derive(self.seed, state.0);
+    fn step(&self, &state: &u64, [a, b]: [ActionId; 2], out: &mut Successors<u64>) -> f64 {
+        let mut of_state = Rng::derive(self.seed, state);
         let of_cell = Rng::derive(of_state.bits(), u64::from(a.0) << 16 | u64::from(b.0));
         self.draw_cell(of_cell, self.coupling, out)
             + self.draw_cell(of_state, 1.0 - self.coupling, out)
     }
 
-    fn state_name(&self, state: StateKey) -> String {
-        format!("s{}", state.0)
+    fn state_name(&self, &state: &u64) -> String {
+        format!("s{state}")
     }
 
-    fn features(&self, state: StateKey, out: &mut [f32]) {
+    fn view_key(&self, &state: &u64, _: Seat) -> ViewKey {
+        ViewKey(state)
+    }
+
+    fn features(&self, &state: &u64, _: Seat, out: &mut [f32]) {
         let mut features = Features(out);
         for (place, values) in self.digits() {
-            features.one_hot((state.0 / place % BASE) as usize, values);
+            features.one_hot((state / place % BASE) as usize, values);
         }
     }
 
-    fn listed_states(&self) -> Vec<StateKey> {
-        (0..self.states).map(StateKey).collect()
+    fn listed_states(&self) -> Vec<u64> {
+        (0..self.states).collect()
+    }
+
+    fn listed_position(&self, &state: &u64) -> Option<usize> {
+        Some(state as usize)
     }
 }

@@ -5,10 +5,13 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+use sparring_core::spec::Parameters;
+use sparring_core::{ActionId, Info, Seat, ViewKey};
+
 use super::{Built, both};
 use crate::features::Features;
-use crate::spec::Parameters;
-use crate::{ActionId, Info, Model, Seat, Size, StateKey, Successors};
+use crate::{Model, Size, Successors};
 
 /// A row from the top, and a column from the left.
 type Square = [i32; 2];
@@ -30,17 +33,18 @@ struct Soccer {
     spots: Vec<Square>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "u64", into = "u64")]
 struct State {
     players: [Square; 2],
     ball: Ball,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Ball {
     Held(Seat),
     /// On the spot with this index.
-    Loose(usize),
+    Loose(u8),
 }
 
 pub fn markov(parameters: &mut Parameters) -> Built {
@@ -68,24 +72,26 @@ impl Ball {
     fn number(self) -> usize {
         match self {
             Ball::Held(seat) => seat as usize,
-            Ball::Loose(spot) => 2 + spot,
+            Ball::Loose(spot) => 2 + usize::from(spot),
         }
     }
 }
 
-impl State {
-    fn of(key: StateKey) -> State {
-        let [ball, a, b, c, d] = [48, 36, 24, 12, 0].map(|shift| (key.0 >> shift & 0xfff) as i32);
+impl From<u64> for State {
+    fn from(packed: u64) -> State {
+        let [ball, a, b, c, d] = [48, 36, 24, 12, 0].map(|shift| (packed >> shift & 0xfff) as i32);
         let ball = match ball as usize {
             seat @ 0..2 => Ball::Held(Seat::BOTH[seat]),
-            number => Ball::Loose(number - 2),
+            number => Ball::Loose(number as u8 - 2),
         };
         State { players: [[a, b], [c, d]], ball }
     }
+}
 
-    fn key(self) -> StateKey {
-        let fields = self.players.as_flattened().iter();
-        StateKey(fields.fold(self.ball.number() as u64, |key, &field| key << 12 | field as u64))
+impl From<State> for u64 {
+    fn from(State { players, ball }: State) -> u64 {
+        let fields = players.as_flattened().iter();
+        fields.fold(ball.number() as u64, |packed, &field| packed << 12 | field as u64)
     }
 }
 
@@ -110,7 +116,7 @@ impl Soccer {
             }
         } else if (0..2).all(|axis| (0..self.extent[axis]).contains(&to[axis])) {
             state.players[seat] = to;
-            if matches!(state.ball, Ball::Loose(spot) if self.spots[spot] == to) {
+            if matches!(state.ball, Ball::Loose(spot) if self.spots[usize::from(spot)] == to) {
                 state.ball = Ball::Held(seat);
             }
         }
@@ -119,15 +125,17 @@ impl Soccer {
 }
 
 impl Model for Soccer {
+    type State = State;
+
     fn info(&self) -> Info {
         let one_hot = |axis: i32| 2 * axis + 2 * NEAR + 1;
         let axes: i32 = self.extent.into_iter().map(|axis| one_hot(axis) + 3).sum();
-        Info {
-            name: self.name.to_owned(),
-            discount: 0.9,
-            actions: both(MOVES.map(|(name, _)| name)),
-            features: axes as usize + 2 + self.spots.len(),
-        }
+        Info::new(
+            self.name,
+            0.9,
+            both(MOVES.map(|(name, _)| name)),
+            axes as usize + 2 + self.spots.len(),
+        )
     }
 
     fn size(&self) -> Size {
@@ -138,42 +146,46 @@ impl Model for Soccer {
         Size { states, transitions: 25.0 * (states + close) }
     }
 
-    fn start(&self) -> Vec<(StateKey, f64)> {
+    fn start(&self) -> Vec<(State, f64)> {
         let balls: Vec<_> = match self.spots.len() {
             0 => Seat::BOTH.map(Ball::Held).into(),
-            spots => (0..spots).map(Ball::Loose).collect(),
+            spots => (0..spots as u8).map(Ball::Loose).collect(),
         };
-        let key = |ball| State { players: self.kick_off, ball }.key();
-        balls.iter().map(|&ball| (key(ball), 1.0 / balls.len() as f64)).collect()
+        let state = |ball| State { players: self.kick_off, ball };
+        balls.iter().map(|&ball| (state(ball), 1.0 / balls.len() as f64)).collect()
     }
 
-    fn legal(&self, _: StateKey, _: Seat, out: &mut Vec<ActionId>) {
+    fn legal(&self, _: &State, _: Seat, out: &mut Vec<ActionId>) {
         out.extend((0..MOVES.len() as u16).map(ActionId));
     }
 
-    fn step(&self, state: StateKey, actions: [ActionId; 2], out: &mut Successors) -> f64 {
+    fn step(&self, &state: &State, actions: [ActionId; 2], out: &mut Successors<State>) -> f64 {
         let mut reward = 0.0;
         for first in Seat::BOTH {
             let run = |state, seat| self.run(state, seat, actions[seat]);
-            let after = [first, first.other()].into_iter().try_fold(State::of(state), run);
-            out.push((after.ok().map(State::key), 0.5));
+            let after = [first, first.other()].into_iter().try_fold(state, run);
+            out.push((after.ok(), 0.5));
             reward += after.err().map_or(0.0, |scorer| 0.5 * scorer.sign());
         }
         reward
     }
 
-    fn state_name(&self, state: StateKey) -> String {
-        let State { players: [a, b], ball } = State::of(state);
+    fn state_name(&self, &state: &State) -> String {
+        let State { players: [a, b], ball } = state;
         let square = |[row, col]: Square| format!("{row},{col}");
         let ball = match ball {
             Ball::Held(seat) => ["a", "b"][seat].to_owned(),
-            Ball::Loose(spot) => square(self.spots[spot]),
+            Ball::Loose(spot) => square(self.spots[usize::from(spot)]),
         };
         format!("a={} b={} ball={ball}", square(a), square(b))
     }
 
-    fn features(&self, state: StateKey, out: &mut [f32]) {
-        let (State { players: [a, b], ball }, mut features) = (State::of(state), Features(out));
+    fn view_key(&self, &state: &State, _: Seat) -> ViewKey {
+        ViewKey(state.into())
+    }
+
+    fn features(&self, &state: &State, _: Seat, out: &mut [f32]) {
+        let (State { players: [a, b], ball }, mut features) = (state, Features(out));
         for (axis, extent) in self.extent.into_iter().enumerate() {
             for player in [a, b] {
                 features.one_hot(player[axis] as usize, extent as usize);
@@ -187,12 +199,14 @@ impl Model for Soccer {
     }
 
     /// The player with the ball is a capital, a loose ball is `O`, and the goals are `|`.
-    fn draw(&self, state: StateKey) -> Option<String> {
-        let State { players, ball } = State::of(state);
+    fn draw(&self, &state: &State) -> Option<String> {
+        let State { players, ball } = state;
         let symbol = |square| match Seat::BOTH.into_iter().find(|&seat| players[seat] == square) {
             Some(seat) if ball == Ball::Held(seat) => ['A', 'B'][seat],
             Some(seat) => ['a', 'b'][seat],
-            None if matches!(ball, Ball::Loose(spot) if self.spots[spot] == square) => 'O',
+            None if matches!(ball, Ball::Loose(spot) if self.spots[usize::from(spot)] == square) => {
+                'O'
+            }
             None => '.',
         };
         let line = |row| {

@@ -1,8 +1,9 @@
 use proptest::prelude::*;
-use sparring_game::simulator::{Exploring, Setup};
-use sparring_game::{ActionId, Game, Seat, Table, builtin, check_game};
+use sparring_core::simulator::{Batch, Exploring, Setup};
+use sparring_core::{ActionId, Seat};
+use sparring_game::{Game, Table, builtin, check_game};
 
-use crate::{assert_refused, exported, load, seeded, table};
+use crate::{assert_refused, seeded, table};
 
 /// The reward of a joint action, and the names of its successors with their probabilities.
 fn step(table: &Table, state: &str, actions: [&str; 2]) -> (f64, Vec<(String, f64)>) {
@@ -123,19 +124,6 @@ fn coupling_scales_what_the_actions_decide() {
 }
 
 #[test]
-fn an_exported_game_samples_as_the_built_in_one_does() {
-    let built_in = Game::load("random:states=20", None).unwrap();
-    let file = load("game.json", exported(Ok(built_in.clone()))).unwrap();
-    let setup = Setup { lanes: 100, seed: 3, exploring: Exploring::STANDARD, ..Setup::default() };
-    let [one, other] = [built_in, file].map(|game| {
-        let mut simulator = game.simulator();
-        simulator.start(&setup).unwrap();
-        simulator.step([&[ActionId(1); 100]; 2]).unwrap()
-    });
-    assert_eq!(one, other);
-}
-
-#[test]
 fn a_wrong_spec_is_answered_with_what_would_be_right() {
     for (spec, discount, cause) in [
         ("soccer", None, "the built-in games are markov-soccer, littman-soccer"),
@@ -143,7 +131,6 @@ fn a_wrong_spec_is_answered_with_what_would_be_right() {
         ("tic-tac-toe:memory=1", None, "it takes none"),
         ("rps:memory=40", None, "from 0 to 20"),
         ("blotto:coins=100,fields=5", None, "more than 4096 ways"),
-        ("missing.csv", None, "missing.csv: no such file"),
         ("rps", Some(1.5), "from 0 to 1"),
         ("rps", Some(f64::NAN), "from 0 to 1"),
         ("big-match", Some(1.0), "a discount of 1 is refused"),
@@ -151,16 +138,6 @@ fn a_wrong_spec_is_answered_with_what_would_be_right() {
         ("random:states=1000000000", Some(1.0), "too large to check"),
     ] {
         assert_refused(Game::load(spec, discount), cause);
-    }
-}
-
-#[test]
-fn only_paths_are_files() {
-    for spec in ["game.json", "games/duel", "payoffs.csv:memory=1"] {
-        assert!(Game::is_file(spec), "{spec}");
-    }
-    for spec in ["rps", "random:coupling=0.5", "soccer", "remote", "exec:python ./game.py --n=1"] {
-        assert!(!Game::is_file(spec), "{spec}");
     }
 }
 
@@ -179,16 +156,18 @@ fn the_largest_games_load_at_once_and_can_be_played() {
         let setup =
             Setup { lanes: 8, seed: 1, exploring: Exploring::STANDARD, features: [true; 2] };
         let mut simulator = game.simulator();
-        let mut batch = simulator.start(&setup).unwrap();
+        let mut batch = Batch::default();
+        simulator.start(&setup, &mut batch).unwrap();
         assert!(batch.now[0].keys.iter().any(|&key| key != batch.now[0].keys[0]), "{spec}");
         for _ in 0..50 {
             let last = |seat: Seat| {
                 Vec::from_iter(batch.now[seat].masks().flat_map(|mask| mask.actions().last()))
             };
-            batch = simulator.step([&last(Seat::One), &last(Seat::Two)]).unwrap();
-            assert_eq!(simulator.names(&batch.now[0].keys).unwrap().len(), 8);
+            let [one, two] = Seat::BOTH.map(last);
+            simulator.step([&one, &two], &mut batch).unwrap();
+            assert_eq!(simulator.names(Seat::One, &batch.now[0].keys).unwrap().len(), 8);
         }
-        assert_refused(simulator.step([&[ActionId(5000); 8]; 2]), "not legal");
+        assert_refused(simulator.step([&[ActionId(5000); 8]; 2], &mut batch), "not legal");
     }
 }
 

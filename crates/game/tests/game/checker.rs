@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
-use sparring_game::{ActionId, Info, Model, Seat, Size, StateKey, Successors, check_game};
+use sparring_core::{ActionId, Info, Seat};
+use sparring_game::{Model, Size, Successors, check_game};
 
 use crate::assert_refused;
 
@@ -25,9 +26,11 @@ impl Faulty {
 }
 
 impl Model for Faulty {
+    type State = u64;
+
     fn info(&self) -> Info {
         let names = vec!["a".to_owned(), "b".to_owned()];
-        Info { name: "two".to_owned(), discount: 1.0, actions: [names.clone(), names], features: 2 }
+        Info::new("two", 1.0, [names.clone(), names], 2)
     }
 
     fn size(&self) -> Size {
@@ -35,26 +38,26 @@ impl Model for Faulty {
         Size { states, transitions: self.either("more transitions", 7.0, 8.0) }
     }
 
-    fn start(&self) -> Vec<(StateKey, f64)> {
-        vec![(StateKey(0), 1.0)]
+    fn start(&self) -> Vec<(u64, f64)> {
+        vec![(0, 1.0)]
     }
 
-    fn legal(&self, _: StateKey, _: Seat, out: &mut Vec<ActionId>) {
+    fn legal(&self, _: &u64, _: Seat, out: &mut Vec<ActionId>) {
         let legal = self.either("ascending", [1, 0], self.either("has no name", [0, 2], [0, 1]));
         out.extend(legal.map(ActionId));
     }
 
-    fn step(&self, state: StateKey, _: [ActionId; 2], out: &mut Successors) -> f64 {
-        out.push(((state.0 == 0).then_some(StateKey(1)), self.either("no distribution", 0.9, 1.0)));
+    fn step(&self, &state: &u64, _: [ActionId; 2], out: &mut Successors<u64>) -> f64 {
+        out.push(((state == 0).then_some(1), self.either("no distribution", 0.9, 1.0)));
         self.either("pays NaN", f64::NAN, 1.0)
     }
 
-    fn state_name(&self, state: StateKey) -> String {
-        self.either("is taken", 0, state.0).to_string()
+    fn state_name(&self, &state: &u64) -> String {
+        self.either("is taken", 0, state).to_string()
     }
 
-    fn features(&self, state: StateKey, out: &mut [f32]) {
-        out[self.either("has the features of", 0, state.0 as usize)] = 1.0;
+    fn features(&self, &state: &u64, _: Seat, out: &mut [f32]) {
+        out[self.either("has the features of", 0, state as usize)] = 1.0;
     }
 }
 

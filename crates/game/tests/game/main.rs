@@ -1,36 +1,15 @@
-//! Games as their users meet them: by a spec or a file.
+//! The built-in games, and the checker of games.
 
 mod builtin;
 mod checker;
-mod json;
-mod long_table;
-mod nfg;
-mod payoff_matrix;
-mod policy;
-mod xlsx;
 
 use std::sync::Arc;
 
 use proptest::test_runner::{Config, RngSeed};
-use sparring_game::{Game, GameError, Table, export};
+use sparring_game::{Game, Table};
 
 fn table(spec: &str) -> Arc<Table> {
     Game::load(spec, None).unwrap().table().unwrap().clone()
-}
-
-/// Loads `contents` as a file. Its `name` may have parameters after it.
-fn load(name: &str, contents: impl AsRef<[u8]>) -> Result<Game, GameError> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join(name.split(':').next().unwrap()), contents).unwrap();
-    Game::load(folder.path().join(name).to_str().unwrap(), None)
-}
-
-/// All that there is to a game, in a form that can be compared.
-#[track_caller]
-fn exported(game: Result<Game, GameError>) -> String {
-    let mut json = Vec::new();
-    export(game.unwrap().table().unwrap(), &mut json).unwrap();
-    String::from_utf8(json).unwrap()
 }
 
 #[track_caller]
@@ -41,21 +20,4 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T, impl ToString>, cause: &
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
-
-/// A valid file after a few of its stretches were replaced by some of the `pieces`.
-fn damaged(
-    valid: &'static str,
-    pieces: &'static [&str],
-) -> impl proptest::strategy::Strategy<Value = String> {
-    use proptest::prelude::*;
-    let edit = (any::<prop::sample::Index>(), 0..6usize, prop::sample::select(pieces));
-    prop::collection::vec(edit, 1..5).prop_map(move |edits| {
-        let mut text: Vec<_> = valid.chars().collect();
-        for (place, removed, piece) in edits {
-            let start = place.index(text.len() + 1);
-            text.splice(start..text.len().min(start + removed), piece.chars());
-        }
-        String::from_iter(text)
-    })
 }

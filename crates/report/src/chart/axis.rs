@@ -1,6 +1,6 @@
 //! Where numbers lie along an axis, and where its ticks are.
 
-use sparring_game::numbers::extremes;
+use sparring_core::numbers::extremes;
 
 use crate::words;
 

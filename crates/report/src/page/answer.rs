@@ -1,20 +1,20 @@
 //! The top of a run's page: how it ended, and its result in words.
 
 use maud::{Markup, html};
+use sparring_eval::{Figure, Metrics, Reading, Regret};
+use sparring_run::Status;
 
 use super::Run;
-use crate::reading::{LOWER_BOUND, Reading};
 use crate::words::{self, figure};
-use crate::{Metrics, Regret, Status};
 
 pub fn section(run: &Run) -> Markup {
     html! {
         (warning(run))
         @if let Some(last) = run.metrics.last() {
-            @let regret = Regret::read(last);
+            @let regret = &last.regret;
             p.lead { (lead(run, last)) }
             div.cards {
-                @if let Some(regret) = &regret { (regret_cards(last, regret)) }
+                @if let Some(regret) = regret { (regret_cards(last, regret)) }
                 (nash_conv_cards(run, last))
                 (paper_card(last))
                 @let time = format!("Played in {:.1} s.", last.seconds);
@@ -51,7 +51,7 @@ fn warning(run: &Run) -> Markup {
 
 fn lead(run: &Run, last: &Metrics) -> Markup {
     let Some(seat) = run.config.regret else { return html! { (exploitability(run, last)) } };
-    let verdict = match (bracket(last), last.reading("mean_value")) {
+    let verdict = match (bracket(last), last.reading(&Figure::MeanValue)) {
         (Some(bracket), _) => format!("has a regret of {bracket}"),
         (None, Some(mean)) => format!("earned {} on average", marked(mean)),
         (None, None) => "played too few whole episodes to be judged".to_owned(),
@@ -62,10 +62,10 @@ fn lead(run: &Run, last: &Metrics) -> Markup {
 
 fn exploitability(run: &Run, last: &Metrics) -> String {
     let Some(nash_conv) = last.nash_conv else {
-        if let Some(bound) = last.get(LOWER_BOUND).map(figure) {
+        if let Some(bound) = last.nash_conv_lower_bound.map(|bound| figure(bound.estimate)) {
             return format!("By an estimate, best responses would gain at least {bound}.");
         }
-        let why = match run.scene().map(|scene| scene.states) {
+        let why = match run.samples().map(|samples| samples.states) {
             Some(Some(_)) => ": an agent gave no policy",
             Some(None) => ": the game can't be enumerated",
             None => "",
@@ -73,7 +73,7 @@ fn exploitability(run: &Run, last: &Metrics) -> String {
         return format!("It is not known how exploitable the result is{why}.");
     };
     let gain = format!("Best responses would gain {} against the result", figure(nash_conv));
-    match last.get("uniform_nash_conv") {
+    match last.uniform_nash_conv {
         Some(uniform) if (1.5..1e9).contains(&(uniform / nash_conv)) => {
             let ratio = words::rounded(uniform / nash_conv, 2);
             format!("{gain}. Uniform play is {ratio} times as exploitable.")
@@ -92,8 +92,8 @@ pub fn marked(reading: Reading) -> String {
     format!("{}{}", if reading.estimated { "about " } else { "" }, figure(reading.value))
 }
 
-fn reading_card(last: &Metrics, figure_name: &str, name: &str, meaning: &str) -> Markup {
-    let Some(reading) = last.reading(figure_name) else { return html! {} };
+fn reading_card(last: &Metrics, shown: Figure, name: &str, meaning: &str) -> Markup {
+    let Some(reading) = last.reading(&shown) else { return html! {} };
     let doubt = match reading.interval.map(|ends| ends.map(figure)) {
         Some([low, high]) => format!(" An estimate: {low} to {high}, with 95% confidence."),
         None if reading.estimated => " An estimate.".to_owned(),
@@ -106,16 +106,16 @@ fn nash_conv_cards(run: &Run, last: &Metrics) -> Markup {
     let meaning = "What trained opponents gained; best responses could gain more.";
     let (Some(nash_conv), Some(value)) = (last.nash_conv, last.value) else {
         return html! {
-            (reading_card(last, LOWER_BOUND, "Lower bound on NashConv", meaning))
-            (reading_card(last, "value_estimate", "Value", "Seat 1's expected return."))
+            (reading_card(last, Figure::NashConvLowerBound, "Lower bound on NashConv", meaning))
+            (reading_card(last, Figure::ValueEstimate, "Value", "Seat 1's expected return."))
         };
     };
-    let uniform = last.get("uniform_nash_conv").map(figure);
+    let uniform = last.uniform_nash_conv.map(figure);
     let uniform = uniform.map(|gap| format!(" Uniform play has {gap}.")).unwrap_or_default();
-    let solved = run.scene().and_then(|scene| scene.equilibrium_value);
-    let equilibrium = match (solved, last.get("gain_1").zip(last.get("gain_2"))) {
+    let solved = run.samples().and_then(|samples| samples.equilibrium_value);
+    let equilibrium = match (solved, last.gains) {
         (Some(value), _) => format!(" The equilibrium's is {}.", figure(value)),
-        (None, Some((up, down))) => {
+        (None, Some([up, down])) => {
             let [low, high] = [value - down, value + up].map(figure);
             format!(" The equilibrium's lies between {low} and {high}.")
         }
@@ -129,12 +129,13 @@ fn nash_conv_cards(run: &Run, last: &Metrics) -> Markup {
 
 /// The regret, or the ends that it lies between.
 fn bracket(last: &Metrics) -> Option<String> {
-    let (low, high) = (last.reading("regret_low")?, figure(last.get("regret_high")?));
+    let (low, high) =
+        (last.reading(&Figure::RegretLow)?, figure(last.reading(&Figure::RegretHigh)?.value));
     Some(if figure(low.value) == high { marked(low) } else { format!("{} to {high}", marked(low)) })
 }
 
 fn regret_cards(last: &Metrics, regret: &Regret) -> Markup {
-    let doubt = match (last.reading("regret_low"), regret.regret_margin) {
+    let doubt = match (last.reading(&Figure::RegretLow), regret.regret_margin) {
         (_, Some(margin)) => {
             format!(" An estimate: ±{}, with 95% confidence.", words::margin(margin))
         }
@@ -145,16 +146,16 @@ fn regret_cards(last: &Metrics, regret: &Regret) -> Markup {
         @if let Some(bracket) = bracket(last) {
             (card("Regret", &bracket, &format!("Beside the best fixed policy.{doubt}")))
         }
-        (reading_card(last, "mean_value", "Mean value", "The tested agent's own, over all rounds."))
-        (reading_card(last, "shortfall", "Shortfall", "The game's value, less that mean."))
-        (reading_card(last, "mean_reward", "Mean reward", "The tested agent's own, by step."))
+        (reading_card(last, Figure::MeanValue, "Mean value", "The tested agent's own, over all rounds."))
+        (reading_card(last, Figure::Shortfall, "Shortfall", "The game's value, less that mean."))
+        (reading_card(last, Figure::MeanReward, "Mean reward", "The tested agent's own, by step."))
     }
 }
 
 fn paper_card(last: &Metrics) -> Markup {
-    let bound = match last.get("paper_bound").map(figure) {
+    let bound = match last.paper_bound.map(figure) {
         Some(bound) => format!("Its bound is {bound}, if the assumed M is true."),
         None => "The theorem gives no bound for this run.".to_owned(),
     };
-    reading_card(last, "paper_gap", "The paper's gap", &bound)
+    reading_card(last, Figure::PaperGap, "The paper's gap", &bound)
 }

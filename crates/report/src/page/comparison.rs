@@ -3,25 +3,25 @@
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
-use sparring_game::numbers::extremes;
+use sparring_core::numbers::extremes;
+use sparring_eval::{Figure, Metrics, Reading};
+use sparring_run::Status;
 
 use super::curves::{self, Across, Topic};
 use super::{Run, answer, document, settings};
 use crate::chart::{Chart, Line, Pen, Point};
-use crate::reading::{LOWER_BOUND, Reading};
 use crate::words::{self, figure};
-use crate::{Metrics, Status};
 
 /// The figures of the table, where some run has them.
-const COLUMNS: [(&str, &str); 8] = [
-    ("regret_high", "Regret, at most"),
-    ("mean_value", "Mean value"),
-    ("shortfall", "Shortfall"),
-    ("nash_conv", "NashConv"),
-    (LOWER_BOUND, "NashConv, at least"),
-    ("value", "Value"),
-    ("value_estimate", "Estimated value"),
-    ("paper_gap", "Paper's gap"),
+const COLUMNS: [(Figure, &str); 8] = [
+    (Figure::RegretHigh, "Regret, at most"),
+    (Figure::MeanValue, "Mean value"),
+    (Figure::Shortfall, "Shortfall"),
+    (Figure::NashConv, "NashConv"),
+    (Figure::NashConvLowerBound, "NashConv, at least"),
+    (Figure::Value, "Value"),
+    (Figure::ValueEstimate, "Estimated value"),
+    (Figure::PaperGap, "Paper's gap"),
 ];
 
 pub struct Comparison<'a> {
@@ -60,7 +60,7 @@ impl<'a> Comparison<'a> {
 
     pub fn page(&self, across: Across) -> String {
         let games = BTreeSet::from_iter(self.runs.iter().map(Run::game));
-        let title = match Vec::from_iter(games)[..] {
+        let title = match &Vec::from_iter(games)[..] {
             [game] => format!("{} runs of {game}", self.runs.len()),
             _ => format!("{} runs", self.runs.len()),
         };
@@ -88,7 +88,7 @@ impl<'a> Comparison<'a> {
 
     /// One for each figure, with a line for each group.
     pub fn charts(&self, across: Across) -> Vec<Chart> {
-        let chart = |topic: &Topic, (name, label): &(String, String)| {
+        let chart = |topic: &Topic, (name, label): &(Figure, &str)| {
             let lines = self.groups.iter().map(|group| group.line(name, across)).collect();
             let mut chart = topic.chart(lines, across)?;
             if topic.figures.iter().any(|(_, other)| other != label) {
@@ -108,7 +108,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn table(&self) -> Markup {
-        let known = |name: &str| self.groups.iter().any(|group| !group.latest(name).is_empty());
+        let known = |name: &Figure| self.groups.iter().any(|group| !group.latest(name).is_empty());
         let columns: Vec<_> = COLUMNS.into_iter().filter(|(name, _)| known(name)).collect();
         html! {
             table.results {
@@ -118,7 +118,7 @@ impl<'a> Comparison<'a> {
                 } }
                 tbody { @for group in &self.groups { tr {
                     th scope="row" {
-                        (group.pen.swatch()) bdi { (group.label) } p.note { (group.census()) }
+                        (group.pen.swatch()) bdi { (group.label) } p.note { (group.run_count()) }
                     }
                     td data-name="Steps" { (group.steps()) }
                     @for (name, head) in &columns { td data-name=(head) { (group.cell(name)) } }
@@ -142,7 +142,7 @@ fn label(mut settings: Vec<(String, String)>) -> String {
 }
 
 impl Group<'_> {
-    fn census(&self) -> String {
+    fn run_count(&self) -> String {
         let all = self.runs.len();
         let plural = if all == 1 { "" } else { "s" };
         match self.runs.iter().filter(|run| run.status() != Some(Status::Finished)).count() {
@@ -158,11 +158,11 @@ impl Group<'_> {
         if least == most { most } else { format!("{least} to {most}") }
     }
 
-    fn latest(&self, name: &str) -> Vec<Reading> {
+    fn latest(&self, name: &Figure) -> Vec<Reading> {
         self.runs.iter().filter_map(|run| run.metrics.last()?.reading(name)).collect()
     }
 
-    fn cell(&self, name: &str) -> Markup {
+    fn cell(&self, name: &Figure) -> Markup {
         let readings = self.latest(name);
         let values: Vec<_> = readings.iter().map(|reading| reading.value).collect();
         let Some(value) = median(&values) else { return html! { "–" } };
@@ -175,7 +175,7 @@ impl Group<'_> {
     }
 
     /// At each step where some run was evaluated, over the runs that got that far.
-    fn line(&self, name: &str, across: Across) -> Line {
+    fn line(&self, name: &Figure, across: Across) -> Line {
         let sample = |m: &Metrics| Some((m.steps, [m.seconds, m.reading(name)?.value]));
         let tracks = self.runs.iter().map(|run| run.metrics.iter().filter_map(sample).collect());
         let tracks: Vec<Vec<_>> = tracks.filter(|track: &Vec<_>| !track.is_empty()).collect();

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
+use sparring_core::Seat;
+use sparring_eval::{Figure, Metrics};
 
 use super::Run;
-use crate::Metrics;
 use crate::chart::{Chart, Line, Pen, Point, Scale};
-use crate::reading::LOWER_BOUND;
 use crate::words::figure;
 
 /// An agent may report any number of figures of its own.
@@ -32,51 +32,55 @@ pub struct Topic {
     pub title: String,
     note: &'static str,
     scale: Scale,
-    /// The name of each figure, and its label.
-    pub figures: Vec<(String, String)>,
+    /// Each figure, and its label.
+    pub figures: Vec<(Figure, &'static str)>,
 }
 
-type Row = (&'static str, &'static str, Scale, &'static [(&'static str, &'static str)]);
+type Row = (&'static str, &'static str, Scale, &'static [(Figure, &'static str)]);
 
 #[rustfmt::skip]
 const TOPICS: [Row; 10] = [
     ("Regret", "What the best fixed policy in hindsight would have earned beyond the tested \
       agent. It lies between the two bounds.",
-     Scale::Log, &[("regret_high", "upper bound"), ("regret_low", "lower bound")]),
+     Scale::Log, &[(Figure::RegretHigh, "upper bound"), (Figure::RegretLow, "lower bound")]),
     ("The tested agent's value", "In its own reward.",
-     Scale::Linear, &[("mean_value", "mean over all rounds"), ("final_value", "its result alone")]),
+     Scale::Linear, &[(Figure::MeanValue, "mean over all rounds"), (Figure::FinalValue, "its result alone")]),
     ("Shortfall", "The equilibrium's value, less the tested agent's mean value.",
-     Scale::Log, &[("shortfall", "shortfall")]),
+     Scale::Log, &[(Figure::Shortfall, "shortfall")]),
     ("Mean reward", "The tested agent's own, by step.",
-     Scale::Linear, &[("mean_reward", "mean reward")]),
+     Scale::Linear, &[(Figure::MeanReward, "mean reward")]),
     ("NashConv", "What both seats together would gain by best responses. Lower is better.",
-     Scale::Log, &[("nash_conv", "NashConv")]),
+     Scale::Log, &[(Figure::NashConv, "NashConv")]),
     ("Lower bound on NashConv", "What trained opponents gained. Best responses could gain more.",
-     Scale::Log, &[(LOWER_BOUND, "lower bound")]),
+     Scale::Log, &[(Figure::NashConvLowerBound, "lower bound")]),
     ("The paper's gap", "The mean loss against the equilibrium opponent. The theorem's bound \
       holds if the assumed M is true.",
-     Scale::Log, &[("paper_gap", "gap"), ("paper_bound", "upper bound")]),
+     Scale::Log, &[(Figure::PaperGap, "gap"), (Figure::PaperBound, "upper bound")]),
     ("Exploitability", "What the other seat would gain by a best response to each policy.",
-     Scale::Log, &[("gain_2", "seat 1"), ("gain_1", "seat 2")]),
+     Scale::Log, &[(Figure::Gain(Seat::Two), "seat 1"), (Figure::Gain(Seat::One), "seat 2")]),
     ("Value", "Seat 1's expected return when the two results meet.",
-     Scale::Linear, &[("value", "value"), ("value_estimate", "value")]),
+     Scale::Linear, &[(Figure::Value, "value"), (Figure::ValueEstimate, "value")]),
     ("Entropy", "In nats, averaged over the states that play visits.",
-     Scale::Linear, &[("entropy_1", "seat 1"), ("entropy_2", "seat 2")]),
+     Scale::Linear, &[(Figure::Entropy(Seat::One), "seat 1"), (Figure::Entropy(Seat::Two), "seat 2")]),
 ];
 
 /// Ours, and then one for each figure that the agents of these runs report.
 pub fn topics<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<Topic> {
-    let ours = TOPICS.iter().map(|&(title, note, scale, figures)| {
-        let figures = figures.iter().map(|&(name, label)| (name.into(), label.into())).collect();
-        Topic { title: title.to_owned(), note, scale, figures }
+    let ours = TOPICS.iter().map(|&(title, note, scale, figures)| Topic {
+        title: title.to_owned(),
+        note,
+        scale,
+        figures: figures.to_vec(),
     });
-    let names = runs.into_iter().flat_map(|run| &run.metrics).flat_map(Metrics::names);
-    let own = names.filter_map(|name| name.strip_prefix("p1/").or(name.strip_prefix("p2/")));
+    let reported = runs.into_iter().flat_map(|run| &run.metrics).flat_map(|line| &line.reported);
+    let own = reported.flat_map(|figures| figures.keys());
     let theirs = BTreeSet::from_iter(own).into_iter().take(AGENTS_FIGURES).map(|name| Topic {
         title: name.to_owned(),
         note: "As the agents report it.",
         scale: Scale::Linear,
-        figures: [1, 2].map(|seat| (format!("p{seat}/{name}"), format!("seat {seat}"))).into(),
+        figures: Seat::BOTH
+            .map(|s| (Figure::Reported(s, name.clone()), ["seat 1", "seat 2"][s]))
+            .into(),
     });
     ours.chain(theirs).collect()
 }
@@ -97,18 +101,18 @@ impl Topic {
 }
 
 /// What a figure is best compared with, where the run knows it.
-pub fn level(run: &Run, name: &str) -> Option<(String, f64)> {
-    let equilibrium = run.scene().and_then(|scene| scene.equilibrium_value);
+pub fn level(run: &Run, name: &Figure) -> Option<(String, f64)> {
+    let equilibrium = run.samples().and_then(|samples| samples.equilibrium_value);
     let (label, height) = match name {
-        "nash_conv" => ("uniform play", run.metrics.last()?.get("uniform_nash_conv")?),
-        "value" => ("equilibrium", equilibrium?),
-        "mean_value" => ("equilibrium", run.config.regret?.sign() * equilibrium?),
+        Figure::NashConv => ("uniform play", run.metrics.last()?.uniform_nash_conv?),
+        Figure::Value => ("equilibrium", equilibrium?),
+        Figure::MeanValue => ("equilibrium", run.config.regret?.sign() * equilibrium?),
         _ => return None,
     };
     Some((format!("{label}: {}", figure(height)), height))
 }
 
-pub fn is_estimated(run: &Run, name: &str) -> bool {
+pub fn is_estimated(run: &Run, name: &Figure) -> bool {
     run.metrics.iter().filter_map(|line| line.reading(name)).any(|reading| reading.estimated)
 }
 
@@ -125,13 +129,13 @@ pub fn of_run(run: &Run, across: Across) -> Vec<Chart> {
     topics([run]).iter().filter_map(chart).collect()
 }
 
-fn line(run: &Run, name: &str, label: &str, pen: Pen, across: Across) -> Line {
+fn line(run: &Run, name: &Figure, label: &str, pen: Pen, across: Across) -> Line {
     let point = |metrics: &Metrics| {
         let reading = metrics.reading(name)?;
         let (x, y) = (across.pick(metrics.steps as f64, metrics.seconds), reading.value);
         let band = match (name, reading.interval) {
             (_, Some(interval)) => interval,
-            ("regret_high", _) => [metrics.get("regret_low")?, y],
+            (Figure::RegretHigh, _) => [metrics.reading(&Figure::RegretLow)?.value, y],
             _ => [y; 2],
         };
         Some(Point { x, y, band })

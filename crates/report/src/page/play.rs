@@ -1,13 +1,15 @@
 //! What the agents do: their policies in a few states, and a sample episode.
 
 use maud::{Markup, html};
-use sparring_game::Seat;
+use sparring_core::Seat;
+use sparring_eval::samples::{
+    Reason, SampleEpisode, Samples, ShownState, StatePolicies, TopActions,
+};
 
 use crate::words::{self, figure};
-use crate::{Episode, Mix, Role, Scene, State, StatePolicies};
 
-pub fn sections(scene: &Scene) -> Markup {
-    let scope = match (scene.states, scene.policies.len()) {
+pub fn sections(samples: &Samples) -> Markup {
+    let scope = match (samples.states, samples.policies.len()) {
         (Some(all), shown) if shown == all => String::new(),
         (Some(all), shown) => {
             format!(", in {shown} of the game's {all} states")
@@ -15,12 +17,12 @@ pub fn sections(scene: &Scene) -> Markup {
         (None, _) => ", in the first states that play reached".to_owned(),
     };
     html! {
-        @if let Some(episode) = &scene.episode { (self::episode(episode)) }
-        @if !scene.policies.is_empty() {
+        @if let Some(episode) = &samples.episode { (self::episode(episode)) }
+        @if !samples.policies.is_empty() {
             section {
                 h2 { "Policies" }
-                p.note { "The results after " (words::count(scene.steps)) " steps" (scope) "." }
-                div.states { @for policies in &scene.policies { (state_policies(policies)) } }
+                p.note { "The results after " (words::count(samples.steps)) " steps" (scope) "." }
+                div.states { @for policies in &samples.policies { (state_policies(policies)) } }
             }
         }
     }
@@ -30,16 +32,16 @@ fn percent(probability: f64) -> String {
     format!("{:.1}%", 100.0 * probability)
 }
 
-fn drawing(state: &State) -> Markup {
+fn drawing(state: &ShownState) -> Markup {
     html! { @if let Some(drawing) = &state.drawing { pre.drawing { (drawing) } } }
 }
 
 fn state_policies(StatePolicies { state, role, seats }: &StatePolicies) -> Markup {
     let role = match *role {
-        Role::Start(1.0) => "The start".to_owned(),
-        Role::Start(chance) => format!("The start of {} of episodes", percent(chance)),
-        Role::Visited(share) => format!("Visited in {} of discounted steps", percent(share)),
-        Role::Early => String::new(),
+        Reason::Start(1.0) => "The start".to_owned(),
+        Reason::Start(chance) => format!("The start of {} of episodes", percent(chance)),
+        Reason::Visited(share) => format!("Visited in {} of discounted steps", percent(share)),
+        Reason::Early => String::new(),
     };
     html! {
         div.card {
@@ -56,7 +58,7 @@ fn state_policies(StatePolicies { state, role, seats }: &StatePolicies) -> Marku
     }
 }
 
-fn bars(mix: &Mix) -> Markup {
+fn bars(mix: &TopActions) -> Markup {
     let rest = 1.0 - mix.likeliest.iter().map(|(_, probability)| probability).sum::<f64>();
     html! {
         @for (action, probability) in &mix.likeliest {
@@ -71,7 +73,7 @@ fn bars(mix: &Mix) -> Markup {
 }
 
 /// Radio buttons choose the frame, so that it steps without a script, and by the arrow keys too.
-fn episode(Episode { frames, ended }: &Episode) -> Markup {
+fn episode(SampleEpisode { frames, ended }: &SampleEpisode) -> Markup {
     let turn = |to: Option<usize>, text: &str| {
         html! {
             @match to.filter(|&to| to < frames.len()) {

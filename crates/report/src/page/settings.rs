@@ -2,8 +2,9 @@
 
 use maud::{Markup, html};
 use serde_json::Value;
+use sparring_run::Config;
 
-use crate::{Config, words};
+use crate::words;
 
 /// Each setting that has a value, by its name in `config.toml`.
 pub fn list(config: &Config) -> Vec<(String, String)> {
@@ -25,7 +26,7 @@ pub fn command(config: &Config) -> String {
         None => ("run", ["p1", "p2"]),
         Some(seat) => ("regret", seat.arrange("agent", "against")),
     };
-    let mut words = vec!["sparring".to_owned(), verb.to_owned(), config.game.clone()];
+    let mut words = vec!["sparring".to_owned(), verb.to_owned(), config.game.to_string()];
     for setting @ (name, value) in &list(config) {
         let flag = match name.as_str() {
             "game" => continue,

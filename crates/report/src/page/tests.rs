@@ -1,5 +1,3 @@
-use sparring_game::Seat;
-
 use super::*;
 
 fn line(steps: u64, nash_conv: f64) -> Metrics {
@@ -8,7 +6,7 @@ fn line(steps: u64, nash_conv: f64) -> Metrics {
 }
 
 fn run(config: Config, metrics: Vec<Metrics>) -> Run {
-    let config = Config { game: "rps".to_owned(), ..config };
+    let config = Config { game: "rps".into(), ..config };
     Run { path: "run".into(), config, metrics, summary: None, snapshot: Snapshot::default() }
 }
 
@@ -46,10 +44,8 @@ fn odd_figures_are_drawn_without_a_number_going_astray() {
 
 #[test]
 fn an_estimate_says_so_in_the_words_and_in_the_legend() {
-    let mut metrics = Metrics { steps: 5, ..Metrics::default() };
-    for (end, figure) in [("", 0.25), ("_low", 0.2), ("_high", 0.3)] {
-        metrics.set(format!("nash_conv_lower_bound{end}"), figure);
-    }
+    let bound = Some(sparring_eval::Interval { estimate: 0.25, low: 0.2, high: 0.3 });
+    let metrics = Metrics { steps: 5, nash_conv_lower_bound: bound, ..Metrics::default() };
     let page = run(Config::default(), vec![metrics; 2]).page(Across::Steps);
     for phrase in ["at least 0.25", "An estimate: 0.2 to 0.3", "lower bound (estimate, 95% band)"] {
         assert!(page.contains(phrase), "{phrase}");
@@ -59,7 +55,7 @@ fn an_estimate_says_so_in_the_words_and_in_the_legend() {
 #[test]
 fn an_agents_own_figure_gets_a_chart_and_its_name_stays_text() {
     let mut metrics = Metrics::default();
-    metrics.set("p2/<b>loss", 0.5);
+    metrics.reported[1].insert("<b>loss".to_owned(), 0.5);
     let report = Report(vec![run(Config::default(), vec![metrics])]);
     for text in [report.page(Across::Steps), report.picture(Across::Seconds).unwrap()] {
         assert!(
@@ -82,8 +78,8 @@ fn a_summary_counts_only_while_it_is_the_last_word() {
 fn the_command_survives_a_shell() {
     let bot = "exec:bot 'a b' $(reboot)\n;";
     let config = Config {
-        game: "/my games/it's.csv".to_owned(),
-        p2: bot.to_owned(),
+        game: "/my games/it's.csv".into(),
+        p2: bot.parse().unwrap(),
         regret: Some(Seat::Two),
         steps: Some(1_234_567),
         in_process: true,
@@ -93,6 +89,6 @@ fn the_command_survives_a_shell() {
     let flags = ["--against", "fsp", "--agent", bot, "--seat", "2", "--steps", "1234567"];
     assert_eq!(
         words,
-        [&["sparring", "regret", &config.game], &flags[..], &["--in-process"]].concat()
+        [&["sparring", "regret", &config.game.to_string()], &flags[..], &["--in-process"]].concat()
     );
 }

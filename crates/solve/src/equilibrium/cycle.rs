@@ -5,7 +5,8 @@
 //! best responses to those bracket the value, and the search ends when the bracket closes.
 
 use rayon::prelude::*;
-use sparring_game::{Policy, Seat};
+use sparring_core::Seat;
+use sparring_game::Policy;
 
 use super::Solved;
 use super::guarantee::Guarantee;

@@ -1,6 +1,7 @@
 //! The best policy found so far for a seat, and what it is sure to earn.
 
-use sparring_game::{Policy, Seat};
+use sparring_core::Seat;
+use sparring_game::Policy;
 
 use crate::improve::Plan;
 use crate::stages::{Stages, Subgame};

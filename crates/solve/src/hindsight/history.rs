@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use sparring_game::{Policy, Rng, Seat, Table};
+use sparring_core::{Rng, Seat};
+use sparring_game::{Policy, Table};
 
 use super::accumulate;
 

@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use sparring_game::Rng;
+use sparring_core::Rng;
 
 /// What the tableau computes with.
 pub(super) trait Number:

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
-use sparring_game::{Rng, Seat, Table};
+use sparring_core::Rng;
+use sparring_game::{Seat, Table};
 use sparring_solve::{Equilibrium, equilibrium, state_values};
 
 use crate::toy::*;

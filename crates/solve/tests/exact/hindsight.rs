@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
-use sparring_game::{Policy, Rng, Seat};
+use sparring_core::{Rng, Seat};
+use sparring_game::Policy;
 use sparring_solve::Hindsight;
 
 use crate::toy::*;

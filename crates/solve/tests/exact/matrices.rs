@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use proptest::sample::select;
-use sparring_game::Rng;
+use sparring_core::Rng;
 use sparring_solve::matrix::{self, Solution};
 
 use crate::{assert_near, seeded};

@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
-use sparring_game::{Rng, Seat};
+use sparring_core::Rng;
+use sparring_game::Seat;
 use sparring_solve::*;
 
 use crate::toy::*;

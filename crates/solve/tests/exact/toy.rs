@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use sparring_game::{ActionId, Info, Model, Policy, Rng, Seat, Size, StateKey, Successors, Table};
+use sparring_core::{ActionId, Info, Rng, Seat};
+use sparring_game::{AnyModel, Model, Policy, Size, Successors, Table};
 
 pub const END: usize = usize::MAX;
 
@@ -23,7 +24,7 @@ pub fn end(reward: f64) -> Cell {
 
 impl Toy {
     pub fn table(&self, discount: f64) -> Table {
-        Table::enumerate(Arc::new(self.clone()), discount).unwrap()
+        Arc::new(self.clone()).enumerate(Info { discount, ..self.info() }).unwrap()
     }
 
     /// A game full of cycles and ties. Only steps that may end it pay, so any discount is allowed.
@@ -54,6 +55,8 @@ impl Toy {
 }
 
 impl Model for Toy {
+    type State = u64;
+
     fn info(&self) -> Info {
         let names: Vec<_> = (0..8).map(|action| action.to_string()).collect();
         Info { name: "toy".into(), discount: 1.0, actions: [names.clone(), names], features: 0 }
@@ -63,29 +66,29 @@ impl Model for Toy {
         Size { states: self.0.len() as f64, transitions: 0.0 }
     }
 
-    fn start(&self) -> Vec<(StateKey, f64)> {
-        vec![(StateKey(0), 1.0)]
+    fn start(&self) -> Vec<(u64, f64)> {
+        vec![(0, 1.0)]
     }
 
-    fn legal(&self, state: StateKey, seat: Seat, out: &mut Vec<ActionId>) {
-        let rows = &self.0[state.0 as usize];
+    fn legal(&self, &state: &u64, seat: Seat, out: &mut Vec<ActionId>) {
+        let rows = &self.0[state as usize];
         out.extend((0..[rows.len(), rows[0].len()][seat] as u16).map(ActionId));
     }
 
-    fn step(&self, state: StateKey, [a, b]: [ActionId; 2], out: &mut Successors) -> f64 {
-        let (reward, next) = &self.0[state.0 as usize][a.index()][b.index()];
-        out.extend(next.iter().map(|&(to, p)| ((to != END).then_some(StateKey(to as u64)), p)));
+    fn step(&self, &state: &u64, [a, b]: [ActionId; 2], out: &mut Successors<u64>) -> f64 {
+        let (reward, next) = &self.0[state as usize][a.index()][b.index()];
+        out.extend(next.iter().map(|&(to, p)| ((to != END).then_some(to as u64), p)));
         *reward
     }
 
-    fn state_name(&self, state: StateKey) -> String {
-        format!("s{}", state.0)
+    fn state_name(&self, &state: &u64) -> String {
+        format!("s{}", state)
     }
 
-    fn features(&self, _: StateKey, _: &mut [f32]) {}
+    fn features(&self, _: &u64, _: Seat, _: &mut [f32]) {}
 
-    fn listed_states(&self) -> Vec<StateKey> {
-        (0..self.0.len() as u64).map(StateKey).collect()
+    fn listed_states(&self) -> Vec<u64> {
+        (0..self.0.len() as u64).collect()
     }
 }
 

@@ -3,12 +3,15 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use sparring_arena::{FaultKind, SimulatorReply, SimulatorRequest};
-use sparring_game::simulator::{Batch, Exploring};
-use sparring_game::{ActionId, Info, Observations, REWARD_LIMIT, Rng, Seat, StateKey};
+use sparring_core::simulator::{Batch, Exploring};
+use sparring_core::{
+    ActionId, FaultKind, Info, Observations, REWARD_LIMIT, Rng, Seat, SimulatorReply,
+    SimulatorRequest, ViewKey,
+};
 
 use super::Malformed;
-use super::common::*;
+use super::columns::{count_truncated, pack, unpack, unpack_outcomes};
+use super::common::{Pieces, split_blob};
 use crate::proto;
 use crate::proto::work_order::Kind as ToWorker;
 use crate::proto::worker_message::Kind as FromWorker;
@@ -55,25 +58,25 @@ pub fn unpack_game(game: Option<proto::GameInfo>) -> Result<Info, Malformed> {
 
 /// The part of every request that one worker gets.
 #[derive(Clone, Debug, Default)]
-pub struct Share {
+pub struct LaneShare {
     lanes: Range<usize>,
     actions: [usize; 2],
     /// How many features each seat is shown.
     features: [usize; 2],
 }
 
-/// An answer that a worker owes, and as much of it as has come.
+/// An answer that a worker has yet to give, and as much of it as has come.
 pub enum Due {
-    Batch { share: Share, stepped: bool },
-    Names { keys: Vec<StateKey>, names: Vec<String> },
+    Batch { share: LaneShare, stepped: bool },
+    Names { keys: Vec<ViewKey>, names: Vec<String> },
     Saved { lanes: usize, pieces: Pieces },
     Restored,
 }
 
-impl Share {
-    pub fn new(game: &Info, lanes: Range<usize>, features: [bool; 2]) -> Share {
+impl LaneShare {
+    pub fn new(game: &Info, lanes: Range<usize>, features: [bool; 2]) -> LaneShare {
         let features = features.map(|wanted| if wanted { game.features } else { 0 });
-        Share { lanes, actions: game.actions.each_ref().map(Vec::len), features }
+        LaneShare { lanes, actions: game.actions.each_ref().map(Vec::len), features }
     }
 
     /// Cuts a request for all lanes down to these.
@@ -89,12 +92,12 @@ impl Share {
                 let start = proto::Start { seeds, first_lane, features, restart, scatter };
                 (vec![ToWorker::Start(start)], batch(false))
             }
-            SimulatorRequest::Step(actions) => {
+            SimulatorRequest::Step(actions, _) => {
                 let [actions_1, actions_2] =
                     actions.each_ref().map(|column| pack(column[lanes.clone()].to_vec()));
                 (vec![ToWorker::Step(proto::Step { actions_1, actions_2 })], batch(true))
             }
-            SimulatorRequest::Names(keys) => {
+            SimulatorRequest::Names(_, keys) => {
                 let query = ToWorker::NameQuery(proto::NameQuery { keys: pack(keys.clone()) });
                 (vec![query], Due::Names { keys: keys.clone(), names: Vec::new() })
             }
@@ -111,16 +114,17 @@ impl Share {
 
     fn batch(&self, batch: proto::Batch, stepped: bool) -> Result<Batch, Malformed> {
         let steps = if stepped { self.lanes.len() } else { 0 };
-        let rewards: Vec<f64> = unpack_exactly("rewards", &batch.rewards, steps)?;
+        let rewards: Vec<f64> = unpack("rewards", &batch.rewards, Some(steps))?;
         for (lane, reward) in self.lanes.clone().zip(&rewards) {
             ensure(reward.abs() <= REWARD_LIMIT, || {
                 format!("the reward in lane {lane} is {reward:e}, not within ±{REWARD_LIMIT:e}")
             })?;
         }
-        let outcomes = unpack_outcomes(&batch.outcomes, steps)?;
+        let mut outcomes = Vec::new();
+        unpack_outcomes(&batch.outcomes, steps, &mut outcomes)?;
         let now = self.states("now", batch.now, self.lanes.len())?;
         let cut = self.states("cut", batch.cut, count_truncated(&outcomes))?;
-        Ok(Batch { rewards, outcomes, now: now.map(Into::into), cut: cut.map(Into::into) })
+        Ok(Batch { rewards, outcomes, now, cut })
     }
 
     fn states(
@@ -130,10 +134,10 @@ impl Share {
         rows: usize,
     ) -> Result<[Observations; 2], Malformed> {
         let states = states.unwrap_or_default();
-        let keys = unpack_exactly(&format!("{field}.keys"), &states.keys, rows)?;
+        let keys = unpack(&format!("{field}.keys"), &states.keys, Some(rows))?;
         let numbers = rows * self.features[0].max(self.features[1]);
         let features: Vec<f32> =
-            unpack_exactly(&format!("{field}.features"), &states.features, numbers)?;
+            unpack(&format!("{field}.features"), &states.features, Some(numbers))?;
         ensure(features.iter().all(|feature| feature.is_finite()), || {
             format!("`{field}.features` holds a number that is not finite")
         })?;
@@ -142,7 +146,7 @@ impl Share {
                 (self.actions[seat], format!("{field}.legal_{}", seat.number()));
             let mut view = Observations::new(actions, self.features[seat]);
             view.keys = keys.clone();
-            view.legal = unpack_exactly(&column, legal, rows * view.mask_len)?;
+            view.legal = unpack(&column, legal, Some(rows * view.mask_len))?;
             if view.feature_len > 0 {
                 view.features = features.clone();
             }
@@ -161,7 +165,7 @@ impl Share {
     }
 }
 
-/// Each lane's part of a saved blob, with the length before it. They end at one that is not whole.
+/// Each lane's record in a saved blob, with its length prefix. It stops at a record that is cut off.
 fn records(mut blob: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::from_fn(move || {
         let length = u32::from_le_bytes(*blob.first_chunk()?) as usize;
@@ -180,7 +184,7 @@ pub fn unpack_reply(
             Some(SimulatorReply::Batch(share.batch(batch, *stepped)?.into()))
         }
         (Some(FromWorker::Names(given)), Some(Due::Names { keys, names })) => {
-            let named: Vec<StateKey> = unpack_exactly("keys", &given.keys, given.names.len())?;
+            let named: Vec<ViewKey> = unpack("keys", &given.keys, Some(given.names.len()))?;
             ensure(keys[names.len()..].starts_with(&named), || {
                 "names for other keys than were asked for".to_owned()
             })?;

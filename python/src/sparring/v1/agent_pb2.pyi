@@ -41,7 +41,7 @@ class ServerMessage(_message.Message):
     def __init__(self, welcome: _Optional[_Union[Welcome, _Mapping]] = ..., observe: _Optional[_Union[Observe, _Mapping]] = ..., policy_query: _Optional[_Union[PolicyQuery, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., state_names: _Optional[_Union[_common_pb2.StateNames, _Mapping]] = ..., restore: _Optional[_Union[_common_pb2.Piece, _Mapping]] = ..., finish: _Optional[_Union[Finish, _Mapping]] = ...) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network", "narrow")
+    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network", "narrow", "theorem")
     SEAT_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -53,6 +53,7 @@ class Hello(_message.Message):
     IGNORES_KEYS_FIELD_NUMBER: _ClassVar[int]
     HAS_NETWORK_FIELD_NUMBER: _ClassVar[int]
     NARROW_FIELD_NUMBER: _ClassVar[int]
+    THEOREM_FIELD_NUMBER: _ClassVar[int]
     seat: int
     token: str
     name: str
@@ -64,7 +65,27 @@ class Hello(_message.Message):
     ignores_keys: bool
     has_network: bool
     narrow: bool
-    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ..., narrow: _Optional[bool] = ...) -> None: ...
+    theorem: TheoremAssumptions
+    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ..., narrow: _Optional[bool] = ..., theorem: _Optional[_Union[TheoremAssumptions, _Mapping]] = ...) -> None: ...
+
+class TheoremAssumptions(_message.Message):
+    __slots__ = ("given", "derived")
+    LAMBDA_FIELD_NUMBER: _ClassVar[int]
+    GIVEN_FIELD_NUMBER: _ClassVar[int]
+    DERIVED_FIELD_NUMBER: _ClassVar[int]
+    given: float
+    derived: Influence
+    def __init__(self, given: _Optional[float] = ..., derived: _Optional[_Union[Influence, _Mapping]] = ..., **kwargs) -> None: ...
+
+class Influence(_message.Message):
+    __slots__ = ("iota", "zeta", "imbalanced")
+    IOTA_FIELD_NUMBER: _ClassVar[int]
+    ZETA_FIELD_NUMBER: _ClassVar[int]
+    IMBALANCED_FIELD_NUMBER: _ClassVar[int]
+    iota: float
+    zeta: float
+    imbalanced: bool
+    def __init__(self, iota: _Optional[float] = ..., zeta: _Optional[float] = ..., imbalanced: _Optional[bool] = ...) -> None: ...
 
 class Welcome(_message.Message):
     __slots__ = ("game", "seat", "lanes", "seed", "blind", "terms")

@@ -1,16 +1,16 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use sparring_game::simulator::Setup;
+use sparring_core::simulator::Setup;
 
 use super::*;
 
 fn game() -> Info {
     let actions = [9, 2].map(|n| (0..n).map(|a| a.to_string()).collect());
-    Info { name: "game".into(), discount: 0.9, actions, features: 1 }
+    Info::new("game", 0.9, actions, 1)
 }
 
-fn share(lanes: Range<usize>) -> Share {
-    Share::new(&game(), lanes, [true, false])
+fn share(lanes: Range<usize>) -> LaneShare {
+    LaneShare::new(&game(), lanes, [true, false])
 }
 
 fn states(rows: usize) -> Option<proto::States> {
@@ -37,8 +37,8 @@ fn answer(request: SimulatorRequest, answers: Vec<FromWorker>) -> Result<Simulat
 }
 
 fn step(batch: proto::Batch) -> Result<SimulatorReply, String> {
-    let actions = [vec![ActionId(0); 6], vec![ActionId(0); 6]];
-    answer(SimulatorRequest::Step(actions), vec![FromWorker::Batch(batch)])
+    let actions = [&[ActionId(0); 6][..]; 2];
+    answer(SimulatorRequest::Step(actions, Box::default()), vec![FromWorker::Batch(batch)])
 }
 
 fn names(keys: &[u64], names: &[&str]) -> FromWorker {
@@ -92,7 +92,8 @@ fn each_flaw_in_a_game_is_named() {
 
 #[test]
 fn names_may_come_in_several_messages_but_must_be_those_asked_for() {
-    let ask = |answers| answer(SimulatorRequest::Names([1, 2].map(StateKey).into()), answers);
+    let ask =
+        |answers| answer(SimulatorRequest::Names(Seat::One, [1, 2].map(ViewKey).into()), answers);
     let whole = SimulatorReply::Names(vec!["a".into(), "b".into()]);
     assert_eq!(ask(vec![names(&[1], &["a"]), names(&[2], &["b"])]), Ok(whole));
     assert!(ask(vec![names(&[2], &["b"])]).unwrap_err().contains("other keys"));
@@ -122,7 +123,7 @@ proptest! {
 
     #[test]
     fn a_damaged_batch_is_refused_or_playable(damage: [(prop::sample::Index, u8); 2]) {
-        use prost::Message;
+        use prost::{Message};
         let mut bytes = batch().encode_to_vec();
         damage.iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = *byte);
         if let Ok(Ok(SimulatorReply::Batch(batch))) = Message::decode(&bytes[..]).map(step) {

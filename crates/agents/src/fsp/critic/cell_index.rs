@@ -1,0 +1,217 @@
+//! Numbers the cells of a sighted critic. A *cell* is one joint action in one view.
+
+use std::ops::Range;
+
+use sparring_core::hot::{AHEAD, prefetch, prefetch_all, warm};
+use sparring_core::{ActionId, AgentError};
+
+use super::small_map::SmallMap;
+use crate::saved::{self, check_column, ensure};
+use crate::transitions::Transitions;
+use crate::views::{END, ViewIndex};
+
+/// If the opponent has at most this many action names, every row has a place for each. A look-up is
+/// then three times as fast as by hash, and the places take no more memory than the rest of a row.
+const DENSE_LIMIT: usize = 16;
+
+/// Gives out cells in groups: when the opponent first plays an action in a view, that action gets
+/// a cell for each of the agent's own legal actions.
+pub struct CellIndex {
+    opponent_names: usize,
+    groups: Groups,
+    cell_count: usize,
+}
+
+/// By row, and then by the opponent's action.
+enum Groups {
+    Dense(Vec<CellGroup>),
+    Hashed(Vec<SmallMap<u32, CellGroup>>),
+}
+
+/// The cells of one action of the opponent in one view.
+#[derive(Clone, Copy)]
+pub struct CellGroup {
+    first_cell: u32,
+    /// How often the opponent has played the action since the view's last estimate.
+    pub recent: u32,
+}
+
+/// The first cell of an action that the opponent has never played.
+const UNSEEN: u32 = u32::MAX;
+
+impl Default for CellGroup {
+    fn default() -> CellGroup {
+        CellGroup { first_cell: UNSEEN, recent: 0 }
+    }
+}
+
+impl CellGroup {
+    /// In a view with that many legal actions.
+    pub fn cells(self, actions: usize) -> Range<usize> {
+        self.first_cell as usize..self.first_cell as usize + actions
+    }
+
+    /// Counts a transition, and returns its cell. A new group takes its cells from `cell_count`.
+    #[inline]
+    fn visit(&mut self, views: &ViewIndex, row: usize, rank: u16, cell_count: &mut usize) -> u32 {
+        if self.first_cell == UNSEEN {
+            std::hint::cold_path();
+            self.first_cell = *cell_count as u32;
+            *cell_count += views.slots(row).len();
+        }
+        self.recent = self.recent.wrapping_add(1);
+        self.first_cell.wrapping_add(rank.into())
+    }
+}
+
+/// A hashed group's key, which is never 0.
+fn key(action: ActionId) -> u32 {
+    u32::from(action.0) + 1
+}
+
+fn action(key: u32) -> ActionId {
+    ActionId((key - 1) as u16)
+}
+
+impl CellIndex {
+    /// For an opponent with that many action names.
+    pub fn new(opponent_names: usize) -> CellIndex {
+        let groups = match opponent_names {
+            ..=DENSE_LIMIT => Groups::Dense(Vec::new()),
+            _ => Groups::Hashed(Vec::new()),
+        };
+        CellIndex { opponent_names, groups, cell_count: 0 }
+    }
+
+    pub fn opponent_names(&self) -> usize {
+        self.opponent_names
+    }
+
+    pub fn cell_count(&self) -> usize {
+        self.cell_count
+    }
+
+    /// Counts each transition in its group, and replaces `out` with the transitions' cells.
+    pub fn visit(&mut self, views: &ViewIndex, transitions: Transitions, out: &mut Vec<u32>) {
+        self.grow(views);
+        let Transitions { rows, ranks, opponent, .. } = transitions;
+        let lanes = rows.iter().zip(opponent).zip(ranks);
+        let lanes = lanes.map(|((&row, &action), &rank)| (row as usize, action, rank));
+        let (width, mut cell_count) = (self.opponent_names, self.cell_count);
+        out.clear();
+        match &mut self.groups {
+            Groups::Dense(groups) => {
+                let groups = &mut groups[..];
+                warm(groups, opponent.len());
+                out.extend(lanes.map(|(row, action, rank)| {
+                    groups[row * width + action.index()].visit(views, row, rank, &mut cell_count)
+                }));
+            }
+            Groups::Hashed(maps) => {
+                let mut later = lanes.clone().skip(AHEAD);
+                out.extend(lanes.map(|(row, action, rank)| {
+                    later.next().inspect(|&(row, action, _)| maps[row].prefetch(key(action)));
+                    let group = maps[row].entry(key(action), CellGroup::default);
+                    group.visit(views, row, rank, &mut cell_count)
+                }));
+            }
+        }
+        self.cell_count = cell_count;
+    }
+
+    /// Calls `visit` with each of the row's groups that has recent transitions.
+    #[inline]
+    pub fn each_recent(&mut self, row: usize, mut visit: impl FnMut(ActionId, &mut CellGroup)) {
+        let mut if_recent = |action, group: &mut CellGroup| {
+            if group.recent > 0 {
+                visit(action, group);
+            }
+        };
+        let width = self.opponent_names;
+        match &mut self.groups {
+            Groups::Dense(groups) => {
+                let groups = (0..).zip(&mut groups[row * width..][..width]);
+                groups.for_each(|(id, group)| if_recent(ActionId(id), group));
+            }
+            Groups::Hashed(maps) => {
+                maps[row].iter_mut().for_each(|(key, group)| if_recent(action(key), group));
+            }
+        }
+    }
+
+    /// The cell of a joint action that has been seen.
+    pub fn cell(&self, row: usize, opponent: ActionId, rank: usize) -> usize {
+        let group = match &self.groups {
+            Groups::Dense(groups) => groups[row * self.opponent_names + opponent.index()],
+            Groups::Hashed(maps) => maps[row].get(key(opponent)),
+        };
+        group.first_cell as usize + rank
+    }
+
+    pub fn prefetch(&self, row: usize) {
+        let width = self.opponent_names;
+        match &self.groups {
+            Groups::Dense(groups) => prefetch_all(&groups[row * width..][..width]),
+            Groups::Hashed(maps) => prefetch(maps, row),
+        }
+    }
+
+    fn grow(&mut self, views: &ViewIndex) {
+        let rows = views.row_count();
+        match &mut self.groups {
+            Groups::Dense(groups) => {
+                groups.resize(rows * self.opponent_names, CellGroup::default())
+            }
+            Groups::Hashed(maps) => maps.resize_with(rows, SmallMap::default),
+        }
+    }
+
+    /// Lists the groups in the order of their cells, which is the order in which they were made.
+    pub fn save(&self) -> saved::OpponentActions {
+        let (mut seen, width) = (Vec::new(), self.opponent_names);
+        match &self.groups {
+            Groups::Dense(groups) => {
+                for (row, groups) in (0..).zip(groups.chunks(width)) {
+                    let groups = (0..).zip(groups).filter(|(_, group)| group.first_cell != UNSEEN);
+                    seen.extend(groups.map(|(id, &group)| (row, ActionId(id), group)));
+                }
+            }
+            Groups::Hashed(maps) => {
+                for (row, map) in (0..).zip(maps) {
+                    seen.extend(map.iter().map(|(key, group)| (row, action(key), group)));
+                }
+            }
+        }
+        seen.sort_unstable_by_key(|(.., group)| group.first_cell);
+        let mut saved = saved::OpponentActions::default();
+        seen.into_iter().for_each(|(row, action, group)| saved.push(row, action, group.recent));
+        saved
+    }
+
+    /// Makes the groups again in the same order, so they get the same cells and the same places.
+    /// Returns the first cell of each.
+    pub fn restore(
+        &mut self,
+        saved: &saved::OpponentActions,
+        views: &ViewIndex,
+    ) -> Result<Vec<u32>, AgentError> {
+        let saved::OpponentActions { views: rows, actions, recent_counts } = saved;
+        let (count, width) = (rows.len(), self.opponent_names);
+        check_column("opponent's views", rows, count, END as u32 + 1..views.row_count() as u32)?;
+        check_column("opponent's actions", actions, count, ..ActionId(width as u16))?;
+        check_column("recent counts", recent_counts, count, ..)?;
+        *self = CellIndex::new(width);
+        self.grow(views);
+        let mut first_cells = Vec::with_capacity(count);
+        for ((&row, &action), &recent) in rows.iter().zip(actions).zip(recent_counts) {
+            let group = match &mut self.groups {
+                Groups::Dense(groups) => &mut groups[row as usize * width + action.index()],
+                Groups::Hashed(maps) => maps[row as usize].entry(key(action), CellGroup::default),
+            };
+            ensure(group.first_cell == UNSEEN, "an opponent's action is listed twice")?;
+            first_cells.push(group.visit(views, row as usize, 0, &mut self.cell_count));
+            group.recent = recent;
+        }
+        Ok(first_cells)
+    }
+}

@@ -1,0 +1,84 @@
+//! The update of one view.
+
+use sparring_core::{AgentError, Tick};
+
+use super::equations::{energy_step, explore, softmax};
+use super::rewards::RewardStats;
+use super::schedule::{Progress, Rates, Schedule};
+use crate::saved;
+
+/// A schedule, and the statistics of the rewards that it depends on.
+pub struct Rule {
+    pub schedule: Box<dyn Schedule>,
+    pub rewards: RewardStats,
+}
+
+/// What a table keeps for one view. The slices run over its legal actions.
+pub struct RowMut<'a> {
+    pub progress: &'a mut Progress,
+    pub energy: &'a mut [f64],
+    /// Those of the previous update.
+    pub advantage: &'a mut [f64],
+    /// `π`
+    pub policy: &'a mut [f64],
+    /// `μ`, which adds exploration.
+    pub played: &'a mut [f64],
+    /// The weighted sum of the policies so far.
+    pub average: &'a mut [f64],
+}
+
+impl Rule {
+    pub fn new(schedule: Box<dyn Schedule>, discount: f64) -> Rule {
+        Rule { schedule, rewards: RewardStats::new(discount) }
+    }
+
+    pub fn observe(&mut self, tick: &Tick) {
+        if let Some(feedback) = &tick.feedback {
+            self.rewards.observe(feedback);
+            self.schedule.observe_largest_reward(self.rewards.largest());
+        }
+    }
+
+    /// Improves the policy in one view from its marginalized Q, which is overwritten. Returns the
+    /// view's value.
+    pub fn update(&self, q: &mut [f64], row: RowMut) -> f64 {
+        let RowMut { progress, energy, advantage, policy, played, average } = row;
+        let value = self.schedule.value_and_advantages(policy, q);
+        if q.len() > 1 {
+            for ((advantage, &new), played) in advantage.iter_mut().zip(&*q).zip(&*played) {
+                let change = new - std::mem::replace(advantage, new);
+                progress.variation += played * change * change;
+            }
+            let rates = self.rates(*progress, progress.tau());
+            self.step(energy, advantage, rates, *progress);
+
+            policy.copy_from_slice(energy);
+            if rates.optimistic {
+                energy_step(policy, advantage, rates.alpha, rates.lambda);
+            }
+            softmax(policy);
+
+            played.iter_mut().zip(explore(policy, rates.epsilon)).for_each(|(old, new)| *old = new);
+            average.iter_mut().zip(&*policy).for_each(|(sum, p)| *sum += rates.weight * p);
+        }
+        progress.updates += 1.0;
+        value
+    }
+
+    pub fn rates(&self, progress: Progress, tau: f64) -> Rates {
+        self.schedule.rates(progress, tau, self.rewards.scale())
+    }
+
+    /// The paper's step in the energies of one view, within the schedule's bounds.
+    #[inline]
+    pub fn step(&self, energy: &mut [f64], advantage: &[f64], rates: Rates, progress: Progress) {
+        energy_step(energy, advantage, rates.alpha, rates.lambda);
+        self.schedule.limit_energies(energy, progress);
+    }
+
+    pub fn restore(&mut self, rewards: saved::Rewards) -> Result<(), AgentError> {
+        self.rewards.restore(rewards)?;
+        self.schedule.observe_largest_reward(self.rewards.largest());
+        Ok(())
+    }
+}

@@ -1,0 +1,135 @@
+//! The default agent: a table of energies, and a critic that counts sampled transitions.
+
+use std::num::NonZeroU32;
+
+use sparring_core::{
+    ActionId, Agent, AgentError, Observations, PolicyAnswer, PolicyKind, Tick, Welcome,
+};
+
+use super::critic::{BlindCritic, Critic, SightedCritic, Values};
+use super::policy_table::PolicyTable;
+use super::schedule::Progress;
+use crate::collector::Collector;
+use crate::saved::{self, FINITE, check_column};
+
+pub struct TabularAgent {
+    collector: Collector,
+    policies: PolicyTable,
+    critic: Box<dyn Critic>,
+    values: Values,
+    wait: Wait,
+    /// By row: the samples still to come before its next update.
+    waiting: Vec<u32>,
+    /// The rows to update in this tick, and the marginalized Q of one of them.
+    due: Vec<usize>,
+    q: Vec<f64>,
+}
+
+/// How many samples a view waits for between updates.
+struct Wait {
+    fixed: Option<NonZeroU32>,
+    blind: bool,
+}
+
+impl Wait {
+    fn samples(&self, progress: Progress, actions: usize) -> u32 {
+        let growth = if self.blind { progress.tau() } else { progress.tau().sqrt() };
+        self.fixed.map_or((4.0 * (actions as f64).sqrt() * growth) as u32, NonZeroU32::get)
+    }
+}
+
+impl TabularAgent {
+    pub fn new(policies: PolicyTable, wait: Option<NonZeroU32>, welcome: &Welcome) -> TabularAgent {
+        let critic: Box<dyn Critic> = match welcome.blind {
+            true => Box::<BlindCritic>::default(),
+            false => Box::new(SightedCritic::new(welcome.game.actions[welcome.seat.other()].len())),
+        };
+        TabularAgent {
+            collector: Collector::default(),
+            policies,
+            critic,
+            values: Values::default(),
+            wait: Wait { fixed: wait, blind: welcome.blind },
+            waiting: vec![0],
+            due: Vec::new(),
+            q: Vec::new(),
+        }
+    }
+
+    /// Passes the tick's transitions to the critic, and notes the rows that have waited long enough.
+    fn observe(&mut self, tick: &Tick) -> Result<(), AgentError> {
+        self.policies.rule.observe(tick);
+        let (views, transitions) = self.collector.observe(tick)?;
+        self.policies.grow(views);
+        self.values.refresh(views, &self.policies.rule.rewards);
+        for row in self.waiting.len()..views.row_count() {
+            self.waiting.push(self.wait.samples(Progress::default(), views.slots(row).len()));
+        }
+
+        let waiting = &mut self.waiting[..];
+        for row in transitions.rows.iter().map(|&row| row as usize) {
+            waiting[row] = waiting[row].wrapping_sub(1);
+            if waiting[row] == 0 {
+                self.due.push(row);
+            }
+        }
+        self.critic.observe(views, transitions, &self.values)
+    }
+
+    fn update_due_rows(&mut self) {
+        let views = &self.collector.views;
+        for (index, &row) in self.due.iter().enumerate() {
+            self.critic.prefetch(views, &self.due[index + 1..]);
+            if let Some(&later) = self.due.get(index + 2) {
+                self.policies.prefetch(views, later);
+            }
+            self.q.resize(views.slots(row).len(), 0.0);
+            self.critic.estimate(views, row, &self.values, &mut self.q);
+            self.values.set(row, self.policies.update(views, row, &mut self.q));
+            let wait = self.wait.samples(self.policies.progress(row), self.q.len());
+            self.waiting[row] = wait.max(self.critic.least_wait(row));
+        }
+        self.due.clear();
+    }
+}
+
+impl Agent for TabularAgent {
+    fn act(&mut self, tick: &Tick, actions: &mut Vec<ActionId>) -> Result<(), AgentError> {
+        self.observe(tick)?;
+        self.update_due_rows();
+        self.policies.play(&mut self.collector, tick.now.len(), actions);
+        Ok(())
+    }
+
+    fn policy(&mut self, kind: PolicyKind, views: &Observations) -> Option<PolicyAnswer> {
+        Some(self.policies.answer(&self.collector.views, kind, views))
+    }
+
+    fn save(&self) -> Result<Vec<u8>, AgentError> {
+        let views = &self.collector.views;
+        saved::encode(&saved::TabularAgent {
+            table: self.policies.save(&self.collector),
+            values: views.rows().map(|row| self.values.learned(row).unwrap_or(0.0)).collect(),
+            waiting: self.waiting[views.rows()].into(),
+            critic: self.critic.save(),
+        })
+    }
+
+    fn restore(&mut self, blob: &[u8]) -> Result<(), AgentError> {
+        let saved::TabularAgent { table, values, waiting, critic } =
+            saved::decode(blob, saved::v1::tabular_agent)?;
+        self.policies.restore(table, &mut self.collector)?;
+        let views = &self.collector.views;
+        check_column("values", &values, views.rows().len(), FINITE)?;
+        check_column("waits", &waiting, views.rows().len(), ..)?;
+        self.values = Values::default();
+        self.values.refresh(views, &self.policies.rule.rewards);
+        for (row, value) in views.rows().zip(values) {
+            if self.policies.progress(row).updates > 0.0 {
+                self.values.set(row, value);
+            }
+        }
+        self.waiting = [&[0], &*waiting].concat();
+        self.critic.restore(critic, views)
+    }
+}

@@ -1,0 +1,80 @@
+//! An opponent that plays a policy file.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use sparring_core::{
+    ActionId, Agent, AgentError, Mask, Observations, PolicyAnswer, PolicyKind, Rng, Tick, ViewKey,
+    Welcome,
+};
+use sparring_formats::PolicyFile;
+
+use crate::saved;
+
+/// The file goes by names, so this agent's profile must ask for them.
+pub struct PolicyAgent {
+    file: Arc<PolicyFile>,
+    actions: Vec<String>,
+    /// Views that were named, and not yet shown with their legal actions.
+    names: FxHashMap<ViewKey, String>,
+    distributions: FxHashMap<ViewKey, Vec<f64>>,
+    rng: Rng,
+}
+
+impl PolicyAgent {
+    pub fn new(file: Arc<PolicyFile>, welcome: &Welcome) -> Result<PolicyAgent, AgentError> {
+        if file.seat() != welcome.seat {
+            let message = format!("the policy is for {}, not for {}", file.seat(), welcome.seat);
+            return Err(AgentError(message));
+        }
+        let actions = welcome.game.actions[welcome.seat].clone();
+        let (names, distributions) = Default::default();
+        Ok(PolicyAgent { file, actions, names, distributions, rng: Rng::new(welcome.seed) })
+    }
+
+    fn distribution(&mut self, key: ViewKey, legal: Mask) -> Result<&[f64], AgentError> {
+        if !self.distributions.contains_key(&key) {
+            let unnamed = || AgentError(format!("state {} was never named", key.0));
+            let name = self.names.get(&key).ok_or_else(unnamed)?;
+            let legal: Vec<_> = legal.actions().map(|a| self.actions[a.index()].as_str()).collect();
+            let found =
+                self.file.distribution(name, &legal).map_err(|e| AgentError(e.to_string()))?;
+            self.distributions.insert(key, found);
+            self.names.remove(&key);
+        }
+        Ok(&self.distributions[&key])
+    }
+}
+
+impl Agent for PolicyAgent {
+    fn act(&mut self, tick: &Tick, actions: &mut Vec<ActionId>) -> Result<(), AgentError> {
+        let mut rng = self.rng.clone();
+        for (&key, legal) in tick.now.keys.iter().zip(tick.now.masks()) {
+            actions.push(legal.nth(rng.draw(self.distribution(key, legal)?)));
+        }
+        self.rng = rng;
+        Ok(())
+    }
+
+    fn policy(&mut self, _: PolicyKind, views: &Observations) -> Option<PolicyAnswer> {
+        let mut probabilities = Vec::new();
+        for (&key, legal) in views.keys.iter().zip(views.masks()) {
+            probabilities.extend_from_slice(self.distribution(key, legal).ok()?);
+        }
+        Some(probabilities.into())
+    }
+
+    fn save(&self) -> Result<Vec<u8>, AgentError> {
+        saved::encode(&saved::PolicyAgent { generator: self.rng.clone() })
+    }
+
+    fn restore(&mut self, blob: &[u8]) -> Result<(), AgentError> {
+        self.rng = saved::decode(blob, saved::v1::policy_agent)?.generator;
+        Ok(())
+    }
+
+    fn name_view(&mut self, key: ViewKey, name: &str) -> Result<(), AgentError> {
+        self.names.insert(key, name.to_owned());
+        Ok(())
+    }
+}

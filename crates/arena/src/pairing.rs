@@ -1,0 +1,164 @@
+//! Two agents, a game and the settings of their match, checked against each other.
+
+use std::sync::Arc;
+
+use sparring_agents::ROLLOUT_STEPS;
+use sparring_agents::fsp::theorem::{TheoremConstants, agree};
+use sparring_core::simulator::{Exploring, Setup};
+use sparring_core::spec::SpecError;
+use sparring_core::{Info, OpponentAccess, Profile, Rng, Seat, Welcome, lanes_that_fit};
+use sparring_game::Table;
+
+use crate::{Lanes, MatchSettings, RoundQueries};
+
+/// The owners of the random streams that derive from the seed. A seat's is its number.
+const SIMULATOR: u64 = 0;
+const ROUND_SAMPLER: u64 = 3;
+
+/// Where rounds are sampled, this many first ones are all taken, and about as many more each time
+/// that the run has tripled in length.
+const EARLY_ROUNDS: f64 = 8.0;
+
+/// All that is fixed for a whole match. Every match is played from one.
+#[derive(Clone)]
+pub struct Pairing {
+    pub(crate) game: Info,
+    pub(crate) table: Option<Arc<Table>>,
+    pub(crate) profiles: [Profile; 2],
+    pub(crate) settings: MatchSettings,
+    pub(crate) lanes: usize,
+    theorem: [Option<TheoremConstants>; 2],
+}
+
+impl Pairing {
+    /// Refuses agents that can't play this game, or each other. The `table` must be that of the
+    /// simulator which the match will be played on.
+    pub fn new(
+        game: &Info,
+        table: Option<Arc<Table>>,
+        profiles: [Profile; 2],
+        settings: MatchSettings,
+    ) -> Result<Pairing, SpecError> {
+        Pairing::check_access(profiles.each_ref().map(|p| p.opponent_access), table.is_some())?;
+        for seat in Seat::BOTH {
+            let (own, other) = (&profiles[seat], &profiles[seat.other()]);
+            if other.opponent_access != OpponentAccess::Never && !own.gives_policy {
+                let other = &other.name;
+                return refuse(format!("{other} needs the policy of {seat}, which gives none"));
+            }
+            if own.wants_features && game.features == 0 {
+                return refuse(format!("{seat} wants features, and the game has none"));
+            }
+        }
+        let features = profiles.iter().any(|profile| profile.wants_features);
+        let fit = lanes_that_fit(game, features);
+        let lanes = match settings.lanes {
+            Lanes::Exactly(lanes) => lanes,
+            Lanes::AtMost(most) if features => most.min(fit).clamp(1, ROLLOUT_STEPS),
+            Lanes::AtMost(most) => most.min(fit).max(1),
+        };
+        if lanes == 0 {
+            return refuse("a match needs at least one lane");
+        }
+        if lanes > fit {
+            return refuse(format!(
+                "{lanes} lanes are too many: a message of 4 MiB holds the observations of {fit}"
+            ));
+        }
+        let theorem = agree(profiles.each_ref().map(|p| p.theorem), game, table.as_deref())?;
+        Ok(Pairing { game: game.clone(), table, profiles, settings, lanes, theorem })
+    }
+
+    /// Refuses agents that can't be shown the other seat's policy as they ask.
+    pub fn check_access(access: [OpponentAccess; 2], has_table: bool) -> Result<(), SpecError> {
+        match access {
+            [OpponentAccess::Never, OpponentAccess::Never] => Ok(()),
+            _ if !has_table => {
+                refuse("best-response and critic=exact need a game that can be enumerated")
+            }
+            [OpponentAccess::BeforeActing, OpponentAccess::BeforeActing] => {
+                refuse("only one seat can hold best-response: each would wait for the other")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn game(&self) -> &Info {
+        &self.game
+    }
+
+    pub fn table(&self) -> Option<&Arc<Table>> {
+        self.table.as_ref()
+    }
+
+    pub fn profiles(&self) -> &[Profile; 2] {
+        &self.profiles
+    }
+
+    pub fn lanes(&self) -> usize {
+        self.lanes
+    }
+
+    /// Of each seat that is on the paper's schedule.
+    pub fn theorem(&self) -> [Option<TheoremConstants>; 2] {
+        self.theorem
+    }
+
+    /// Sets what is recorded of each round, for a measurement that was planned from this pairing.
+    /// One that needs `whole_episodes` turns exploring starts and restarts off.
+    pub fn record_rounds(&mut self, rounds: RoundQueries, whole_episodes: bool) {
+        self.settings.queries.rounds = rounds;
+        self.settings.exploring &= !whole_episodes;
+    }
+
+    pub(crate) fn welcome(&self, seat: Seat) -> Welcome {
+        Welcome {
+            game: self.game.clone(),
+            seat,
+            lanes: self.lanes,
+            seed: Rng::derive(self.settings.seed, seat.number().into()).bits(),
+            blind: self.settings.blind,
+            theorem: self.theorem[seat].map(|constants| constants.agreed()),
+        }
+    }
+
+    /// For lanes that begin after so many `ticks`. The seed depends on that number, so that lanes
+    /// which could not be restored do not repeat their past.
+    pub(crate) fn setup(&self, ticks: u64) -> Setup {
+        let explores = self.settings.exploring && self.profiles.iter().all(|p| p.markov);
+        Setup {
+            lanes: self.lanes,
+            seed: self.stream(SIMULATOR, ticks).bits(),
+            exploring: if explores { Exploring::STANDARD } else { Exploring::default() },
+            features: self.profiles.each_ref().map(|profile| profile.wants_features),
+        }
+    }
+
+    /// Whether the policies of that round are recorded.
+    pub(crate) fn samples_round(&self, tick: u64) -> bool {
+        self.settings.queries.rounds.policies > 0.0
+            && self.stream(ROUND_SAMPLER, tick).chance(self.chance_of_round(tick))
+    }
+
+    pub(crate) fn chance_of_round(&self, tick: u64) -> f64 {
+        (EARLY_ROUNDS / (tick + 1) as f64).max(self.settings.queries.rounds.policies).min(1.0)
+    }
+
+    /// Whether a game without a table needs a list of the views that play has reached.
+    pub(crate) fn lists_views(&self) -> bool {
+        self.profiles.iter().any(|profile| profile.wants_names || !profile.ignores_keys)
+    }
+
+    /// Whether the other seat is shown this seat's policy.
+    pub(crate) fn shows_policy_of(&self, seat: Seat) -> bool {
+        self.profiles[seat.other()].opponent_access != OpponentAccess::Never
+    }
+
+    fn stream(&self, owner: u64, tick: u64) -> Rng {
+        Rng::derive(Rng::derive(self.settings.seed, owner).bits(), tick)
+    }
+}
+
+fn refuse<T>(why: impl Into<String>) -> Result<T, SpecError> {
+    Err(SpecError(why.into()))
+}

@@ -1,0 +1,67 @@
+//! What the caller chooses for a match, apart from the game and the agents.
+
+use std::time::Duration;
+
+use sparring_core::DEFAULT_LANES;
+
+#[derive(Clone, Copy, Debug)]
+pub struct MatchSettings {
+    /// The total, which rounds up to whole ticks. Nothing but the end depends on it.
+    pub steps: u64,
+    pub lanes: Lanes,
+    pub seed: u64,
+    /// Agents are not told each other's actions.
+    pub blind: bool,
+    /// Episodes may be cut short and begin anywhere, if both agents allow that.
+    pub exploring: bool,
+    /// How long a peer may take over one answer.
+    pub deadline: Duration,
+    /// In a game without a table, the match stops once it has seen more views than this.
+    pub max_views: usize,
+    pub queries: Queries,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lanes {
+    Exactly(usize),
+    /// As many as suit the game and the agents, up to this number.
+    AtMost(usize),
+}
+
+/// What a match asks of its agents beside actions. An agent is asked only for what it offers.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Queries {
+    /// By seat: the policy that it would hand in, at each evaluation point and at the end.
+    pub results: [bool; 2],
+    /// Their networks, at the end.
+    pub networks: bool,
+    /// Their states, for checkpoints. There is then one at the end, too.
+    pub checkpoints: bool,
+    pub rounds: RoundQueries,
+}
+
+/// What to record of each round. A round is one tick.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct RoundQueries {
+    /// The share of rounds, drawn at random, whose played policies are recorded. Early rounds, in
+    /// which agents change fastest, are drawn more often. It needs a table.
+    pub policies: f64,
+    /// Whether every step is recorded.
+    pub steps: bool,
+}
+
+impl MatchSettings {
+    /// A match of that many steps which asks for the results, and has no deadline or limit.
+    pub fn new(steps: u64) -> MatchSettings {
+        MatchSettings {
+            steps,
+            lanes: Lanes::AtMost(DEFAULT_LANES),
+            seed: 0,
+            blind: false,
+            exploring: true,
+            deadline: Duration::MAX,
+            max_views: usize::MAX,
+            queries: Queries { results: [true; 2], networks: true, ..Queries::default() },
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! What a match says to an agent, and what it asks of it.
+
+use std::collections::BTreeMap;
+
+use crate::simulator::Outcome;
+use crate::theorem::{AgreedConstants, Assumptions};
+use crate::{ActionId, Info, Observations, Seat, ViewKey};
+
+/// A player. It is made from a [`Welcome`], and then sees one [`Tick`] after another. Its policy
+/// may change between ticks, and is frozen within one.
+pub trait Agent: Send {
+    /// Learns from the tick's feedback, and then adds a legal action for every lane to `actions`,
+    /// which is empty.
+    fn act(&mut self, tick: &Tick, actions: &mut Vec<ActionId>) -> Result<(), AgentError>;
+
+    /// The agent's policy in some views, which it need not have met; `None` declines. Asking must
+    /// not change what the agent does later.
+    fn policy(&mut self, kind: PolicyKind, views: &Observations) -> Option<PolicyAnswer>;
+
+    /// All that the agent needs to continue from between two ticks, its generator included.
+    fn save(&self) -> Result<Vec<u8>, AgentError>;
+
+    /// Makes a new agent into the one that was saved.
+    fn restore(&mut self, saved: &[u8]) -> Result<(), AgentError>;
+
+    /// Called before a view is first shown, if the profile says [`Profile::wants_names`].
+    fn name_view(&mut self, _key: ViewKey, _name: &str) -> Result<(), AgentError> {
+        Ok(())
+    }
+
+    /// Called in every tick with the other seat's whole policy, if the profile asks for
+    /// [`OpponentAccess`]. The probabilities are indexed by the slots of the game's table.
+    fn observe_opponent(&mut self, _probabilities: &[f64]) {}
+
+    /// The result as a safetensors file, if it is a network.
+    fn network(&self) -> Option<Vec<u8>> {
+        None
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct AgentError(pub String);
+
+/// What an agent offers and what it needs, as it says before a match.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Profile {
+    /// What the agent is; for our own, the spec that made it.
+    pub name: String,
+    /// Its policy depends on the current view alone, so its episodes may be cut short or begin anywhere.
+    pub markov: bool,
+    /// It answers questions about its policy.
+    pub gives_policy: bool,
+    /// It can save its state, and continue from it.
+    pub saves: bool,
+    pub wants_features: bool,
+    pub wants_names: bool,
+    /// It keeps nothing by key, so nobody needs a list of the views that it met.
+    pub ignores_keys: bool,
+    /// Its result is a network, which it can hand in.
+    pub has_network: bool,
+    /// Present if it follows the paper's own schedule.
+    pub theorem: Option<Assumptions>,
+    pub opponent_access: OpponentAccess,
+}
+
+/// When an agent is shown the policy that the other seat plays. Only an agent inside the server's
+/// process can ask for it, and only in a game with a table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OpponentAccess {
+    #[default]
+    Never,
+    AfterActing,
+    /// The other seat then acts first, so only one seat can ask for this.
+    BeforeActing,
+}
+
+impl Profile {
+    /// What every built-in agent promises: it is Markov, gives its policy, and saves.
+    pub fn built_in() -> Profile {
+        Profile { markov: true, gives_policy: true, saves: true, ..Profile::default() }
+    }
+}
+
+/// What an agent is told before a match.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Welcome {
+    pub game: Info,
+    pub seat: Seat,
+    pub lanes: usize,
+    /// The agent's own seed.
+    pub seed: u64,
+    /// The opponent's actions will not be sent.
+    pub blind: bool,
+    /// The answer to [`Profile::theorem`].
+    pub theorem: Option<AgreedConstants>,
+}
+
+/// What an agent sees before it acts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tick<'a> {
+    /// What came of the previous tick's actions. Without it every lane begins an episode, and
+    /// any actions that the agent still remembers were never played.
+    pub feedback: Option<Feedback<'a>>,
+    /// The agent's view of every lane.
+    pub now: &'a Observations,
+    /// The match ends here: this tick delivers feedback, and its actions are not played.
+    pub last: bool,
+}
+
+/// What came of one step in every lane.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Feedback<'a> {
+    /// The agent's own reward.
+    pub rewards: &'a [f64],
+    /// A lane that continued is now in the step's successor. Any other begins a new episode.
+    pub outcomes: &'a [Outcome],
+    /// The opponent's actions; empty in blind play.
+    pub opponent: &'a [ActionId],
+    /// The true successors of the truncated lanes, in the order of the lanes.
+    pub cut: &'a Observations,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PolicyKind {
+    /// The policy that the latest actions were drawn from, exploration included.
+    Played,
+    /// What the agent would hand in if the match ended now.
+    Result,
+}
+
+/// An agent's answer about its policy.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PolicyAnswer {
+    /// For each view in turn, the probabilities of its legal actions in ascending order of id.
+    pub probabilities: Vec<f64>,
+    /// Anything else that the agent wants logged, such as a fitting error.
+    pub figures: BTreeMap<String, f64>,
+}
+
+impl From<Vec<f64>> for PolicyAnswer {
+    fn from(probabilities: Vec<f64>) -> PolicyAnswer {
+        PolicyAnswer { probabilities, figures: BTreeMap::new() }
+    }
+}

@@ -1,0 +1,81 @@
+//! Sampling steps of a game, in many lanes at once.
+
+use bytemuck::{CheckedBitPattern, NoUninit};
+use serde::{Deserialize, Serialize};
+
+use crate::{ActionId, Observations, Seat, ViewKey};
+
+/// Plays copies of one game, called lanes, in lock-step. A lane whose episode is over begins the
+/// next one at once.
+///
+/// Methods with an `out` argument overwrite it, so that the caller can reuse one [`Batch`].
+pub trait Simulator: Send {
+    /// Begins an episode in every lane, and forgets all that came before.
+    fn start(&mut self, setup: &Setup, out: &mut Batch) -> Result<(), SimulatorError>;
+
+    /// Plays one legal joint action in every lane.
+    fn step(&mut self, actions: [&[ActionId]; 2], out: &mut Batch) -> Result<(), SimulatorError>;
+
+    /// The names of some of the seat's views in the latest batch.
+    fn names(&mut self, seat: Seat, keys: &[ViewKey]) -> Result<Vec<String>, SimulatorError>;
+
+    /// The state of every lane and generator.
+    fn save(&mut self) -> Result<Vec<u8>, SimulatorError>;
+
+    /// Continues, after a [`Simulator::start`] with the same setup, from what was saved.
+    fn restore(&mut self, saved: &[u8]) -> Result<(), SimulatorError>;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct SimulatorError(pub String);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Setup {
+    pub lanes: usize,
+    pub seed: u64,
+    pub exploring: Exploring,
+    /// Whether each seat's observations carry features.
+    pub features: [bool; 2],
+}
+
+/// How play is spread over states that the policies would not reach. The default is not at all:
+/// whole episodes, from the game's own start.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Exploring {
+    /// The probability that an episode is truncated after a step.
+    pub restart: f64,
+    /// The probability that an episode begins in a random state, or after a prefix of random play
+    /// where the simulator can't be put in a state.
+    pub scatter: f64,
+}
+
+impl Exploring {
+    /// For agents whose policies depend on the state alone.
+    pub const STANDARD: Exploring = Exploring { restart: 0.1, scatter: 0.6 };
+}
+
+/// What a step did to a lane's episode.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, CheckedBitPattern, NoUninit, Serialize, Deserialize,
+)]
+#[repr(u8)]
+pub enum Outcome {
+    Continued = 0,
+    /// The episode is over, and nothing follows.
+    Ended = 1,
+    /// The episode was cut short by a time limit or a restart. The step has a true successor.
+    Truncated = 2,
+}
+
+/// The result of one tick. After [`Simulator::start`] only `now` has rows.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Batch {
+    /// Seat 1's reward, by lane.
+    pub rewards: Vec<f64>,
+    pub outcomes: Vec<Outcome>,
+    /// By seat, the view of each lane's state. Unless the lane continued, a new episode begins there.
+    pub now: [Observations; 2],
+    /// By seat, the views of the true successors of the truncated lanes, in the order of the lanes.
+    pub cut: [Observations; 2],
+}

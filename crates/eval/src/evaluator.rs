@@ -1,0 +1,97 @@
+//! The measurements of a run.
+
+use std::sync::Arc;
+
+use sparring_arena::{Pairing, Results, Round, RoundQueries};
+use sparring_core::Seat;
+use sparring_game::{Policy, Table};
+use sparring_solve::{evaluate, nash_conv};
+
+use crate::regret::RegretEvaluator;
+use crate::theorem_gap::TheoremGap;
+use crate::{Metrics, RegretTest, RoundingNoise, SavedEvaluator};
+
+/// Takes a match's records in the order of play, and measures all that its pairing allows.
+pub struct Evaluator {
+    table: Option<Arc<Table>>,
+    theorem_gap: Option<TheoremGap>,
+    regret: Option<RegretEvaluator>,
+}
+
+/// What one evaluation found.
+pub struct Evaluated {
+    pub metrics: Metrics,
+    /// The agents' results. `None` for an agent that gives no policy.
+    pub policies: [Option<Policy>; 2],
+    /// By state, its share of the discounted steps. It is empty unless the figures are exact.
+    pub occupancy: Vec<f64>,
+}
+
+impl Evaluator {
+    /// It has the `pairing` record what it must be shown of each round.
+    pub fn new(pairing: &mut Pairing, regret: Option<RegretTest>) -> Evaluator {
+        let theorem_gap = TheoremGap::new(pairing);
+        let regret = regret.map(|test| RegretEvaluator::new(test, pairing));
+        let mut rounds = regret.as_ref().map(RegretEvaluator::queries).unwrap_or_default();
+        if theorem_gap.is_some() {
+            rounds = RoundQueries { policies: 1.0, ..rounds };
+        }
+        pairing.record_rounds(rounds, regret.as_ref().is_some_and(|r| r.needs_whole_episodes()));
+        Evaluator { table: pairing.table().cloned(), theorem_gap, regret }
+    }
+
+    pub fn add_round(&mut self, round: &Round) {
+        self.theorem_gap.iter_mut().for_each(|gap| gap.add_round(round));
+        self.regret.iter_mut().for_each(|regret| regret.add_round(round));
+    }
+
+    /// The `last` evaluation of a stretch of play takes more care, and adds uniform play's NashConv.
+    pub fn evaluate(&self, results: Results, seconds: f64, last: bool) -> Evaluated {
+        let Results { steps, mut answers } = results;
+        let mut metrics = Metrics { steps, seconds, ..Metrics::default() };
+        let policies = Seat::BOTH.map(|seat| {
+            let answer = answers[seat].take()?;
+            metrics.reported[seat] = answer.figures;
+            Some(Policy { seat, probabilities: answer.probabilities })
+        });
+        let occupancy = match (&self.table, &policies) {
+            (Some(table), [Some(one), Some(two)]) => exact(table, [one, two], last, &mut metrics),
+            _ => Vec::new(),
+        };
+        self.theorem_gap.iter().for_each(|gap| gap.measure(&mut metrics));
+        let given = policies.each_ref().map(Option::as_ref);
+        metrics.regret = self.regret.as_ref().map(|regret| regret.measure(given, last));
+        Evaluated { metrics, policies, occupancy }
+    }
+
+    /// What it has gathered from the rounds so far.
+    pub fn save(&self) -> SavedEvaluator {
+        SavedEvaluator {
+            theorem_gap: self.theorem_gap.as_ref().map(|gap| gap.tally),
+            regret: self.regret.as_ref().map(|regret| regret.tallies.clone()),
+        }
+    }
+
+    /// Continues from what an evaluator of the same pairing saved.
+    pub fn restore(&mut self, saved: SavedEvaluator) {
+        if let (Some(gap), Some(tally)) = (&mut self.theorem_gap, saved.theorem_gap) {
+            gap.tally = tally;
+        }
+        if let (Some(regret), Some(tallies)) = (&mut self.regret, saved.regret) {
+            regret.tallies = tallies;
+        }
+    }
+}
+
+/// Adds the exact figures, and returns the occupancy.
+fn exact(table: &Table, policies: [&Policy; 2], last: bool, metrics: &mut Metrics) -> Vec<f64> {
+    let (found, noise) = (evaluate(table, policies), RoundingNoise::of(table));
+    metrics.value = Some(noise.clean(found.value));
+    metrics.nash_conv = Some(noise.clean(found.nash_conv));
+    (metrics.gains, metrics.entropy) = (Some(found.gains), Some(found.entropy));
+    if last {
+        let uniform = Seat::BOTH.map(|seat| Policy::uniform(table, seat));
+        metrics.uniform_nash_conv = Some(noise.clean(nash_conv(table, uniform.each_ref())));
+    }
+    found.occupancy
+}

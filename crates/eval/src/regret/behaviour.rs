@@ -1,0 +1,146 @@
+//! What could have been earned against an opponent that is known only by its actions.
+//!
+//! A best response to counted actions exploits their noise as well. So each step is counted in one
+//! of two halves at random, and a response that was chosen on one half is scored on the other.
+
+use sparring_arena::PlayedSteps;
+use sparring_core::{Rng, Seat};
+use sparring_game::{Policy, Table};
+use sparring_solve::{best_response, counted_value};
+
+use super::{Attainable, steps_to_cover};
+use crate::NORMAL_95;
+use crate::stored::{Behaviour, Phase};
+
+/// Past either limit, neighbouring phases are merged in pairs.
+const MOST_PHASES: usize = 32;
+const MOST_BYTES: usize = 64 << 20;
+/// How many phases' best responses are candidates for the whole run.
+const SPREAD: usize = 4;
+
+impl Behaviour {
+    pub fn new(seat: Seat) -> Behaviour {
+        Behaviour { seat, phases: Vec::new(), length: 0.0, rng: Rng::new(0) }
+    }
+
+    pub fn add(&mut self, table: &Table, play: &PlayedSteps) {
+        let (seat, slots) = (self.seat, table.slot_actions(self.seat).len());
+        if self.phases.last().is_none_or(|phase| phase.steps >= self.length) {
+            let bytes = self.phases.len() * slots * size_of::<[f64; 2]>();
+            if self.phases.len() >= MOST_PHASES || bytes > MOST_BYTES {
+                self.phases = self.phases.chunks(2).filter_map(Phase::pool).collect();
+            }
+            self.length = self.phases.first().map_or(steps_to_cover(table), |first| first.steps);
+            self.phases.push(Phase { steps: 0.0, counts: [vec![0.0; slots], vec![0.0; slots]] });
+        }
+        let Some(phase) = self.phases.last_mut() else { return };
+        phase.steps += play.views[0].len() as f64;
+        for (view, action) in play.views[seat].iter().zip(&play.actions[seat]) {
+            let state = table.state_in(view.0 as usize, seat);
+            if let Ok(rank) = table.legal(state, seat).binary_search(action) {
+                phase.counts[self.rng.below(2)][table.slots(state, seat).start + rank] += 1.0;
+            }
+        }
+    }
+
+    /// The opponent's policy in the latest phases.
+    pub fn lately(&self, table: &Table, unseen: &Policy) -> Policy {
+        let stretches = [0, self.phases.len().saturating_sub(2)].map(|from| &self.phases[from..]);
+        let pooled = stretches.into_iter().filter_map(Phase::pool);
+        let counts = pooled.fold(unseen.probabilities.clone(), |earlier, Phase { counts, .. }| {
+            self.fill(table, &sum(&counts[0], &counts[1]), &earlier)
+        });
+        self.policy(table, &counts)
+    }
+
+    /// Against each phase in turn if `by_phase`, and otherwise against the average of them all.
+    /// Only a `thorough` answer tries more than one candidate.
+    pub fn attainable(
+        &self,
+        table: &Table,
+        unseen: &Policy,
+        by_phase: bool,
+        thorough: bool,
+    ) -> Option<Attainable> {
+        let all = Phase::pool(&self.phases)?;
+        let phases = match by_phase && !table.is_one_shot() {
+            true => &self.phases[..],
+            false => std::slice::from_ref(&all),
+        };
+        let pooled =
+            all.counts.each_ref().map(|half| self.fill(table, half, &unseen.probabilities));
+        let counts =
+            |phase: &Phase, half: usize| self.fill(table, &phase.counts[half], &pooled[half]);
+        let respond = |counts: &[f64]| best_response(table, &self.policy(table, counts)).policy;
+        // The mean over the phases of what a policy for each earns, and that mean's variance.
+        let score = |half: usize, policy: &dyn Fn(&Phase) -> Policy| {
+            phases.iter().fold((0.0, 0.0), |(mean, variance), phase| {
+                let (value, noise) = self.score(table, &policy(phase), &counts(phase, half));
+                let share = phase.steps / all.steps;
+                (mean + share * value, variance + share * share * noise)
+            })
+        };
+
+        let (mut low, mut high, mut error) = (0.0, 0.0, 0.0);
+        for (fit, test) in [(0, 1), (1, 0)] {
+            let mut best = respond(&pooled[fit]);
+            if thorough && phases.len() > 1 {
+                let spread = phases.iter().step_by(phases.len().div_ceil(SPREAD));
+                let candidates = spread.map(|phase| respond(&counts(phase, fit))).chain([best]);
+                let scored = candidates.map(|policy| (score(fit, &|_| policy.clone()).0, policy));
+                best = scored.max_by(|a, b| a.0.total_cmp(&b.0))?.1;
+            }
+            let (value, variance) = score(test, &|_| best.clone());
+            low += value / 2.0;
+            high += score(test, &|phase| respond(&counts(phase, fit))).0 / 2.0;
+            // The two scores share their data, so their errors may not cancel.
+            error += variance.sqrt() / 2.0;
+        }
+        Some(Attainable { low, high, margin: Some(NORMAL_95 * error) })
+    }
+
+    /// What the other seat's policy earns against the counts, and the variance of that.
+    fn score(&self, table: &Table, policy: &Policy, counts: &[f64]) -> (f64, f64) {
+        let mut cells = Vec::with_capacity(table.rewards().len());
+        for state in 0..table.states() {
+            let (own, other) = (&counts[table.slots(state, self.seat)], policy.at(table, state));
+            let [rows, columns] = self.seat.arrange(own, other);
+            cells.extend(rows.iter().flat_map(|p| columns.iter().map(move |q| p * q)));
+        }
+        let found = counted_value(table, &cells);
+        (policy.seat.sign() * found.value, found.errors.iter().map(|error| error * error).sum())
+    }
+
+    /// The counts, with those of `otherwise` in the states that have none.
+    fn fill(&self, table: &Table, counts: &[f64], otherwise: &[f64]) -> Vec<f64> {
+        let states = (0..table.states()).map(|state| table.slots(state, self.seat));
+        let rows = states.map(|slots| match counts[slots.clone()].iter().any(|&n| n > 0.0) {
+            true => &counts[slots],
+            false => &otherwise[slots],
+        });
+        rows.flatten().copied().collect()
+    }
+
+    fn policy(&self, table: &Table, counts: &[f64]) -> Policy {
+        let rows = (0..table.states()).flat_map(|state| {
+            let row = &counts[table.slots(state, self.seat)];
+            let total: f64 = row.iter().sum();
+            row.iter().map(move |count| count / total)
+        });
+        Policy { seat: self.seat, probabilities: rows.collect() }
+    }
+}
+
+impl Phase {
+    fn pool(phases: &[Phase]) -> Option<Phase> {
+        let (first, rest) = phases.split_first()?;
+        Some(rest.iter().fold(first.clone(), |all, phase| Phase {
+            steps: all.steps + phase.steps,
+            counts: [0, 1].map(|half| sum(&all.counts[half], &phase.counts[half])),
+        }))
+    }
+}
+
+fn sum(a: &[f64], b: &[f64]) -> Vec<f64> {
+    a.iter().zip(b).map(|(a, b)| a + b).collect()
+}

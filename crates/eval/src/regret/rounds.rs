@@ -1,0 +1,59 @@
+//! Exact values of the policies that the agents give, in every round or in a sample of them.
+
+use sparring_core::Seat;
+use sparring_game::{Policy, Table};
+use sparring_solve::Hindsight;
+
+use super::{Attainable, Caveat, Earned};
+use crate::NORMAL_95;
+use crate::stored::Rounds;
+
+impl Rounds {
+    pub fn new(table: &Table, tested: Seat) -> Rounds {
+        let hindsight = Hindsight::new(table, tested);
+        Rounds { tested, hindsight, weight: 0.0, earned: 0.0, moments: [0.0; 3], latest: 0.0 }
+    }
+
+    /// Without the tested agent's `own` policy, only [`Rounds::attainable`] keeps its meaning.
+    pub fn add(&mut self, table: &Table, own: Option<&Policy>, opponent: &Policy, weight: f64) {
+        let stand_in = own.is_none().then(|| Policy::uniform(table, self.tested));
+        let Some(own) = own.or(stand_in.as_ref()) else { return };
+        let value = self.hindsight.add(table, self.tested.arrange(own, opponent), weight);
+        self.weight += weight;
+        self.earned += weight * value;
+        for (moment, power) in self.moments.iter_mut().zip([1.0, value, value * value]) {
+            *moment += weight * (weight - 1.0) * power;
+        }
+        self.latest = value;
+    }
+
+    pub fn earned(&self) -> Option<Earned> {
+        let (mean, [ones, values, squares]) = (self.earned / self.weight, self.moments);
+        let spread = (squares - 2.0 * mean * values + mean * mean * ones).max(0.0);
+        let margin = self.is_sampled().then(|| NORMAL_95 * spread.sqrt() / self.weight);
+        (self.weight > 0.0).then_some(Earned { mean, margin, lately: self.latest })
+    }
+
+    /// Only a `thorough` answer tries every candidate on all the rounds.
+    pub fn attainable(
+        &self,
+        table: &Table,
+        thorough: bool,
+        caveats: &mut Vec<Caveat>,
+    ) -> Option<Attainable> {
+        let found = if thorough { Hindsight::regret } else { Hindsight::running };
+        let found = found(&self.hindsight, table)?;
+        caveats.extend(self.is_sampled().then_some(Caveat::SampledRounds));
+        caveats.extend(found.sampled.then_some(Caveat::SampledLowEnd));
+        let [low, high] = [found.regret_low, found.regret_high].map(|end| found.mean_value + end);
+        Some(Attainable {
+            low,
+            high,
+            margin: (!self.is_sampled() && !found.sampled).then_some(0.0),
+        })
+    }
+
+    fn is_sampled(&self) -> bool {
+        self.moments[0] > 0.0
+    }
+}

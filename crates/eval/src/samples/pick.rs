@@ -1,0 +1,122 @@
+//! Picks a few states and an episode that show what two policies do.
+
+use sparring_arena::ViewIndex;
+use sparring_core::{ActionId, Info, Rng, Seat};
+use sparring_game::{Policy, Table};
+
+use super::{Reason, SampleEpisode, SampleStep, ShownState, StatePolicies, TopActions};
+
+const STATES: usize = 6;
+/// How many of those may be start states.
+const STARTS: usize = 3;
+const ACTIONS: usize = 9;
+const FRAMES: usize = 60;
+const NAME_CHARACTERS: usize = 200;
+/// The owner of the episode's random stream.
+const EPISODE: u64 = u64::from_le_bytes(*b"episode ");
+
+/// `None` for a seat that gave no policy.
+type Policies<'a> = [Option<&'a Policy>; 2];
+
+/// The likeliest starts, and then the most visited states in which a seat has a choice.
+pub fn notable_states(table: &Table, policies: Policies, occupancy: &[f64]) -> Vec<StatePolicies> {
+    if policies == [None; 2] {
+        return Vec::new();
+    }
+    let starts = greatest(table.start().to_vec(), STARTS);
+    let mut picked: Vec<_> = starts.iter().map(|&(state, p)| (state, Reason::Start(p))).collect();
+    let is_new = |state| starts.iter().all(|&(start, _)| start != state);
+    let shares = occupancy.iter().copied().enumerate();
+    let open = shares.filter(|&(s, share)| share > 0.0 && table.cells(s).len() > 1 && is_new(s));
+    let visited = greatest(open.collect(), STATES - starts.len());
+    picked.extend(visited.into_iter().map(|(state, share)| (state, Reason::Visited(share))));
+    let show = |(number, role)| {
+        let top_actions = |policy: &Policy| {
+            let legal = table.legal(number, policy.seat);
+            top_actions(&table.info().actions[policy.seat], legal, policy.at(table, number))
+        };
+        StatePolicies {
+            state: state(table, number),
+            role,
+            seats: policies.map(|p| p.map(top_actions)),
+        }
+    };
+    picked.into_iter().map(show).collect()
+}
+
+/// The first states that play reached, in a game without a table.
+pub fn early_states(game: &Info, views: &ViewIndex, policies: Policies) -> Vec<StatePolicies> {
+    let count = if policies == [None; 2] { 0 } else { views.count(Seat::One).min(STATES) };
+    let mut shown = policies.map(|policy| {
+        let (seat, mut rest) = (policy?.seat, &policy?.probabilities[..]);
+        let shown = views.all(seat).masks().take(count).map(|mask| {
+            let legal = Vec::from_iter(mask.actions());
+            Some(top_actions(&game.actions[seat], &legal, rest.split_off(..legal.len())?))
+        });
+        Some(shown.collect::<Option<Vec<_>>>()?.into_iter())
+    });
+    let show = |number| StatePolicies {
+        state: ShownState { name: clipped(&views.name(number, Seat::One)), drawing: None },
+        role: Reason::Early,
+        seats: shown.each_mut().map(|shown| shown.as_mut()?.next()),
+    };
+    (0..count).map(show).collect()
+}
+
+/// `None` without both policies, or where it would be one step in the game's only state.
+pub fn episode(table: &Table, policies: Policies, seed: u64) -> Option<SampleEpisode> {
+    let (policies, mut rng) = ([policies[0]?, policies[1]?], Rng::derive(seed, EPISODE));
+    let (starts, chances): (Vec<_>, Vec<_>) = table.start().iter().copied().unzip();
+    let (mut now, mut frames) = (starts[rng.draw(&chances)], Vec::new());
+    while now != table.end() && frames.len() < FRAMES {
+        let drawn = policies.map(|policy| {
+            let probabilities = policy.at(table, now);
+            let slot = rng.draw(probabilities);
+            (table.legal(now, policy.seat)[slot], probabilities[slot])
+        });
+        let cell = table.cell(now, drawn.map(|(action, _)| action))?;
+        let actions = Seat::BOTH.map(|seat| {
+            let (action, probability) = drawn[seat];
+            (clipped(&table.info().actions[seat][action.index()]), probability)
+        });
+        frames.push(SampleStep {
+            state: state(table, now),
+            actions,
+            reward: table.rewards()[cell],
+        });
+        let (successors, chances) = table.successors(cell);
+        now = successors[rng.draw(chances)] as usize;
+    }
+    (table.states() > 1 || frames.len() > 1)
+        .then(|| SampleEpisode { frames, ended: now == table.end() })
+}
+
+fn state(table: &Table, number: usize) -> ShownState {
+    ShownState { name: clipped(&table.state_name(number)), drawing: table.draw(number) }
+}
+
+/// The likeliest actions stay in the game's order.
+fn top_actions(names: &[String], legal: &[ActionId], probabilities: &[f64]) -> TopActions {
+    let mut likeliest = greatest(probabilities.iter().copied().enumerate().collect(), ACTIONS);
+    likeliest.sort_by_key(|&(slot, _)| slot);
+    let named = likeliest.iter().map(|&(slot, p)| (clipped(&names[legal[slot].index()]), p));
+    TopActions { likeliest: named.collect(), others: legal.len() - likeliest.len() }
+}
+
+/// The heaviest entries, in descending order.
+fn greatest(mut entries: Vec<(usize, f64)>, count: usize) -> Vec<(usize, f64)> {
+    let order = |a: &(usize, f64), b: &(usize, f64)| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0));
+    if count < entries.len() {
+        entries.select_nth_unstable_by(count, order);
+        entries.truncate(count);
+    }
+    entries.sort_by(order);
+    entries
+}
+
+pub fn clipped(name: &str) -> String {
+    match name.char_indices().nth(NAME_CHARACTERS) {
+        Some((end, _)) => format!("{}…", &name[..end]),
+        None => name.to_owned(),
+    }
+}

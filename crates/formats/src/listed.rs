@@ -1,0 +1,103 @@
+//! A game whose states a file lists one by one.
+
+mod builder;
+
+pub use builder::{Builder, Head, ROUNDING};
+
+use sparring_core::{ActionId, Info, Seat};
+use sparring_game::{Model, Size, Successors};
+
+/// The successor that ends an episode, and its name.
+pub const END: u32 = u32::MAX;
+pub const END_NAME: &str = "end";
+
+/// A state is its position in the file.
+pub struct Listed {
+    info: Info,
+    start: Vec<(u32, f64)>,
+    names: Vec<Box<str>>,
+    rules: Rules,
+}
+
+/// Each state's matrix, with its rows and columns in the order of the file.
+#[derive(Default)]
+struct Rules {
+    /// By state, where its slots and cells stop.
+    stops: Vec<Stops>,
+    /// Each state's legal actions in ascending order, with their row or column.
+    slots: [Vec<(ActionId, u16)>; 2],
+    rewards: Vec<f64>,
+    /// By cell, where its successors stop.
+    successor_stops: Vec<u32>,
+    successors: Vec<u32>,
+    probabilities: Vec<f64>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Stops {
+    slot: [u32; 2],
+    cell: u32,
+}
+
+impl Rules {
+    fn before(&self, state: usize) -> Stops {
+        state.checked_sub(1).map(|previous| self.stops[previous]).unwrap_or_default()
+    }
+
+    fn slots(&self, state: usize, seat: Seat) -> std::ops::Range<usize> {
+        self.before(state).slot[seat] as usize..self.stops[state].slot[seat] as usize
+    }
+}
+
+impl Model for Listed {
+    type State = u32;
+
+    fn info(&self) -> Info {
+        self.info.clone()
+    }
+
+    fn size(&self) -> Size {
+        Size { states: self.names.len() as f64, transitions: self.rules.successors.len() as f64 }
+    }
+
+    fn start(&self) -> Vec<(u32, f64)> {
+        self.start.clone()
+    }
+
+    fn legal(&self, &state: &u32, seat: Seat, out: &mut Vec<ActionId>) {
+        let slots = &self.rules.slots[seat][self.rules.slots(state as usize, seat)];
+        out.extend(slots.iter().map(|&(action, _)| action));
+    }
+
+    fn step(&self, &state: &u32, actions: [ActionId; 2], out: &mut Successors<u32>) -> f64 {
+        let (rules, state) = (&self.rules, state as usize);
+        let [row, column] = Seat::BOTH.map(|seat| {
+            let slots = &rules.slots[seat][rules.slots(state, seat)];
+            usize::from(slots[slots.partition_point(|&(action, _)| action < actions[seat])].1)
+        });
+        let columns = rules.slots(state, Seat::Two).len();
+        let cell = rules.before(state).cell as usize + row * columns + column;
+        let first = cell.checked_sub(1).map_or(0, |previous| rules.successor_stops[previous]);
+        out.extend((first as usize..rules.successor_stops[cell] as usize).map(|index| {
+            let next = rules.successors[index];
+            ((next != END).then_some(next), rules.probabilities[index])
+        }));
+        rules.rewards[cell]
+    }
+
+    fn state_name(&self, &state: &u32) -> String {
+        self.names[state as usize].to_string()
+    }
+
+    fn features(&self, &state: &u32, _: Seat, out: &mut [f32]) {
+        out[state as usize] = 1.0;
+    }
+
+    fn listed_states(&self) -> Vec<u32> {
+        (0..self.names.len() as u32).collect()
+    }
+
+    fn listed_position(&self, &state: &u32) -> Option<usize> {
+        Some(state as usize)
+    }
+}

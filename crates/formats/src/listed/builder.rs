@@ -1,0 +1,223 @@
+//! Checks a game as a reader lists it.
+
+use indexmap::IndexSet;
+use sparring_core::{ActionId, Info, Seat};
+use sparring_game::Table;
+
+use super::{END, END_NAME, Listed, Rules, Stops};
+use crate::Result;
+use crate::payoffs::check_reward;
+
+/// How far from 1 probabilities may sum. It lets 0.333333 stand for a third.
+pub const ROUNDING: f64 = 1e-5;
+
+/// All of a game but its states.
+pub struct Head {
+    pub name: String,
+    /// A one-shot game needs none.
+    pub discount: Option<f64>,
+    pub start: Vec<(String, f64)>,
+    /// The order of each seat's actions, if it is not that in which the states first list them.
+    pub actions: Option<[Vec<String>; 2]>,
+}
+
+/// Until [`Builder::finish`], a state goes by the number of its first mention, as it may be a
+/// successor before it is listed.
+#[derive(Default)]
+pub struct Builder {
+    mentioned: IndexSet<Box<str>>,
+    /// By mention, the state's position among those listed.
+    positions: Vec<Option<u32>>,
+    actions: [IndexSet<String>; 2],
+    rules: Rules,
+}
+
+impl Builder {
+    /// The number of the state with this name, or [`END`].
+    pub fn mention(&mut self, name: &str) -> u32 {
+        if name == END_NAME {
+            return END;
+        }
+        self.mentioned.get_index_of(name).unwrap_or_else(|| {
+            self.positions.push(None);
+            self.mentioned.insert_full(name.into()).0
+        }) as u32
+    }
+
+    /// The number of states that have been mentioned.
+    pub fn states(&self) -> usize {
+        self.mentioned.len()
+    }
+
+    pub fn name(&self, state: u32) -> &str {
+        self.mentioned.get_index(state as usize).map_or(END_NAME, |name| name)
+    }
+
+    /// The id of the seat's action with this name.
+    pub fn action(&mut self, seat: Seat, name: &str) -> Result<ActionId> {
+        let known = &mut self.actions[seat];
+        let id = known.get_index_of(name).unwrap_or_else(|| known.insert_full(name.into()).0);
+        if id >= ActionId::LIMIT {
+            return Err(format!("{seat} has more than {} action names", ActionId::LIMIT));
+        }
+        Ok(ActionId(id as u16))
+    }
+
+    /// Lists a state. Its cells must follow, by rows.
+    pub fn add_state(&mut self, state: u32, actions: [&[impl AsRef<str>]; 2]) -> Result<()> {
+        if state == END {
+            return Err(format!("`{END_NAME}` ends an episode, so give the state another name"));
+        }
+        let position = self.rules.stops.len();
+        if self.positions[state as usize].replace(position as u32).is_some() {
+            return Err("it is listed twice".to_owned());
+        }
+        for seat in Seat::BOTH {
+            let first = self.rules.slots[seat].len();
+            for (line, name) in actions[seat].iter().enumerate() {
+                let action = self.action(seat, name.as_ref())?;
+                self.rules.slots[seat].push((action, line as u16));
+            }
+            let slots = &mut self.rules.slots[seat][first..];
+            if slots.is_empty() {
+                return Err(format!("{seat} has no action; a seat that waits has one"));
+            }
+            if let Some(action) = sort_and_find_repeat(slots) {
+                let name = &self.actions[seat][action.index()];
+                return Err(format!("{seat}'s action `{name}` is listed twice"));
+            }
+        }
+        self.rules.stops.push(Stops {
+            slot: self.rules.slots.each_ref().map(|slots| slots.len() as u32),
+            cell: (self.rules.rewards.len() + actions[0].len() * actions[1].len()) as u32,
+        });
+        Ok(())
+    }
+
+    /// Lists the next cell of the latest state.
+    pub fn add_cell(&mut self, reward: f64, successors: &mut [(u32, f64)]) -> Result<()> {
+        self.check_distribution(successors)?;
+        let rules = &mut self.rules;
+        rules.rewards.push(check_reward(reward)?);
+        rules.successors.extend(successors.iter().map(|&(next, _)| next));
+        rules.probabilities.extend(successors.iter().map(|&(_, probability)| probability));
+        rules.successor_stops.push(rules.successors.len() as u32);
+        self.check_size()
+    }
+
+    pub fn check_size(&self) -> Result<()> {
+        let (limit, transitions) = (Table::LIMIT, self.rules.successors.len());
+        if self.states() as f64 > limit.states || transitions as f64 > limit.transitions {
+            return Err(format!(
+                "a game file may have at most {} states and {} transitions",
+                limit.states, limit.transitions
+            ));
+        }
+        Ok(())
+    }
+
+    /// Scales away what rounding in the file has left.
+    fn check_distribution(&self, chances: &mut [(u32, f64)]) -> Result<()> {
+        if let Some(state) = sort_and_find_repeat(chances) {
+            return Err(format!("`{}` is listed twice", self.name(state)));
+        }
+        if let Some(&(state, chance)) = chances.iter().find(|(_, chance)| *chance < 0.0) {
+            return Err(format!("the probability of `{}` is {chance}", self.name(state)));
+        }
+        let sum = chances.iter().fold(0.0, |sum, (_, chance)| sum + chance);
+        match (sum - 1.0f64).abs() {
+            ..1e-12 => {}
+            ..ROUNDING => chances.iter_mut().for_each(|(_, chance)| *chance /= sum),
+            _ => return Err(format!("the probabilities sum to {}, not 1", sum as f32)),
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self, head: Head) -> Result<Listed> {
+        if self.rules.stops.is_empty() {
+            return Err("the game has no states".to_owned());
+        }
+        let start = self.start(&head.start).map_err(|cause| format!("start: {cause}"))?;
+        self.number_successors()?;
+        if let Some(order) = head.actions {
+            Seat::BOTH.into_iter().try_for_each(|seat| self.reorder(seat, &order[seat]))?;
+        }
+        let one_shot = self.rules.successors.iter().all(|&next| next == END);
+        let discount = head.discount.or(one_shot.then_some(1.0));
+        let discount = discount.ok_or("the game has no discount; add one, or pass --discount")?;
+        if !(0.0..=1.0).contains(&discount) {
+            return Err(format!("the discount is {discount}, and must be from 0 to 1"));
+        }
+        let mut names = vec![Box::default(); self.rules.stops.len()];
+        for (name, position) in self.mentioned.into_iter().zip(self.positions) {
+            if let Some(position) = position {
+                names[position as usize] = name;
+            }
+        }
+        let actions = self.actions.map(Vec::from_iter);
+        let info = Info::new(head.name, discount, actions, names.len());
+        Ok(Listed { info, start, names, rules: self.rules })
+    }
+
+    fn start(&self, written: &[(String, f64)]) -> Result<Vec<(u32, f64)>> {
+        let find = |(name, chance): &(String, f64)| {
+            let mention = self.mentioned.get_index_of(name.as_str());
+            let listed = mention.filter(|&mention| self.positions[mention].is_some());
+            Ok((listed.ok_or_else(|| format!("there is no state `{name}`"))? as u32, *chance))
+        };
+        let mut start = written.iter().map(find).collect::<Result<Vec<_>>>()?;
+        self.check_distribution(&mut start)?;
+        start.retain(|&(_, chance)| chance > 0.0);
+        let position = |(state, chance)| Some((self.positions[state as usize]?, chance));
+        let mut start: Vec<_> = start.into_iter().filter_map(position).collect();
+        start.sort_by_key(|&(state, _)| state);
+        Ok(start)
+    }
+
+    /// Replaces each successor's mention by its position.
+    fn number_successors(&mut self) -> Result<()> {
+        for index in 0..self.rules.successors.len() {
+            let next = self.rules.successors[index];
+            if next != END {
+                self.rules.successors[index] =
+                    self.positions[next as usize].ok_or_else(|| self.unknown_successor(index))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn unknown_successor(&self, index: usize) -> String {
+        let cell = self.rules.successor_stops.partition_point(|&stop| stop as usize <= index);
+        let position = self.rules.stops.partition_point(|stops| stops.cell as usize <= cell);
+        let state = self.positions.iter().position(|&listed| listed == Some(position as u32));
+        let [state, next] = [state.map_or(END, |state| state as u32), self.rules.successors[index]];
+        format!("state `{}`: its successor `{}` is not a state", self.name(state), self.name(next))
+    }
+
+    /// Gives the seat's actions the ids of their places in `order`.
+    fn reorder(&mut self, seat: Seat, order: &[String]) -> Result<()> {
+        let used = std::mem::take(&mut self.actions[seat]);
+        for (place, name) in order.iter().enumerate() {
+            if self.action(seat, name)?.index() != place {
+                return Err(format!("actions: {seat}'s action `{name}` is listed twice"));
+            }
+        }
+        let find = |name: &String| {
+            let id = self.actions[seat].get_index_of(name).map(|id| ActionId(id as u16));
+            id.ok_or_else(|| format!("actions: {seat}'s action `{name}` is missing"))
+        };
+        let ids = used.iter().map(find).collect::<Result<Vec<_>>>()?;
+        for state in 0..self.rules.stops.len() {
+            let slots = self.rules.slots(state, seat);
+            let slots = &mut self.rules.slots[seat][slots];
+            slots.iter_mut().for_each(|(action, _)| *action = ids[action.index()]);
+            slots.sort_unstable();
+        }
+        Ok(())
+    }
+}
+
+fn sort_and_find_repeat<K: Ord + Copy, V>(entries: &mut [(K, V)]) -> Option<K> {
+    entries.sort_unstable_by_key(|&(key, _)| key);
+    entries.windows(2).find(|pair| pair[0].0 == pair[1].0).map(|pair| pair[0].0)
+}

@@ -1,0 +1,206 @@
+//! A stochastic game as a table with a row for each state and joint action, in sgamesolver's layout.
+
+mod columns;
+mod successors;
+
+use indexmap::IndexSet;
+
+use self::columns::Columns;
+pub use self::columns::find_header;
+use sparring_core::{ActionId, Seat};
+
+use self::successors::Successors;
+use super::Result;
+use super::listed::{Builder, END, END_NAME, Head, Listed, ROUNDING};
+use super::payoffs::constant_sum;
+use super::sheet::{Row, Sheet, quote};
+
+/// The name of the action of a seat that has no choice.
+const WAIT: &str = "wait";
+
+/// The `discount` serves if the table has none.
+pub fn read(sheet: &Sheet, header: usize, name: &str, discount: Option<f64>) -> Result<Listed> {
+    let mut reader = Reader {
+        sheet,
+        columns: Columns::read(sheet.row(header))?,
+        builder: Builder::default(),
+        states: IndexSet::new(),
+        entries: Vec::new(),
+        payoffs: Vec::new(),
+        delta: None,
+    };
+    for index in header + 1..sheet.rows().len() {
+        reader.scan(index)?;
+    }
+    if reader.entries.is_empty() {
+        return Err("the table has no rows under its header".to_owned());
+    }
+    let discount = reader.discount()?.or(discount);
+    reader.build()?;
+    let start = vec![(reader.builder.name(0).to_owned(), 1.0)];
+    reader.builder.finish(Head { name: name.to_owned(), discount, start, actions: None })
+}
+
+struct Reader<'a> {
+    sheet: &'a Sheet,
+    columns: Columns<'a>,
+    builder: Builder,
+    /// In the order of the table, which is also how the builder numbers them.
+    states: IndexSet<&'a str>,
+    entries: Vec<Entry>,
+    /// Both seats' payoffs, in the order of the table.
+    payoffs: Vec<[f64; 2]>,
+    delta: Option<Row<'a>>,
+}
+
+/// One row of the game. Sorted, each state's entries are its matrix.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    state: u32,
+    actions: [ActionId; 2],
+    /// The row's index in the sheet.
+    row: u32,
+    /// Its index among the payoffs.
+    payoffs: u32,
+}
+
+impl<'a> Reader<'a> {
+    /// Takes in all of a row but its successors, which may be states that are yet to come.
+    fn scan(&mut self, index: usize) -> Result<()> {
+        let row = self.sheet.row(index);
+        row.check_not_a_note()?;
+        self.columns.check_width(row)?;
+        let state = row.cell(self.columns.state);
+        if state.text.is_empty() {
+            return Err(format!("{state}: the state is missing"));
+        }
+        if state.text.eq_ignore_ascii_case("delta") {
+            return match self.delta.replace(row) {
+                None => Ok(()),
+                Some(first) => {
+                    Err(format!("row {} repeats `delta` of row {}", row.number, first.number))
+                }
+            };
+        }
+        let (number, new) = self.states.insert_full(state.text);
+        if new {
+            // A table may have a state called `end`, which other files may not.
+            self.builder.mention(if state.text == END_NAME { "(end)" } else { state.text });
+            if self.builder.states() != self.states.len() {
+                return Err(format!("{state}: `end` and `(end)` can't both be states"));
+            }
+            self.builder.check_size()?;
+        }
+        let [a, b] =
+            Seat::BOTH.map(|seat| self.builder.action(seat, self.columns.action(row, seat)));
+        let [own, other] = self.columns.payoffs.map(|column| self.sheet.payoff(row.cell(column)));
+        let in_row = |cause| format!("row {}: {cause}", row.number);
+        self.entries.push(Entry {
+            state: number as u32,
+            actions: [a.map_err(in_row)?, b.map_err(in_row)?],
+            row: index as u32,
+            payoffs: self.payoffs.len() as u32,
+        });
+        self.payoffs.push([own?, other?]);
+        Ok(())
+    }
+
+    fn discount(&self) -> Result<Option<f64>> {
+        let Some(row) = self.delta else { return Ok(None) };
+        let cells = self.columns.payoffs.map(|column| row.cell(column));
+        let given = cells.into_iter().filter(|cell| !cell.text.is_empty());
+        let cause = match given.map(|cell| self.sheet.payoff(cell)).collect::<Result<Vec<_>>>()?[..]
+        {
+            [] => "`delta` needs the discount in the `u_` columns".to_owned(),
+            [one, two] if one != two => format!("the discounts {one} and {two} must be the same"),
+            [0.0, ..] => return Ok(Some(0.0)),
+            _ if !self.columns.has_successors() => {
+                "a discount needs a `to_state` column".to_owned()
+            }
+            [discount @ 0.0..=1.0, ..] => return Ok(Some(discount)),
+            [discount, ..] => format!("the discount is {discount}, and must be from 0 to 1"),
+        };
+        Err(format!("row {}: {cause}", row.number))
+    }
+
+    fn row(&self, entry: &Entry) -> Row<'a> {
+        self.sheet.row(entry.row as usize)
+    }
+
+    fn build(&mut self) -> Result<()> {
+        let place = |index: usize| format!("row {}", self.row(&self.entries[index]).number);
+        let sum = constant_sum(&self.payoffs, place)?;
+        let successors = Successors::new(self.sheet, &self.columns, &self.states)?;
+        self.entries.sort();
+        let (mut next, mut may_end, mut may_go_on) = (Vec::new(), None, None);
+        for entries in self.entries.chunk_by(|x, y| x.state == y.state) {
+            let state = entries[0].state;
+            let in_state = |cause| format!("state {}: {cause}", quote(self.states[state as usize]));
+            let [rows, columns] = self.actions(entries).map_err(in_state)?;
+            self.builder.add_state(state, [&rows, &columns]).map_err(in_state)?;
+            for entry in entries {
+                let row = self.row(entry);
+                successors.read(row, &mut next)?;
+                let ends = next.iter().find(|&&(state, _)| state == END).map_or(0.0, |&(_, p)| p);
+                may_end = may_end.or((ends > ROUNDING).then_some(row.number));
+                may_go_on = may_go_on.or((ends < 1.0).then_some(row.number));
+                let added =
+                    self.builder.add_cell(self.payoffs[entry.payoffs as usize][0], &mut next);
+                added.map_err(|cause| format!("row {}: {cause}", row.number))?;
+            }
+        }
+        match may_end.zip(may_go_on) {
+            Some((ends, goes_on)) if sum != 0.0 => Err(format!(
+                "the payoffs sum to {} at each step, and play can end (row {ends}) or go on \
+                 (row {goes_on}), so both seats share an interest in its length; \
+                 the payoffs of such a game must sum to 0",
+                sum as f32
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// The names of a state's rows and columns, if its sorted entries fill that matrix exactly.
+    fn actions(&self, entries: &[Entry]) -> Result<[Vec<&'a str>; 2]> {
+        if let Some([x, y]) = entries.array_windows().find(|[x, y]| x.actions == y.actions) {
+            return Err(format!(
+                "row {} repeats the actions of row {}",
+                self.row(y).number,
+                self.row(x).number
+            ));
+        }
+        let [rows, columns] = Seat::BOTH.map(|seat| {
+            let mut distinct: Vec<_> = entries.iter().collect();
+            distinct.sort_by_key(|entry| entry.actions[seat]);
+            distinct.dedup_by_key(|entry| entry.actions[seat]);
+            distinct
+        });
+        for (seat, distinct) in [(Seat::One, &rows), (Seat::Two, &columns)] {
+            let mut cells =
+                entries.iter().map(|entry| self.row(entry).cell(self.columns.actions[seat]));
+            if distinct.len() > 1
+                && let Some(cell) = cells.find(|cell| cell.text.is_empty())
+            {
+                return Err(format!("{cell}: the action is empty, but {seat} has a choice here"));
+            }
+        }
+        let name = |entry: &Entry, seat| self.columns.action(self.row(entry), seat);
+        let mut listed = entries.iter().map(|entry| entry.actions);
+        let mut matrix = rows.iter().flat_map(|a| columns.iter().map(move |b| (a, b)));
+        if let Some((a, b)) =
+            matrix.find(|(a, b)| listed.next() != Some([a.actions[0], b.actions[1]]))
+        {
+            return Err(format!(
+                "the row for {} (as in row {}) against {} (as in row {}) is missing, \
+                 or its state is spelt another way",
+                quote(name(a, Seat::One)),
+                self.row(a).number,
+                quote(name(b, Seat::Two)),
+                self.row(b).number
+            ));
+        }
+        let names =
+            |entries: Vec<&Entry>, seat| entries.iter().map(|entry| name(entry, seat)).collect();
+        Ok([names(rows, Seat::One), names(columns, Seat::Two)])
+    }
+}

@@ -1,0 +1,123 @@
+//! The header of a long table.
+
+use sparring_core::Seat;
+
+use super::WAIT;
+use crate::Result;
+use crate::sheet::{Cell, Row, Sheet, TOP, quote};
+
+pub struct Columns<'a> {
+    pub header: Row<'a>,
+    pub state: u32,
+    pub actions: [u32; 2],
+    pub payoffs: [u32; 2],
+    pub to_state: Option<u32>,
+    /// The `phi_` columns, with the name that follows the prefix as their text.
+    pub phi: Vec<Cell<'a>>,
+}
+
+/// The index of the row that heads a long table, if the sheet holds one.
+pub fn find_header(sheet: &Sheet) -> Option<usize> {
+    sheet.rows().take(TOP).position(|row| {
+        let has = |prefix| !prefixed(row, prefix).is_empty();
+        let is = |name| !named(row, name).is_empty();
+        let signs = [has("a"), has("u"), has("phi") || is("tostate")];
+        signs.into_iter().filter(|&sign| sign).count() >= if is("state") { 1 } else { 3 }
+    })
+}
+
+/// A name without what doesn't count in a header: letter case, spaces and underscores.
+pub fn fold(name: &str) -> String {
+    name.chars().filter(|&c| !is_gap(c)).flat_map(char::to_lowercase).collect()
+}
+
+fn is_gap(c: char) -> bool {
+    c == '_' || c.is_whitespace()
+}
+
+fn named<'a>(header: Row<'a>, folded: &str) -> Vec<Cell<'a>> {
+    header.cells().filter(|cell| fold(cell.text) == folded).collect()
+}
+
+/// The cells that begin with the prefix, without it. A space may stand for the underscore, but
+/// only in all of them, so that a column like `a note` stays an ignored one.
+fn prefixed<'a>(header: Row<'a>, prefix: &str) -> Vec<Cell<'a>> {
+    let split_at = |gap: fn(char) -> bool| {
+        let strip = |cell: Cell<'a>| {
+            let (head, text) = cell.text.split_once(gap)?;
+            head.trim().eq_ignore_ascii_case(prefix).then(|| Cell { text: text.trim(), ..cell })
+        };
+        header.cells().filter_map(strip).collect::<Vec<_>>()
+    };
+    Some(split_at(|c| c == '_'))
+        .filter(|cells| !cells.is_empty())
+        .unwrap_or_else(|| split_at(is_gap))
+}
+
+impl<'a> Columns<'a> {
+    pub fn read(header: Row<'a>) -> Result<Columns<'a>> {
+        Columns::parse(header).map_err(|cause| format!("row {}: {cause}", header.number))
+    }
+
+    fn parse(header: Row<'a>) -> Result<Columns<'a>> {
+        let single = |name: &str| match named(header, &fold(name))[..] {
+            [] => Ok(None),
+            [cell] => Ok(Some(cell.column)),
+            _ => Err(format!("the column `{name}` is there twice")),
+        };
+        let (players, payoffs) = (prefixed(header, "a"), prefixed(header, "u"));
+        let [one, two] = match players[..] {
+            [one, two] if fold(one.text) != fold(two.text) => [one, two],
+            [_, _, _, ..] => {
+                return Err(format!(
+                    "the game has {} players, and only two can play",
+                    players.len()
+                ));
+            }
+            _ => return Err("each of the two players needs a column `a_NAME`".to_owned()),
+        };
+        let payoff = |player: Cell| {
+            let own = payoffs.iter().find(|cell| fold(cell.text) == fold(player.text));
+            own.map(|cell| cell.column)
+                .ok_or_else(|| format!("the column `u_{}` is missing", player.text))
+        };
+        let columns = Columns {
+            header,
+            state: single("state")?.ok_or("the column `state` is missing")?,
+            actions: [one.column, two.column],
+            payoffs: [payoff(one)?, payoff(two)?],
+            to_state: single("to_state")?,
+            phi: prefixed(header, "phi"),
+        };
+        if payoffs.len() > 2 {
+            return Err(format!(
+                "there are payoffs for {} players, and only two can play",
+                payoffs.len()
+            ));
+        }
+        if columns.to_state.is_some() && !columns.phi.is_empty() {
+            return Err("give successors in `to_state` or in `phi_` columns, not both".to_owned());
+        }
+        Ok(columns)
+    }
+
+    pub fn has_successors(&self) -> bool {
+        self.to_state.is_some() || !self.phi.is_empty()
+    }
+
+    pub fn action(&self, row: Row<'a>, seat: Seat) -> &'a str {
+        Some(row.cell(self.actions[seat]).text).filter(|text| !text.is_empty()).unwrap_or(WAIT)
+    }
+
+    /// A cell beyond the header is most often the rest of one that an unquoted comma has split.
+    pub fn check_width(&self, row: Row) -> Result<()> {
+        let last = row.last();
+        if last.column > self.header.last().column {
+            return Err(format!(
+                "{last}: {} is under no header; put a cell that holds the separator in quotes",
+                quote(last.text)
+            ));
+        }
+        Ok(())
+    }
+}

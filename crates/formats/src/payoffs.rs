@@ -1,0 +1,57 @@
+//! What every format asks of payoffs.
+
+use sparring_core::{ActionId, REWARD_LIMIT, Seat};
+
+use super::Result;
+
+/// A finite decimal number, or a fraction of two.
+pub fn parse_fraction(text: &str) -> Option<f64> {
+    let parse = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    let number = match text.split_once('/') {
+        Some((numerator, denominator)) => parse(numerator)? / parse(denominator)?,
+        None => parse(text)?,
+    };
+    number.is_finite().then_some(number)
+}
+
+pub fn check_reward(reward: f64) -> Result<f64> {
+    if reward.abs() <= REWARD_LIMIT {
+        Ok(reward)
+    } else {
+        Err(format!("a reward is from -{REWARD_LIMIT:e} to {REWARD_LIMIT:e}, not {reward:e}"))
+    }
+}
+
+pub fn check_actions(seat: Seat, count: usize) -> Result<()> {
+    if !(1..=ActionId::LIMIT).contains(&count) {
+        return Err(format!("{seat} has {count} actions, and may have 1 to {}", ActionId::LIMIT));
+    }
+    Ok(())
+}
+
+/// The names of actions that have no labels.
+pub fn numbered(count: usize) -> Vec<String> {
+    (1..=count).map(|number| number.to_string()).collect()
+}
+
+/// What the two seats' payoffs sum to in every cell. A general-sum game is refused, with the
+/// `place` of two cells that differ.
+pub fn constant_sum(cells: &[[f64; 2]], place: impl Fn(usize) -> String) -> Result<f64> {
+    let scale = cells.as_flattened().iter().fold(0.0, |scale, payoff| payoff.abs().max(scale));
+    let differ = |x: f64, y: f64| (x - y).abs() > 1e-9 * scale;
+    let sum = |cell: usize| cells[cell][0] + cells[cell][1];
+    match (0..cells.len()).find(|&cell| differ(sum(cell), sum(0))) {
+        None => Ok(if differ(sum(0), 0.0) { sum(0) } else { 0.0 }),
+        Some(cell) => {
+            let show = |cell: usize| {
+                format!("{} and {} in {}", cells[cell][0], cells[cell][1], place(cell))
+            };
+            Err(format!(
+                "the game is general-sum, and only zero-sum and constant-sum games can be played: \
+                 the payoffs are {}, but {}",
+                show(0),
+                show(cell)
+            ))
+        }
+    }
+}

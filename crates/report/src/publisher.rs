@@ -1,0 +1,23 @@
+//! Keeping a run's page and its TensorBoard curves up to date while it plays.
+
+use sparring_eval::Metrics;
+use sparring_run::{FolderError, Publisher, RunFolder, page_path, write_atomically};
+
+use crate::{Across, Report, tensorboard};
+
+pub struct Reports;
+
+impl Publisher for Reports {
+    fn restart_curves(&self, folder: &RunFolder, kept: &[Metrics]) -> Result<(), FolderError> {
+        tensorboard::restart(folder.path(), kept)
+    }
+
+    fn extend_curves(&self, folder: &RunFolder, metrics: &Metrics) -> Result<(), FolderError> {
+        tensorboard::append(folder.path(), metrics)
+    }
+
+    fn refresh_page(&self, folder: &RunFolder) -> Result<(), FolderError> {
+        let page = Report::read([folder])?.page(Across::Steps);
+        write_atomically(&page_path(folder.path()), |out| out.write_all(page.as_bytes()))
+    }
+}

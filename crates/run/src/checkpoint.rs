@@ -1,0 +1,50 @@
+//! A run's checkpoint, as it is stored.
+//!
+//! The contents are MessagePack, in which each field goes by its name. What an agent or a simulator
+//! saved is opaque here, and has a version of its own. To change these types, raise [`VERSION`] and
+//! convert the old ones as [`v1`] does.
+
+mod envelope;
+mod identity;
+mod match_state;
+mod v1;
+
+use std::io::{self, Write};
+
+use serde::{Deserialize, Serialize};
+use sparring_eval::SavedEvaluator;
+
+pub use identity::{AgentIdentity, Identity, changed_setting, fingerprint};
+pub use match_state::SavedMatch;
+
+const VERSION: u32 = 2;
+
+#[derive(Serialize, Deserialize)]
+pub struct Checkpoint {
+    pub identity: Identity,
+    /// Of wall-clock time played.
+    pub seconds: f64,
+    pub evaluator: SavedEvaluator,
+    pub play: SavedMatch,
+}
+
+impl Checkpoint {
+    pub fn steps(&self) -> u64 {
+        self.play.ticks * self.identity.lanes as u64
+    }
+
+    pub fn encode(&self, out: &mut dyn Write) -> io::Result<()> {
+        envelope::seal(VERSION, &rmp_serde::to_vec_named(self).map_err(io::Error::other)?, out)
+    }
+
+    /// Reads a checkpoint of this version or an earlier one.
+    pub fn decode(file: &[u8]) -> Result<Checkpoint, String> {
+        match envelope::unseal(file)? {
+            (1, contents) => v1::convert(contents).map_err(|error| error.to_string()),
+            (VERSION, contents) => rmp_serde::from_slice(contents).map_err(|e| e.to_string()),
+            (later, _) => {
+                Err(format!("it has version {later}, and this release reads up to {VERSION}"))
+            }
+        }
+    }
+}

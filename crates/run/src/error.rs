@@ -1,0 +1,54 @@
+//! Why a run could not begin, or could not go on.
+
+use std::io;
+
+use sparring_core::Fault;
+use sparring_core::spec::SpecError;
+use sparring_formats::LoadError;
+use sparring_wire::{ServerError, TokenError};
+
+use crate::FolderError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The settings ask for something that can't be done.
+    #[error("{0}")]
+    Refused(String),
+    #[error(transparent)]
+    Game(#[from] LoadError),
+    #[error(transparent)]
+    Folder(#[from] FolderError),
+    #[error(transparent)]
+    Server(#[from] ServerError),
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    /// Before the match began, or for a second time, so that nothing more was saved.
+    #[error("interrupted")]
+    Interrupted,
+    #[error(transparent)]
+    System(#[from] io::Error),
+}
+
+impl Error {
+    /// Whether the user must change what they asked for, and not merely try again.
+    pub fn is_bad_input(&self) -> bool {
+        match self {
+            Error::Refused(_) | Error::Game(_) => true,
+            Error::Folder(error) => !matches!(error, FolderError::Unwritable { .. }),
+            Error::Server(error) => matches!(error, ServerError::Tls(_)),
+            Error::Fault(_) | Error::Interrupted | Error::System(_) => false,
+        }
+    }
+}
+
+impl From<SpecError> for Error {
+    fn from(error: SpecError) -> Error {
+        Error::Refused(error.0)
+    }
+}
+
+impl From<TokenError> for Error {
+    fn from(error: TokenError) -> Error {
+        Error::Refused(error.to_string())
+    }
+}

@@ -1,0 +1,131 @@
+//! The files of a run folder, and reading them.
+
+mod atomic;
+mod error;
+mod locked;
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use sparring_core::Seat;
+use sparring_eval::Metrics;
+
+use crate::checkpoint::Checkpoint;
+use crate::{Config, Snapshot, Summary};
+pub use atomic::write_atomically;
+pub use error::FolderError;
+pub(crate) use locked::LockedFolder;
+
+const CONFIG: &str = "config.toml";
+const METRICS: &str = "metrics.jsonl";
+const SUMMARY: &str = "summary.json";
+const SNAPSHOT: &str = "snapshot.json";
+const PAGE: &str = "report.html";
+const CHECKPOINT: &str = "checkpoint/state";
+const INPUTS: &str = "inputs";
+const LOCK: &str = "checkpoint/lock";
+
+/// A run folder, for reading. Its run may still be going.
+#[derive(Clone, Debug)]
+pub struct RunFolder(PathBuf);
+
+impl RunFolder {
+    pub fn open(path: &Path) -> Result<RunFolder, FolderError> {
+        match path.join(CONFIG).exists() {
+            true => Ok(RunFolder(path.to_owned())),
+            false => Err(FolderError::NoRun(path.to_owned())),
+        }
+    }
+
+    /// The run in a folder, or else those in its subfolders, in the order of their names.
+    pub fn find(path: &Path) -> Result<Vec<RunFolder>, FolderError> {
+        if let Ok(run) = RunFolder::open(path) {
+            return Ok(vec![run]);
+        }
+        let entries = fs::read_dir(path).map_err(|error| FolderError::unreadable(path, error))?;
+        let mut runs: Vec<_> = entries.flatten().flat_map(|e| RunFolder::open(&e.path())).collect();
+        runs.sort_by(|a, b| a.0.cmp(&b.0));
+        if runs.is_empty() { Err(FolderError::NoRun(path.to_owned())) } else { Ok(runs) }
+    }
+
+    /// Refuses a folder with anything in it that a new run would overwrite.
+    pub fn check_vacant(path: &Path) -> Result<(), FolderError> {
+        let folder = RunFolder(path.to_owned());
+        let policies = Seat::BOTH.map(|seat| [folder.policy_path(seat), folder.network_path(seat)]);
+        let others =
+            [CONFIG, METRICS, SUMMARY, SNAPSHOT, PAGE, CHECKPOINT].map(|name| path.join(name));
+        match others.iter().chain(policies.as_flattened()).any(|file| file.exists()) {
+            true => Err(FolderError::Occupied(folder.0)),
+            false => Ok(()),
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// Where the run keeps its copy of a file that it reads: its `game`, or a policy for `p1` or `p2`.
+    pub(crate) fn input_path(&self, role: &str, original: &Path) -> PathBuf {
+        self.0.join(INPUTS).join(role).join(original.file_name().unwrap_or_default())
+    }
+
+    pub fn policy_path(&self, seat: Seat) -> PathBuf {
+        policy_path(&self.0, seat)
+    }
+
+    pub fn network_path(&self, seat: Seat) -> PathBuf {
+        self.policy_path(seat).with_extension("safetensors")
+    }
+
+    pub fn config(&self) -> Result<Config, FolderError> {
+        Config::read(&self.0.join(CONFIG))
+    }
+
+    /// The evaluations so far, less a last line that is still being written or was torn.
+    pub fn metrics(&self) -> Result<Vec<Metrics>, FolderError> {
+        let lines = self.read(METRICS, |bytes| {
+            let whole = bytes.split_inclusive(|&byte| byte == b'\n').filter(|l| l.ends_with(b"\n"));
+            let parse = |(line, number)| {
+                serde_json::from_slice(line).map_err(|error| format!("line {number}: {error}"))
+            };
+            whole.zip(1..).map(parse).collect()
+        });
+        lines.map(Option::unwrap_or_default)
+    }
+
+    /// That of the latest stretch that ended in order.
+    pub fn summary(&self) -> Result<Option<Summary>, FolderError> {
+        self.read(SUMMARY, |bytes| serde_json::from_slice(bytes).map_err(|e| e.to_string()))
+    }
+
+    pub fn snapshot(&self) -> Result<Snapshot, FolderError> {
+        let parse = |bytes: &[u8]| serde_json::from_slice(bytes).map_err(|e| e.to_string());
+        self.read(SNAPSHOT, parse).map(Option::unwrap_or_default)
+    }
+
+    pub(crate) fn checkpoint(&self) -> Result<Option<Checkpoint>, FolderError> {
+        self.read(CHECKPOINT, Checkpoint::decode)
+    }
+
+    fn read<T>(
+        &self,
+        name: &str,
+        parse: impl FnOnce(&[u8]) -> Result<T, String>,
+    ) -> Result<Option<T>, FolderError> {
+        let path = self.0.join(name);
+        match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Err(error) => Err(FolderError::unreadable(&path, error)),
+            Ok(bytes) => parse(&bytes).map(Some).map_err(|e| FolderError::unreadable(&path, e)),
+        }
+    }
+}
+
+pub fn page_path(folder: &Path) -> PathBuf {
+    folder.join(PAGE)
+}
+
+pub fn policy_path(folder: &Path, seat: Seat) -> PathBuf {
+    folder.join(format!("policy-{}.json", seat.number()))
+}

@@ -1,0 +1,30 @@
+//! A run: its settings, its peers and processes, its folder and its checkpoints.
+//!
+//! A [`Config`] is checked into a [`Plan`]. A [`Session`] starts and connects the plan's peers, and
+//! [`Session::play`] plays one pairing between them. A [`Run`] does that for a run folder, which it
+//! measures into, checkpoints and can resume. `docs/runs.md` describes the folder's files.
+
+mod checkpoint;
+mod config;
+mod control;
+mod error;
+mod estimate;
+mod folder;
+mod inputs;
+mod plan;
+mod recorder;
+mod results;
+mod resume;
+mod run;
+mod session;
+mod summary;
+
+pub use config::Config;
+pub use control::{Control, Interrupter, Notice, Publisher};
+pub use error::Error;
+pub use folder::{FolderError, RunFolder, page_path, policy_path, write_atomically};
+pub use plan::Plan;
+pub use resume::Resumed;
+pub use run::Run;
+pub use session::{RecordSink, Secrets, Session};
+pub use summary::{Snapshot, Status, Summary};

@@ -1,0 +1,221 @@
+//! A run from its settings to its summary.
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use sparring_agents::AgentSpec;
+use sparring_arena::{MatchState, Pairing, StopReason};
+use sparring_core::{Fault, Seat};
+use sparring_eval::samples::Sampler;
+use sparring_eval::{Evaluator, RegretTest};
+
+use crate::checkpoint::{Checkpoint, Identity, fingerprint};
+use crate::estimate::Estimate;
+use crate::folder::LockedFolder;
+use crate::recorder::{Recorder, RecorderState};
+use crate::session::{REPLACEMENTS, check_command};
+use crate::{Config, Control, Error, Plan, RunFolder, Session, Status, Summary};
+
+/// Where runs go that were given no folder.
+const RUNS: &str = "runs";
+
+/// How play ended, and the estimate that is still to be made.
+type Played = (Summary, Option<Estimate>);
+
+/// A run whose settings have been checked, and whose folder is its own.
+pub struct Run {
+    pub(crate) plan: Plan,
+    pub(crate) folder: Arc<LockedFolder>,
+    pub(crate) session: Session,
+    /// It was created just now, and has not begun to play.
+    pub(crate) is_new: bool,
+}
+
+impl Run {
+    /// Begins a run in `out`, or else in a new folder under `runs`. Bad settings leave no folder.
+    pub async fn create(config: Config, out: Option<&Path>) -> Result<Run, Error> {
+        out.map(RunFolder::check_vacant).transpose()?;
+        let plan = Plan::new(config)?;
+        let session = Session::open(&plan).await?;
+        let folder = match out {
+            Some(path) => LockedFolder::create(path, &plan.config)?,
+            None => LockedFolder::create_in(Path::new(RUNS), &folder_name(&plan), &plan.config)?,
+        };
+        Ok(Run { plan, folder: folder.into(), session, is_new: true })
+    }
+
+    /// Begins a run in a new folder under `parent`, or else `runs`, named for the game and `label`.
+    pub async fn create_under(
+        config: Config,
+        parent: Option<&Path>,
+        label: &str,
+    ) -> Result<Run, Error> {
+        let plan = Plan::new(config)?;
+        let session = Session::open(&plan).await?;
+        let name = format!("{}-{label}", folder_name(&plan));
+        let folder =
+            LockedFolder::create_in(parent.unwrap_or(Path::new(RUNS)), &name, &plan.config)?;
+        Ok(Run { plan, folder: folder.into(), session, is_new: true })
+    }
+
+    /// Refuses all that can be refused without starting anything, for a run that is to come later.
+    pub fn check(config: &Config) -> Result<(), Error> {
+        Plan::new(config.clone())?;
+        config.agents().into_iter().try_for_each(|agent| match agent {
+            AgentSpec::Exec(command) => check_command(command),
+            AgentSpec::Builtin(_) | AgentSpec::Remote => Ok(()),
+        })
+    }
+
+    pub fn folder(&self) -> &RunFolder {
+        &self.folder
+    }
+
+    /// Plays to the end, or until the first interrupt. However it goes, no child is left behind,
+    /// and no new folder unless play began.
+    pub async fn play(mut self, control: &mut Control) -> Result<Summary, Error> {
+        self.session.announce(control);
+        self.folder.update_page(&*control.publisher, |snapshot| snapshot.failure = None);
+        let outcome = match self.play_with_replacements(control).await {
+            Ok((summary, None)) => Ok(summary),
+            Ok((summary, Some(estimate))) => {
+                estimate.complete(summary, &self.folder, &mut self.session, control).await
+            }
+            Err(error) => Err(error),
+        };
+        self.session.close(control, outcome.as_ref().err(), outcome.is_err()).await;
+        let failure = outcome.as_ref().err().filter(|error| !matches!(error, Error::Interrupted));
+        let failure = failure.map(Error::to_string);
+        self.folder.update_page(&*control.publisher, |snapshot| snapshot.failure = failure);
+        if self.is_new {
+            self.folder.discard();
+        }
+        outcome
+    }
+
+    /// Goes back to the last checkpoint whenever a peer that failed is replaced.
+    async fn play_with_replacements(&mut self, control: &mut Control) -> Result<Played, Error> {
+        // The faults since the last new checkpoint.
+        let (mut faults, mut furthest) = (Vec::<Fault>::new(), 0);
+        loop {
+            let checkpoint = self.folder.checkpoint()?;
+            let steps = checkpoint.as_ref().map_or(0, Checkpoint::steps);
+            if std::mem::replace(&mut furthest, steps) < steps {
+                faults.drain(..faults.len().saturating_sub(1));
+            }
+            self.session.keep_seats_for(checkpoint.as_ref().map(|c| &c.identity.agents));
+            self.session.wait_for_peers(control, faults.last()).await?;
+            match self.play_from(checkpoint, control).await {
+                Err(Error::Fault(fault))
+                    if faults.len() < REPLACEMENTS && self.session.vacate(&fault) =>
+                {
+                    faults.push(fault);
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// One stretch of play, with everyone seated.
+    async fn play_from(
+        &mut self,
+        checkpoint: Option<Checkpoint>,
+        control: &mut Control,
+    ) -> Result<Played, Error> {
+        let mut pairing = self.pair()?;
+        let (recorder, from) = self.start_recorder(&mut pairing, checkpoint, control)?;
+        let game = pairing.game().clone();
+        let (result, failure) = match self.session.play(control, pairing, from, &recorder).await {
+            Err(Error::Interrupted) => return Err(Error::Interrupted),
+            Ok(result) => (Some(result), None),
+            Err(failure) => (None, Some(failure)),
+        };
+        let stop = result.as_ref().map(|result| result.stop);
+        let estimate = result.as_ref().and_then(|r| Estimate::after(r, &self.plan, &game));
+        // Even after a fault, a checkpoint that is on its way is worth waiting for.
+        let last = tokio::select! {
+            last = recorder.finish(result) => last?,
+            () = control.next_interrupt() => return Err(Error::Interrupted),
+        };
+        let (Some(metrics), Some(stop)) = (last, stop) else {
+            return Err(failure.unwrap_or(Error::Interrupted));
+        };
+        let status = match stop {
+            StopReason::Finished if estimate.is_none() => Status::Finished,
+            StopReason::Finished | StopReason::Interrupted => Status::Interrupted,
+            StopReason::TooManyViews => Status::TooManyStates,
+        };
+        let summary = Summary { metrics, status, folder: self.folder.path().to_owned() };
+        self.folder.write_summary(&summary)?;
+        Ok((summary, estimate))
+    }
+
+    /// Pairs the seated agents, and writes down the settings that were open until now.
+    fn pair(&mut self) -> Result<Pairing, Error> {
+        let game = self.plan.game_to_play(self.session.game())?;
+        let mut settings = self.plan.match_settings();
+        settings.queries.checkpoints = true;
+        let pairing = self.session.pair(&game, settings)?;
+        let (config, lanes) = (&mut self.plan.config, pairing.lanes());
+        if lanes < config.workers {
+            let workers = config.workers;
+            return Err(Error::Refused(format!("{workers} workers can't share {lanes} lanes")));
+        }
+        if config.lanes.is_none() || config.discount.is_none() {
+            (config.lanes, config.discount) = (Some(lanes), Some(game.discount));
+            self.folder.write_config(config)?;
+        }
+        Ok(pairing)
+    }
+
+    /// Starts the recorder where the checkpoint left off, and returns that state of the match.
+    fn start_recorder(
+        &mut self,
+        pairing: &mut Pairing,
+        checkpoint: Option<Checkpoint>,
+        control: &Control,
+    ) -> Result<(Recorder, Option<MatchState>), Error> {
+        let (plan, game, table) = (&self.plan, pairing.game().clone(), pairing.table().cloned());
+        let may_decline = plan.builtin.each_ref().map(Option::is_none);
+        let regret = plan.config.regret.map(|tested| RegretTest { tested, may_decline });
+        let mut evaluator = Evaluator::new(pairing, regret);
+        let (steps, seconds) = checkpoint.as_ref().map_or((0, 0.0), |c| (c.steps(), c.seconds));
+        let (identity, from) = match checkpoint {
+            Some(checkpoint) => {
+                // A game with a model was checked before its peers were started.
+                let live = plan.game.is_none().then(|| fingerprint(&game, None));
+                checkpoint.identity.check(plan, live)?;
+                evaluator.restore(checkpoint.evaluator);
+                (checkpoint.identity, Some(checkpoint.play.try_into().map_err(io::Error::other)?))
+            }
+            None => {
+                let game = fingerprint(&game, table.as_deref());
+                (Identity::new(plan, game, pairing.lanes(), pairing.profiles()), None)
+            }
+        };
+        self.is_new = false;
+        plan.config.copy_inputs_to(&self.folder)?;
+        let names = Seat::BOTH.map(|seat| match plan.config.agents()[seat] {
+            AgentSpec::Builtin(spec) => spec.to_string(),
+            AgentSpec::Exec(_) | AgentSpec::Remote => pairing.profiles()[seat].name.clone(),
+        });
+        let state = RecorderState {
+            folder: self.folder.clone(),
+            sampler: Sampler::new(&game, table, names, plan.config.seed),
+            game,
+            identity,
+            evaluator,
+            observer: control.observer.clone(),
+            publisher: control.publisher.clone(),
+        };
+        Ok((Recorder::start(state, steps, seconds)?, from))
+    }
+}
+
+fn folder_name(plan: &Plan) -> String {
+    match plan.config.game.path().and_then(Path::file_stem) {
+        Some(stem) => stem.display().to_string(),
+        None => plan.config.game.to_string(),
+    }
+}

@@ -1,0 +1,231 @@
+//! The peers of a match, and the server that they reach it by.
+
+mod child;
+mod drive;
+mod joining;
+mod seat_connection;
+mod secrets;
+mod simulator_connection;
+mod worker_pool;
+
+use std::ffi::OsString;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::process::ExitStatus;
+use std::sync::Arc;
+use std::time::Duration;
+
+use sparring_agents::AgentSpec;
+use sparring_arena::{MatchSettings, Pairing};
+use sparring_core::{Info, OpponentAccess, Player, Profile, Seat};
+use sparring_formats::GameSpec;
+use sparring_game::Table;
+use sparring_wire::{CloseReason, Server, Tls};
+
+use crate::checkpoint::AgentIdentity;
+use crate::{Config, Control, Error, Notice, Plan};
+use child::Child;
+pub(crate) use child::check_command;
+pub use drive::RecordSink;
+use seat_connection::SeatConnection;
+pub use secrets::Secrets;
+use simulator_connection::SimulatorConnection;
+use worker_pool::WorkerPool;
+
+/// The most times that peers are replaced between two checkpoints. A peer that fails this often
+/// would fail for ever.
+pub(crate) const REPLACEMENTS: usize = 10;
+
+const ANY_LOOPBACK_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
+/// How long a child may take to exit when the server is in a hurry, as after a fault.
+const SHORT_GRACE: Duration = Duration::from_millis(500);
+
+/// Open it, [wait for its peers](Session::wait_for_peers), [pair](Session::pair) the agents,
+/// [play](Session::play), and close it.
+pub struct Session {
+    config: Config,
+    table: Option<Arc<Table>>,
+    server: Server,
+    /// Where remote peers dial. There is none if every peer is in this process.
+    address: Option<SocketAddr>,
+    /// Whether each seat's token was made up here, and then the workers'.
+    made_up: [bool; 3],
+    seats: [SeatConnection; 2],
+    /// By seat, the foreign agent that began the run, if it has a past.
+    kept_for: [Option<AgentIdentity>; 2],
+    simulator: SimulatorConnection,
+    /// The agents whose match is over, while other matches go on.
+    retired: Vec<SeatConnection>,
+}
+
+impl Session {
+    /// Listens, and starts the children. They are seated by [`Session::wait_for_peers`].
+    pub async fn open(plan: &Plan) -> Result<Session, Error> {
+        Session::open_with(plan, Secrets::new()?).await
+    }
+
+    pub async fn open_with(plan: &Plan, secrets: Secrets) -> Result<Session, Error> {
+        let (config, Secrets { tokens, made_up }) = (plan.config.clone(), secrets);
+        let mut server = Server::new(tokens);
+        let local = Seat::BOTH.map(|seat| {
+            let needs_table = plan.opponent_access(seat) != OpponentAccess::Never;
+            plan.builtin[seat].as_ref().filter(|_| config.in_process || needs_table)
+        });
+        let addresses = match local {
+            [Some(_), Some(_)] if config.listen.is_none() && plan.game.is_some() => None,
+            _ => Some(listen(&mut server, &config).await?),
+        };
+        let connect = |seat: Seat| match (local[seat], addresses) {
+            (Some(own), _) => Ok(SeatConnection::in_process(own.player(plan.table().cloned()))),
+            (None, addresses) => {
+                let start = |(words, (_, private)): (Vec<OsString>, (_, SocketAddr))| {
+                    let variables = [("SPARRING_SEAT", seat.number().to_string())];
+                    Child::spawn(&words, private, &server.tokens().seats[seat], &variables)
+                };
+                let child =
+                    command(plan.sources.agents()[seat])?.zip(addresses).map(start).transpose();
+                child.map(SeatConnection::expected)
+            }
+        };
+        let seats = [connect(Seat::One)?, connect(Seat::Two)?];
+        let worker = |number: usize| {
+            let start = |(command, (_, private))| {
+                let variables = [("SPARRING_WORKER", number.to_string())];
+                Child::spawn(&child::words(command)?, private, &server.tokens().workers, &variables)
+            };
+            let command =
+                if let GameSpec::Exec(command) = &config.game { Some(&**command) } else { None };
+            command.zip(addresses).map(start).transpose()
+        };
+        let simulator = match &plan.game {
+            Some(game) => SimulatorConnection::in_process(game),
+            None => {
+                let children: Result<_, _> = (1..=config.workers).map(worker).collect();
+                SimulatorConnection::Workers(WorkerPool::new(children?))
+            }
+        };
+        let address = addresses.map(|(public, _)| public);
+        let (table, kept_for, retired) = (plan.table().cloned(), [None, None], Vec::new());
+        Ok(Session { config, table, server, address, made_up, seats, kept_for, simulator, retired })
+    }
+
+    pub fn address(&self) -> Option<SocketAddr> {
+        self.address
+    }
+
+    pub fn has_child(&self, seat: Seat) -> bool {
+        self.seats[seat].has_child()
+    }
+
+    /// Says how to take each remote seat, and how to join as a worker.
+    pub fn announce(&self, control: &Control) {
+        let observer = &control.observer;
+        let Some(address) = self.address else { return };
+        let (tokens, tls) = (self.server.tokens(), self.config.tls_cert.is_some());
+        let [seats @ .., workers] = self.made_up;
+        for seat in Seat::BOTH.into_iter().filter(|&seat| self.seats[seat].is_remote()) {
+            let token = seats[seat].then_some(&tokens.seats[seat]);
+            observer(Notice::AwaitingAgent { seat, address, tls, token });
+        }
+        if matches!(&self.simulator, SimulatorConnection::Workers(pool) if pool.is_remote()) {
+            let (count, token) = (self.config.workers, workers.then_some(&tokens.workers));
+            observer(Notice::AwaitingWorkers { count, address, tls, token });
+        }
+    }
+
+    /// The simulator's own account of the game, once [`Session::wait_for_peers`] has succeeded.
+    pub fn game(&self) -> &Info {
+        self.simulator.game().expect("the workers have joined")
+    }
+
+    /// Of the agents that [`Session::wait_for_peers`] seated.
+    pub fn profiles(&self) -> [Profile; 2] {
+        self.seats.each_ref().map(|connection| connection.profile().cloned().unwrap_or_default())
+    }
+
+    /// A pairing of those agents on this session's simulator. The `game` is the simulator's, with
+    /// the discount that is to be used.
+    pub fn pair(&self, game: &Info, settings: MatchSettings) -> Result<Pairing, Error> {
+        Ok(Pairing::new(game, self.table.clone(), self.profiles(), settings)?)
+    }
+
+    /// From now on, a foreign agent is seated only if it can continue from this earlier one.
+    pub(crate) fn keep_seats_for(&mut self, earlier: Option<&[AgentIdentity; 2]>) {
+        self.kept_for = Seat::BOTH.map(|seat| match self.config.agents()[seat] {
+            AgentSpec::Builtin(_) => None,
+            AgentSpec::Exec(_) | AgentSpec::Remote => Some(earlier?[seat].clone()),
+        });
+    }
+
+    /// Gives the seats to players in this process, for another match on the same simulator.
+    pub fn reseat(&mut self, players: [Player; 2]) {
+        let earlier = std::mem::replace(&mut self.seats, players.map(SeatConnection::in_process));
+        self.retired.extend(
+            earlier
+                .into_iter()
+                .filter(|connection| connection.has_child() || connection.is_remote()),
+        );
+    }
+
+    /// Closes every connection, and tells the peers of the `failure` if there was one. Unless it is
+    /// interrupted, it gives the status of each seat's child that exited by itself.
+    pub async fn close(
+        mut self,
+        control: &mut Control,
+        failure: Option<&Error>,
+        hurry: bool,
+    ) -> Option<[Option<ExitStatus>; 2]> {
+        let reason = failure.map(|failure| CloseReason::Aborted(failure.to_string()));
+        let agents = self.seats.map(|connection| connection.leave(reason.clone()));
+        let retired =
+            self.retired.into_iter().filter_map(|connection| connection.leave(reason.clone()));
+        let retired = Vec::from_iter(retired);
+        let workers = self.simulator.pool().map(|pool| pool.leave(reason)).unwrap_or_default();
+        // After a match that went well, an agent may have work of its own to save.
+        let grace = if hurry { SHORT_GRACE } else { self.config.deadline };
+        let everyone_gone = async {
+            self.server.close().await;
+            let mut exits = [None; 2];
+            for (child, exit) in agents.into_iter().zip(&mut exits) {
+                if let Some(child) = child {
+                    *exit = child.end(grace).await;
+                }
+            }
+            for child in retired.into_iter().chain(workers) {
+                child.end(grace).await;
+            }
+            exits
+        };
+        tokio::select! {
+            exits = everyone_gone => Some(exits),
+            () = control.next_interrupt() => None,
+        }
+    }
+}
+
+/// The address for remote peers, and the one for children, which need no certificate.
+async fn listen(server: &mut Server, config: &Config) -> Result<(SocketAddr, SocketAddr), Error> {
+    let files = config.tls_cert.clone().zip(config.tls_key.clone());
+    let tls = files.map(|(certificate, key)| Tls { certificate, key });
+    let public = server.listen(config.listen.unwrap_or(ANY_LOOPBACK_PORT), tls.as_ref()).await?;
+    tracing::info!(%public, "listening");
+    let private = match public.ip() {
+        _ if tls.is_some() => server.listen(ANY_LOOPBACK_PORT, None).await?,
+        IpAddr::V4(Ipv4Addr::UNSPECIFIED) => (Ipv4Addr::LOCALHOST, public.port()).into(),
+        IpAddr::V6(Ipv6Addr::UNSPECIFIED) => (Ipv6Addr::LOCALHOST, public.port()).into(),
+        _ => public,
+    };
+    Ok((public, private))
+}
+
+/// The command that starts an agent, unless someone else does. Our own are this very program.
+fn command(agent: &AgentSpec) -> Result<Option<Vec<OsString>>, Error> {
+    Ok(match agent {
+        AgentSpec::Builtin(spec) => {
+            let arguments =
+                ["play", &spec.to_string(), "--patience", "0s", "--quiet"].map(OsString::from);
+            Some([std::env::current_exe()?.into()].into_iter().chain(arguments).collect())
+        }
+        AgentSpec::Exec(command) => Some(child::words(command)?),
+        AgentSpec::Remote => None,
+    })
+}

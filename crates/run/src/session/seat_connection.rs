@@ -1,0 +1,136 @@
+//! Whoever holds a seat, in this process or in another.
+
+use std::future::pending;
+
+use sparring_core::{FaultKind, Player, Profile, Reply, Request};
+use sparring_wire::{AgentConnection, CloseReason};
+
+use super::child::Child;
+
+pub struct SeatConnection {
+    occupant: Occupant,
+    /// The process that is to take the seat, if the server started one.
+    child: Option<Child>,
+    /// The questions that have not been answered, and how many of them an earlier match asked.
+    pending: usize,
+    stale: usize,
+    /// The match's last message, held back until its results are on disk. Were the server to die
+    /// before that, a player that had exited would be missing when the run is taken up again.
+    finish: Option<Request<'static>>,
+}
+
+enum Occupant {
+    Nobody,
+    InProcess { player: Player, answer: Option<Result<Reply, FaultKind>> },
+    Connected(Box<AgentConnection>),
+}
+
+impl SeatConnection {
+    pub fn in_process(player: Player) -> SeatConnection {
+        SeatConnection {
+            occupant: Occupant::InProcess { player, answer: None },
+            ..SeatConnection::expected(None)
+        }
+    }
+
+    pub fn expected(child: Option<Child>) -> SeatConnection {
+        SeatConnection { occupant: Occupant::Nobody, child, pending: 0, stale: 0, finish: None }
+    }
+
+    pub fn has_child(&self) -> bool {
+        self.child.is_some()
+    }
+
+    /// Whether someone else must start the agent.
+    pub fn is_remote(&self) -> bool {
+        self.child.is_none() && !matches!(self.occupant, Occupant::InProcess { .. })
+    }
+
+    /// `None` while the seat is empty.
+    pub fn profile(&self) -> Option<&Profile> {
+        match &self.occupant {
+            Occupant::Nobody => None,
+            Occupant::InProcess { player, .. } => Some(player.profile()),
+            Occupant::Connected(connection) => Some(&connection.profile),
+        }
+    }
+
+    pub fn seat(&mut self, connection: Box<AgentConnection>) {
+        (self.occupant, self.pending, self.stale) = (Occupant::Connected(connection), 0, 0);
+    }
+
+    /// Empties the seat, and tells an agent in another process why.
+    pub fn vacate(&mut self, reason: Option<CloseReason>) {
+        let occupant = std::mem::replace(&mut self.occupant, Occupant::Nobody);
+        if let (Occupant::Connected(connection), Some(reason)) = (occupant, reason) {
+            connection.close(reason);
+        }
+    }
+
+    /// Closes the connection, and returns the child to wait for. A child that has not connected
+    /// can't be told to exit, so it is killed.
+    pub fn leave(mut self, reason: Option<CloseReason>) -> Option<Child> {
+        if let (Occupant::Nobody, Some(child)) = (&self.occupant, &mut self.child) {
+            child.kill();
+        }
+        if let (Occupant::Connected(connection), Some(finish), None) =
+            (&mut self.occupant, self.finish.take(), &reason)
+        {
+            connection.send(finish);
+        }
+        self.vacate(reason);
+        self.child
+    }
+
+    /// The match is abandoned, so its pending answers will be dropped when they come.
+    pub fn discard_pending(&mut self) {
+        self.stale = self.pending;
+    }
+
+    pub fn send(&mut self, request: Request) {
+        self.pending += usize::from(request.expects_reply());
+        match &mut self.occupant {
+            Occupant::Nobody | Occupant::InProcess { answer: Some(Err(_)), .. } => {}
+            Occupant::Connected(_) if let Request::Finish { steps, interrupted } = request => {
+                self.finish = Some(Request::Finish { steps, interrupted });
+            }
+            Occupant::Connected(connection) => connection.send(request),
+            Occupant::InProcess { player, answer } => {
+                let new = player.answer(request).map_err(|error| FaultKind::Failed(error.0));
+                *answer = new.transpose().or(answer.take());
+            }
+        }
+    }
+
+    /// The next reply to the current match. Cancelling it loses nothing.
+    pub async fn reply(&mut self) -> Result<Reply, FaultKind> {
+        loop {
+            let reply = match (&mut self.occupant, &mut self.child) {
+                (Occupant::Connected(connection), _) => connection.reply().await?,
+                (Occupant::InProcess { answer, .. }, _) => ready(answer).await?,
+                (Occupant::Nobody, Some(child)) => return Err(child.early_exit().await),
+                _ => pending().await,
+            };
+            self.pending = self.pending.saturating_sub(1);
+            match self.stale.checked_sub(1) {
+                Some(stale) => self.stale = stale,
+                None => return Ok(reply),
+            }
+        }
+    }
+
+    pub async fn explain(&mut self, fault: FaultKind) -> FaultKind {
+        match &mut self.child {
+            Some(child) => child.explain(fault).await,
+            None => fault,
+        }
+    }
+}
+
+/// The answer of a peer in this process: it is there at once, or will never be.
+pub async fn ready<T>(answer: &mut Option<T>) -> T {
+    match answer.take() {
+        Some(answer) => answer,
+        None => pending().await,
+    }
+}

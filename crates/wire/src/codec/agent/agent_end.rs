@@ -1,0 +1,131 @@
+//! An agent's end of its stream: it reads requests, and writes replies.
+
+use std::mem::take;
+
+use sparring_core::simulator::Outcome;
+use sparring_core::{
+    ActionId, Blob, Feedback, Info, Observations, PolicyAnswer, PolicyKind, Profile, Reply,
+    Request, Seat, Tick, Welcome,
+};
+
+use super::unpack_terms;
+use crate::codec::Malformed;
+use crate::codec::columns::{
+    ColumnWriter, ZeroEnd, count_truncated, pack, unpack, unpack_into, unpack_outcomes,
+    unpack_words,
+};
+use crate::codec::common::{Pieces, split_blob};
+use crate::proto::agent_message::Kind as FromAgent;
+use crate::proto::server_message::Kind as ToAgent;
+use crate::proto::{self, fetch, policy_query};
+
+/// It holds the columns of the latest request. Their widths come from the welcome.
+#[derive(Default)]
+pub struct AgentCodec {
+    wants_features: bool,
+    lanes: usize,
+    blind: bool,
+    now: Observations,
+    cut: Observations,
+    rewards: Vec<f64>,
+    outcomes: Vec<Outcome>,
+    opponent: Vec<ActionId>,
+    actions: Vec<ActionId>,
+    action_writer: ColumnWriter,
+    pieces: Pieces,
+}
+
+impl AgentCodec {
+    pub fn new(profile: &Profile) -> AgentCodec {
+        AgentCodec { wants_features: profile.wants_features, ..AgentCodec::default() }
+    }
+
+    /// The request that a message completes, if it does.
+    pub fn unpack(
+        &mut self,
+        message: proto::ServerMessage,
+    ) -> Result<Option<Request<'_>>, Malformed> {
+        let Some(kind) = message.kind else { return Ok(None) };
+        Ok(Some(match kind {
+            ToAgent::Welcome(welcome) => Request::Welcome(self.welcome(welcome)?),
+            ToAgent::Observe(observe) => {
+                let buffer = take(&mut self.actions);
+                Request::Act(self.tick(observe)?, buffer)
+            }
+            ToAgent::PolicyQuery(query) => {
+                let kind = match query.kind() {
+                    policy_query::Kind::Played => PolicyKind::Played,
+                    policy_query::Kind::Result => PolicyKind::Result,
+                };
+                let masks = query.states.as_ref().map_or(0, |views| views.legal.len());
+                unpack_views(query.states, masks / self.now.mask_len.max(1), &mut self.now)?;
+                Request::Policy(kind, &self.now)
+            }
+            ToAgent::Fetch(fetch) => Request::Fetch(match fetch.what() {
+                fetch::What::State => Blob::State,
+                fetch::What::Network => Blob::Network,
+            }),
+            ToAgent::StateNames(proto::StateNames { keys, names }) => {
+                let keys = unpack("keys", &keys, Some(names.len()))?;
+                Request::Names(keys.into_iter().zip(names).collect())
+            }
+            ToAgent::Restore(piece) => return Ok(self.pieces.add(piece)?.map(Request::Restore)),
+            ToAgent::Finish(proto::Finish { steps, interrupted }) => {
+                Request::Finish { steps, interrupted }
+            }
+        }))
+    }
+
+    pub fn pack(&mut self, reply: Reply) -> Vec<FromAgent> {
+        match reply {
+            Reply::Act(actions) => {
+                self.actions = actions;
+                vec![FromAgent::Act(proto::Act {
+                    actions: self.action_writer.write(&self.actions),
+                })]
+            }
+            Reply::Policy(PolicyAnswer { probabilities, figures }) => {
+                let probabilities = pack(probabilities);
+                vec![FromAgent::Policy(proto::PolicyAnswer { probabilities, figures })]
+            }
+            Reply::Blob(blob) => split_blob(blob).map(FromAgent::Piece).collect(),
+        }
+    }
+
+    fn welcome(&mut self, welcome: proto::Welcome) -> Result<Welcome, Malformed> {
+        let proto::Welcome { game, seat, lanes, seed, blind, terms } = welcome;
+        let game = Info::from(game.unwrap_or_default());
+        let seat = Seat::try_from(seat).map_err(Malformed)?;
+        let features = if self.wants_features { game.features } else { 0 };
+        self.now.reset(game.actions[seat].len(), features);
+        (self.cut, self.lanes, self.blind) = (self.now.clone(), lanes as usize, blind);
+        let theorem = unpack_terms(&terms, seat);
+        Ok(Welcome { game, seat, lanes: self.lanes, seed, blind, theorem })
+    }
+
+    fn tick(&mut self, observe: proto::Observe) -> Result<Tick<'_>, Malformed> {
+        let AgentCodec { lanes, blind, now, cut, rewards, outcomes, opponent, .. } = self;
+        unpack_views(observe.now, *lanes, now)?;
+        let Some(given) = observe.feedback else {
+            return Ok(Tick { feedback: None, now, last: observe.last });
+        };
+        unpack_outcomes(&given.outcomes, *lanes, outcomes)?;
+        unpack_words("rewards", &given.rewards, *lanes, ZeroEnd::Low, rewards)?;
+        unpack_into("opponent", &given.opponent, Some(if *blind { 0 } else { *lanes }), opponent)?;
+        unpack_views(given.cut, count_truncated(outcomes), cut)?;
+        let feedback = Some(Feedback { rewards, outcomes, opponent, cut });
+        Ok(Tick { feedback, now, last: observe.last })
+    }
+}
+
+/// Overwrites the rows of `out`. A message that is absent has none.
+fn unpack_views(
+    message: Option<proto::Observations>,
+    rows: usize,
+    out: &mut Observations,
+) -> Result<(), Malformed> {
+    let proto::Observations { keys, legal, features } = message.unwrap_or_default();
+    unpack_words("keys", &keys, rows, ZeroEnd::High, &mut out.keys)?;
+    unpack_into("legal", &legal, Some(rows * out.mask_len), &mut out.legal)?;
+    unpack_into("features", &features, Some(rows * out.feature_len), &mut out.features)
+}

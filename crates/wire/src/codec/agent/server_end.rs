@@ -1,0 +1,126 @@
+//! The server's end of an agent's stream: it writes requests, and reads replies.
+
+use std::mem::take;
+
+use sparring_core::{
+    ActionId, Blob, FaultKind, Observations, PolicyAnswer, PolicyKind, Reply, Request, Tick,
+    Welcome,
+};
+
+use super::pack_terms;
+use crate::codec::columns::{ColumnWriter, ZeroEnd, unpack, unpack_into};
+use crate::codec::common::{Pieces, split_blob, split_names};
+use crate::proto::agent_message::Kind as FromAgent;
+use crate::proto::server_message::Kind as ToAgent;
+use crate::proto::{self, fetch, policy_query};
+
+#[derive(Default)]
+pub struct ServerCodec {
+    /// The agent can read narrow columns.
+    narrow: bool,
+    writers: TickWriters,
+    /// The buffer that came with the latest tick.
+    actions: Vec<ActionId>,
+    pieces: Pieces,
+}
+
+/// One for each column of a tick.
+#[derive(Default)]
+struct TickWriters {
+    rewards: ColumnWriter,
+    outcomes: ColumnWriter,
+    opponent: ColumnWriter,
+    cut: ViewWriters,
+    now: ViewWriters,
+}
+
+#[derive(Default)]
+struct ViewWriters {
+    keys: ColumnWriter,
+    legal: ColumnWriter,
+    features: ColumnWriter,
+}
+
+impl ViewWriters {
+    fn write(&mut self, views: &Observations, narrow: bool) -> proto::Observations {
+        proto::Observations {
+            keys: self.keys.write_words(&views.keys, narrow.then_some(ZeroEnd::High)),
+            legal: self.legal.write(&views.legal),
+            features: self.features.write(&views.features),
+        }
+    }
+}
+
+impl ServerCodec {
+    pub fn new(hello: &proto::Hello) -> ServerCodec {
+        ServerCodec { narrow: hello.narrow, ..ServerCodec::default() }
+    }
+
+    pub fn pack(&mut self, request: Request) -> Vec<ToAgent> {
+        vec![match request {
+            Request::Act(tick, buffer) => {
+                self.actions = buffer;
+                ToAgent::Observe(self.pack_tick(tick))
+            }
+            Request::Policy(kind, views) => {
+                let kind = match kind {
+                    PolicyKind::Played => policy_query::Kind::Played,
+                    PolicyKind::Result => policy_query::Kind::Result,
+                };
+                let states = Some(self.writers.now.write(views, self.narrow));
+                ToAgent::PolicyQuery(proto::PolicyQuery { kind: kind.into(), states })
+            }
+            Request::Fetch(blob) => {
+                let what = match blob {
+                    Blob::State => fetch::What::State,
+                    Blob::Network => fetch::What::Network,
+                };
+                ToAgent::Fetch(proto::Fetch { what: what.into() })
+            }
+            Request::Welcome(Welcome { game, seat, lanes, seed, blind, theorem }) => {
+                let terms = theorem.map(|agreed| pack_terms(agreed, seat)).unwrap_or_default();
+                let (game, seat, lanes) = (Some(game.into()), seat.number(), lanes as u32);
+                ToAgent::Welcome(proto::Welcome { game, seat, lanes, seed, blind, terms })
+            }
+            Request::Finish { steps, interrupted } => {
+                ToAgent::Finish(proto::Finish { steps, interrupted })
+            }
+            Request::Restore(state) => return split_blob(state).map(ToAgent::Restore).collect(),
+            Request::Names(names) => {
+                return split_names(names).into_iter().map(ToAgent::StateNames).collect();
+            }
+            // One seat's policy never goes to the other's process.
+            Request::OpponentPolicy(_) => return Vec::new(),
+        }]
+    }
+
+    fn pack_tick(&mut self, Tick { feedback, now, last }: Tick) -> proto::Observe {
+        let (writers, narrow) = (&mut self.writers, self.narrow);
+        let feedback = feedback.map(|feedback| proto::Feedback {
+            rewards: writers.rewards.write_words(feedback.rewards, narrow.then_some(ZeroEnd::Low)),
+            outcomes: writers.outcomes.write(feedback.outcomes),
+            opponent: writers.opponent.write(feedback.opponent),
+            cut: Some(writers.cut.write(feedback.cut, narrow)),
+        });
+        proto::Observe { feedback, now: Some(writers.now.write(now, narrow)), last }
+    }
+
+    /// The reply that a message completes, if it does.
+    pub fn unpack(&mut self, message: proto::AgentMessage) -> Result<Option<Reply>, FaultKind> {
+        let malformed = |what: &str| Err(FaultKind::Malformed(what.to_owned()));
+        Ok(match message.kind {
+            Some(FromAgent::Act(act)) => {
+                unpack_into("actions", &act.actions, None, &mut self.actions)?;
+                Some(Reply::Act(take(&mut self.actions)))
+            }
+            Some(FromAgent::Policy(proto::PolicyAnswer { probabilities, figures })) => {
+                let probabilities = unpack("probabilities", &probabilities, None)?;
+                Some(Reply::Policy(PolicyAnswer { probabilities, figures }))
+            }
+            Some(FromAgent::Piece(piece)) => self.pieces.add(piece)?.map(Reply::Blob),
+            Some(FromAgent::Failure(reason)) => return Err(FaultKind::Failed(reason)),
+            Some(FromAgent::Hello(_)) => return malformed("a second Hello"),
+            None => return malformed("an AgentMessage of no known kind"),
+        })
+    }
+}
