@@ -11,6 +11,7 @@ mod minibatches;
 mod rollout;
 mod schedule;
 
+use sparring_core::hot::refill;
 use sparring_core::{
     ActionId, Agent, AgentError, Info, Observations, PolicyAnswer, PolicyKind, Rng, Seat, Tick,
     Welcome,
@@ -53,6 +54,19 @@ pub struct NeuralAgent {
     /// One draws the actions, and the other shuffles the minibatches.
     rng: Rng,
     shuffle_rng: Rng,
+    scratch: Scratch,
+}
+
+/// The buffers of an update.
+#[derive(Default)]
+struct Scratch {
+    batches: Minibatches,
+    // By row.
+    bonus: Vec<f64>,
+    values: Vec<f64>,
+    // By slot.
+    advantages: Vec<f64>,
+    targets: Vec<f64>,
 }
 
 pub fn check_game(game: &Info) -> Result<(), AgentError> {
@@ -90,6 +104,7 @@ impl NeuralAgent {
             errors: None,
             rng: Rng::new(welcome.seed),
             shuffle_rng: rng,
+            scratch: Scratch::default(),
         })
     }
 
@@ -102,17 +117,17 @@ impl NeuralAgent {
         if self.steps == 0 {
             self.scale_inputs();
         }
-        self.rollout.transitions.sort_by_key(|t| (t.row, t.opponent, t.rank));
+        let Scratch { batches, bonus, values, advantages, targets } = &mut self.scratch;
         let (rollout, schedule) = (&self.rollout, &*self.rule.schedule);
         let (views, steps) = (&rollout.views, self.steps + rollout.transitions.len() as u64);
         let normalizer = Normalizer::of(&self.rule.rewards);
         let [critic_rate, energy_rate] = schedule::learning_rates(self.steps);
-        let mut batches = Minibatches::new(rollout, &mut self.shuffle_rng);
+        batches.refill(rollout, &mut self.shuffle_rng);
 
         // Fit the critic. Its Q includes the view's own bonus, so that Q's mean is the view's value.
-        let bonus = |row| schedule.entropy_bonus(&rollout.policy[views.slots(row)]);
-        let bonus = Vec::from_iter((0..views.row_count()).map(bonus));
-        let values = self.critic.values(rollout);
+        let policies = (0..views.row_count()).map(|row| &rollout.policy[views.slots(row)]);
+        refill(bonus, policies.map(|policy| schedule.entropy_bonus(policy)));
+        self.critic.values(rollout, values);
         let td_target = |t: &Transition| {
             let future = match t.next {
                 END => 0.0,
@@ -120,34 +135,37 @@ impl NeuralAgent {
             };
             normalizer.apply(t.reward + bonus[t.row] + self.rule.rewards.discount * future)
         };
-        let critic_error = self.critic.fit(&batches, critic_rate, td_target);
+        let critic_error = self.critic.fit(rollout, batches, critic_rate, td_target);
         let critic_error = critic_error.ok_or_else(|| diverged("critic", steps))?;
 
         // Estimate the advantages, in the views that offer a choice.
         batches.rows.retain(|&row| views.slots(row).len() > 1);
-        let mut advantages = self.critic.marginal_q(&batches, td_target);
+        self.critic.marginal_q(rollout, batches, td_target, advantages);
         for &row in &batches.rows {
             let q = &mut advantages[views.slots(row)];
             q.iter_mut().for_each(|q| *q = normalizer.invert(*q) - bonus[row]);
             schedule.value_and_advantages(&rollout.policy[views.slots(row)], q);
         }
-        self.progress.variation += self.previous.variation(&batches, &advantages, normalizer.scale);
+        self.progress.variation +=
+            self.previous.variation(rollout, batches, advantages, normalizer.scale);
 
         // Take the energy step in each of those views, and fit the energy network to the results.
-        let (rates, mut targets) = (self.rates(), rollout.energy.clone());
+        let rates = self.rule.rates(self.progress, schedule::tau(self.steps));
+        targets.clone_from(&rollout.energy);
         for slots in batches.rows.iter().map(|&row| views.slots(row)) {
             let (before, energy) = (&rollout.energy[slots.clone()], &mut targets[slots.clone()]);
             self.rule.step(energy, &advantages[slots], rates, self.progress);
             floor_energies(before, energy);
         }
-        let energy_error = self.energy.fit(&batches, energy_rate, &targets, rates.optimistic);
+        let energy_error =
+            self.energy.fit(rollout, batches, energy_rate, targets, rates.optimistic);
         let energy_error = energy_error.ok_or_else(|| diverged("energy", steps))?;
         self.energy.add_to_average(rates.weight);
 
         self.errors = Some([critic_error, energy_error]);
         self.progress.updates += 1.0;
         self.steps = steps;
-        self.previous.by_slot = advantages;
+        std::mem::swap(&mut self.previous.by_slot, advantages);
         std::mem::swap(&mut self.previous.views, &mut self.rollout.views);
         self.rollout.clear();
         Ok(())
@@ -246,8 +264,8 @@ impl Advantages {
     /// The mean squared change from these advantages to the `new` ones, which counts from 0 in a
     /// view that these lack. It is divided by the number of views, since the more views share the
     /// weights, the less of its step each of them gets.
-    fn variation(&self, batches: &Minibatches, new: &[f64], scale: f64) -> f64 {
-        let (rollout, mut squares, mut steps) = (batches.rollout, 0.0, 0.0);
+    fn variation(&self, rollout: &Rollout, batches: &Minibatches, new: &[f64], scale: f64) -> f64 {
+        let (mut squares, mut steps) = (0.0, 0.0);
         for &row in &batches.rows {
             let old_row = self.views.find(rollout.views.key(row));
             let old = old_row.map_or(&[][..], |old_row| &self.by_slot[self.views.slots(old_row)]);

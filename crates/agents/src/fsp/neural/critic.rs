@@ -7,12 +7,16 @@
 //! so that one sample of `b` says something about every own action against it. In blind play there
 //! is no `c` and no `w`. The view's value is `m + e`, where `e` is fitted to make it the mean of `q`.
 
+use std::iter::repeat_n;
+
 use sparring_core::ActionId;
+use sparring_core::hot::refill;
 
 use super::minibatches::Minibatches;
 use super::rollout::Rollout;
 use crate::network::{Mlp, Trainer};
 use crate::transitions::Transition;
+use crate::views::END;
 
 /// With more joint actions than this, the critic does without the opponent's action.
 const MAX_JOINT_ACTIONS: usize = 1024;
@@ -29,6 +33,9 @@ const COMMON: usize = 1;
 pub struct CriticNetwork {
     pub trainer: Trainer,
     layout: Layout,
+    // Buffers: the rows that transitions led to, and the TD errors of one row's actions.
+    successors: Vec<usize>,
+    errors: Vec<(f64, f64)>,
 }
 
 /// After `e`, the outputs come in blocks. The first block is `m` and then `u` of each own action.
@@ -50,59 +57,66 @@ impl CriticNetwork {
         let layout = Layout { block: 1 + actions, sighted };
         let blocks = if sighted { 1 + opponent_actions } else { 1 };
         let trainer = Trainer::new(network(COMMON + blocks * layout.block), MOMENTUM);
-        CriticNetwork { trainer, layout }
+        CriticNetwork { trainer, layout, successors: Vec::new(), errors: Vec::new() }
     }
 
-    /// By row, the value of each view that a transition led to.
-    pub fn values(&self, rollout: &Rollout) -> Vec<f64> {
-        let mut reached = vec![false; rollout.views.row_count()];
-        rollout.transitions.iter().for_each(|transition| reached[transition.next] = true);
-        let rows = Vec::from_iter(rollout.views.rows().filter(|&row| reached[row]));
-        let mut values = vec![0.0; reached.len()];
-        self.trainer.network.evaluate(&rollout.inputs, &rows, |row, out| values[row] = value(out));
-        values
+    /// Replaces `values` with, by row, the value of each view that a transition led to.
+    pub fn values(&mut self, rollout: &Rollout, values: &mut Vec<f64>) {
+        let successors = &mut self.successors;
+        refill(successors, rollout.transitions.iter().map(|t| t.next).filter(|&row| row != END));
+        successors.sort_unstable();
+        successors.dedup();
+        refill(values, repeat_n(0.0, rollout.views.row_count()));
+        self.trainer
+            .network
+            .evaluate(&rollout.inputs, successors, |row, out| values[row] = value(out));
     }
 
     /// Moves `q` towards each transition's TD `target`, and returns the mean squared error.
     pub fn fit(
         &mut self,
+        rollout: &Rollout,
         batches: &Minibatches,
         rate: f64,
         target: impl Fn(&Transition) -> f64,
     ) -> Option<f64> {
         let layout = self.layout;
-        batches.fit(&mut self.trainer, rate, |row, outputs, gradients| {
-            let loss = |group| layout.loss(batches.rollout, group, &target, outputs, gradients);
+        batches.fit(rollout, &mut self.trainer, rate, |row, outputs, gradients| {
+            let loss = |group| layout.loss(rollout, group, &target, outputs, gradients);
             batches.by_opponent_action(row).map(loss).sum()
         })
     }
 
-    /// By slot, the marginalized Q of the batches' rows, against the opponent's play in the rollout.
+    /// Replaces `q` with, by slot, the marginalized Q of the batches' rows against the opponent's
+    /// play in the rollout.
     ///
     /// The network lags behind an opponent that changes, and that lag would make play cycle. So each
     /// action's mean TD error is added, shrunk towards 0 if the action has few samples.
     pub fn marginal_q(
-        &self,
+        &mut self,
+        rollout: &Rollout,
         batches: &Minibatches,
         target: impl Fn(&Transition) -> f64,
-    ) -> Vec<f64> {
-        let rollout @ Rollout { views, inputs, .. } = batches.rollout;
-        let [mut q, mut errors, mut counts] =
-            [0.0, 0.0, PRIOR_SAMPLES].map(|start| vec![start; views.slot_count()]);
-        self.trainer.network.evaluate(inputs, &batches.rows, |row, outputs| {
+        q: &mut Vec<f64>,
+    ) {
+        let views = &rollout.views;
+        refill(q, repeat_n(0.0, views.slot_count()));
+        self.trainer.network.evaluate(&rollout.inputs, &batches.rows, |row, outputs| {
+            refill(&mut self.errors, views.slots(row).map(|_| (0.0, PRIOR_SAMPLES)));
             for group in batches.by_opponent_action(row) {
                 let predict = |slot| self.layout.q(outputs, views.action(slot), group[0].opponent);
                 let frequency = group.len() as f64 / batches.visits(row);
                 views.slots(row).for_each(|slot| q[slot] += frequency * predict(slot));
                 for transition in group {
-                    let slot = rollout.slot(transition);
-                    errors[slot] += target(transition) - predict(slot);
-                    counts[slot] += 1.0;
+                    let (sum, count) = &mut self.errors[transition.rank];
+                    *sum += target(transition) - predict(rollout.slot(transition));
+                    *count += 1.0;
                 }
             }
-            views.slots(row).for_each(|slot| q[slot] += errors[slot] / counts[slot]);
+            for (q, (sum, count)) in q[views.slots(row)].iter_mut().zip(&self.errors) {
+                *q += sum / count;
+            }
         });
-        q
     }
 }
 

@@ -3,6 +3,7 @@
 use sparring_core::AgentError;
 
 use super::minibatches::Minibatches;
+use super::rollout::Rollout;
 use crate::fsp::equations::highest;
 use crate::network::{Mlp, Trainer};
 use crate::saved::{self, NON_NEGATIVE, check_column};
@@ -17,6 +18,8 @@ pub struct EnergyNetwork {
     /// The weighted mean of the parameters so far, which is the result.
     pub average: Mlp,
     total_weight: f64,
+    /// A buffer for the parameters before a fit.
+    before: Vec<f32>,
 }
 
 impl EnergyNetwork {
@@ -28,6 +31,7 @@ impl EnergyNetwork {
             last_change,
             average,
             total_weight: 0.0,
+            before: Vec::new(),
         }
     }
 
@@ -37,18 +41,21 @@ impl EnergyNetwork {
     /// next fit, and takes back the previous guess.
     pub fn fit(
         &mut self,
+        rollout: &Rollout,
         batches: &Minibatches,
         rate: f64,
         targets: &[f64],
         optimistic: bool,
     ) -> Option<f64> {
-        let before = self.trainer.network.parameters.clone();
-        let error = batches.fit(&mut self.trainer, rate, |row, outputs, gradients| {
-            loss(batches, row, targets, outputs, gradients)
+        self.before.clone_from(&self.trainer.network.parameters);
+        let error = batches.fit(rollout, &mut self.trainer, rate, |row, outputs, gradients| {
+            loss(rollout, row, batches.visits(row), targets, outputs, gradients)
         });
         if optimistic {
             let parameters = self.trainer.network.parameters.iter_mut();
-            for ((now, before), last_change) in parameters.zip(before).zip(&mut self.last_change) {
+            for ((now, before), last_change) in
+                parameters.zip(&self.before).zip(&mut self.last_change)
+            {
                 let change = *now - before;
                 *now += change - std::mem::replace(last_change, change);
             }
@@ -97,17 +104,18 @@ pub fn floor_energies(before: &[f64], after: &mut [f64]) {
 /// writes the gradients of half that error. A shift of all the energies changes no policy, so it
 /// counts as no error.
 fn loss(
-    batches: &Minibatches,
+    rollout: &Rollout,
     row: usize,
+    visits: f64,
     targets: &[f64],
     outputs: &[f32],
     gradients: &mut [f32],
 ) -> f64 {
-    let (views, played) = (&batches.rollout.views, &batches.rollout.played);
+    let (views, played) = (&rollout.views, &rollout.played);
     let residual = |slot| f64::from(outputs[views.action(slot).index()]) - targets[slot];
     let shift: f64 = views.slots(row).map(|slot| played[slot] * residual(slot)).sum();
     let squares = views.slots(row).map(|slot| {
-        let (weight, error) = (batches.visits(row) * played[slot], residual(slot) - shift);
+        let (weight, error) = (visits * played[slot], residual(slot) - shift);
         gradients[views.action(slot).index()] = (weight * error) as f32;
         weight * error * error
     });
