@@ -22,7 +22,9 @@ use sparring_core::{
 use sparring_game::Policy;
 
 use crate::policy_query::PolicyQuery;
-use crate::{MatchResult, MatchState, Pairing, PlayedSteps, Record, StopReason, ViewIndex};
+use crate::{
+    MatchResult, MatchState, Pairing, PlayedSteps, Record, SeenViews, StopReason, ViewIndex,
+};
 use outbox::Queued;
 use stages::Stage;
 
@@ -106,7 +108,7 @@ enum DueFromAgent {
 enum DueFromSimulator {
     FirstBatch,
     NextBatch,
-    Names,
+    Names(Seat),
     Saved,
     Restored,
 }
@@ -115,6 +117,9 @@ impl Match {
     /// A match at time zero, from its beginning or from a checkpoint of the same pairing.
     pub fn new(pairing: Pairing, from: Option<MatchState>) -> Match {
         let mut from = from.unwrap_or_default();
+        if from.seen.is_empty() {
+            from.seen = SeenViews::empty(pairing.game.hidden_information);
+        }
         let seen = || ViewIndex::Seen(std::mem::take(&mut from.seen).into());
         let mut this = Match {
             views: pairing.table.clone().map_or_else(seen, ViewIndex::Table),

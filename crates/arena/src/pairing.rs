@@ -37,8 +37,11 @@ impl Pairing {
         game: &Info,
         table: Option<Arc<Table>>,
         profiles: [Profile; 2],
-        settings: MatchSettings,
+        mut settings: MatchSettings,
     ) -> Result<Pairing, SpecError> {
+        // The other's actions would show a seat what is hidden, and a random start has no past.
+        settings.blind |= game.hidden_information;
+        settings.exploring &= !game.hidden_information;
         Pairing::check_access(profiles.each_ref().map(|p| p.opponent_access), table.is_some())?;
         for seat in Seat::BOTH {
             let (own, other) = (&profiles[seat], &profiles[seat.other()]);

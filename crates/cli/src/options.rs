@@ -83,7 +83,7 @@ pub struct MatchOptions {
     /// Run the built-in agents inside the server
     #[arg(long, help_heading = "Tuning")]
     in_process: bool,
-    /// StopReason when a game that can't be enumerated has shown this many states [default: 1M]
+    /// Stop when a game that can't be enumerated has shown this many states [default: 1M]
     #[arg(long, value_name = "N", value_parser = parse_count, help_heading = "Tuning")]
     max_states: Option<u64>,
     /// Steps for a lower bound on such a game's NashConv; 0 for none [default: half of --steps]

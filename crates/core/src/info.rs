@@ -11,6 +11,10 @@ pub struct Info {
     pub actions: [Vec<String>; 2],
     /// The length of a view's feature vector; 0 if the game has none.
     pub features: usize,
+    /// Some view stands for more than one state. A seat is then never told the other's actions,
+    /// and every episode is played from the game's own start. For a game with a model, it is worked
+    /// out from the model's views.
+    pub hidden_information: bool,
 }
 
 impl Info {
@@ -20,6 +24,6 @@ impl Info {
         actions: [Vec<String>; 2],
         features: usize,
     ) -> Info {
-        Info { name: name.into(), discount, actions, features }
+        Info { name: name.into(), discount, actions, features, hidden_information: false }
     }
 }

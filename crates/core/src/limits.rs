@@ -20,11 +20,12 @@ pub const MAX_WORKERS: usize = LIVE_LANES;
 /// What is left for columns, beside the tags and lengths around them.
 const ROOM: usize = MESSAGE_LIMIT - 1024;
 
-/// The bytes of one row in a message. A worker's row holds the masks of both seats.
+/// The bytes of one row in a message. A worker's row holds what both seats see.
 fn row_bytes(game: &Info, with_features: bool) -> usize {
     let features = if with_features { game.features } else { 0 };
     let masks: usize = game.actions.iter().map(|names| names.len().div_ceil(8)).sum();
-    size_of::<u64>() + masks + features * size_of::<f32>()
+    let views = 1 + usize::from(game.hidden_information);
+    masks + views * (size_of::<u64>() + features * size_of::<f32>())
 }
 
 fn most_actions(game: &Info) -> usize {

@@ -1,9 +1,11 @@
 //! The games that come with the product.
 
 mod big_match;
+mod liars_dice;
 mod one_shot;
 mod oshi_zumo;
 mod pig;
+mod poker;
 mod random;
 mod soccer;
 mod tic_tac_toe;
@@ -17,7 +19,10 @@ use crate::AnyModel;
 type Built = Result<Arc<dyn AnyModel>, SpecError>;
 type Build = fn(&mut Parameters) -> Built;
 
-const GAMES: [(&str, &str, Build); 10] = [
+/// The most actions that a seat of a built-in game has.
+const MOST_ACTIONS: usize = 4096;
+
+const GAMES: [(&str, &str, Build); 13] = [
     ("markov-soccer", "OpenSpiel's grid soccer, which begins with a loose ball", soccer::markov),
     ("littman-soccer", "Littman's grid soccer, in which a player has the ball", soccer::littman),
     ("oshi-zumo", "bid coins in secret to push a wrestler off the field", oshi_zumo::build),
@@ -28,6 +33,9 @@ const GAMES: [(&str, &str, Build); 10] = [
     ("rps", "rock, paper, scissors", one_shot::rps),
     ("biased-rps", "rock, paper, scissors for stakes of 25, 50 and 5", one_shot::biased_rps),
     ("blotto", "split coins among fields, and win most of the fields", one_shot::blotto),
+    ("kuhn-poker", "poker with three cards and one bet; each card is hidden", poker::kuhn),
+    ("leduc-poker", "poker with a hidden card each, a public card and two rounds", poker::leduc),
+    ("liars-dice", "bid on two hidden dice, or call the last bid a lie", liars_dice::build),
 ];
 
 /// What there is to say about a built-in game.

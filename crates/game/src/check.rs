@@ -1,12 +1,15 @@
 //! One check for every game: that its [`Model`] keeps the trait's promises.
 
+mod simulator;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use sparring_core::simulator::{Batch, Exploring, Outcome, Setup};
-use sparring_core::{ActionId, Observations, Rng, Seat, Simulator};
+use sparring_core::{ActionId, Seat, ViewKey};
 
+use crate::model::{has_views, view_name};
 use crate::{AnyModel, Game, Model, Table, TableSimulator};
+use simulator::check_simulator;
 
 /// What [`check_game`] found wrong.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,9 +24,10 @@ macro_rules! ensure {
         }
     };
 }
+use ensure;
 
 /// Checks every state of a game that fits in a [`Table`]: that actions are in order, distributions
-/// sum to 1, names and features tell states apart, [`Model::size`] is an upper bound, and both
+/// sum to 1, names, keys and features tell views apart, [`Model::size`] is an upper bound, and both
 /// simulators follow the model.
 ///
 /// ```
@@ -66,7 +70,8 @@ pub(crate) fn rules(model: &impl Model) -> Result<(), Flaw> {
 
     let mut queue = model.listed_states();
     queue.extend(start.into_iter().map(|(state, _)| state));
-    let (mut seen, mut names, mut vectors) = (HashSet::new(), HashSet::new(), HashMap::new());
+    let (mut seen, mut names) = (HashSet::new(), HashSet::new());
+    let (with_views, mut views) = (has_views(model), <[SeatViews; 2]>::default());
     let mut transitions = 0;
     while let Some(state) = queue.pop() {
         if !seen.insert(state.clone()) {
@@ -74,13 +79,10 @@ pub(crate) fn rules(model: &impl Model) -> Result<(), Flaw> {
         }
         let name = model.state_name(&state);
         ensure!(name != "end" && names.insert(name.clone()), "the name `{name}` is taken");
-        if info.features > 0 {
-            let mut features = vec![0.0; info.features];
-            model.features(&state, Seat::One, &mut features);
-            ensure!(features.iter().all(|x| x.is_finite()), "`{name}`: a feature is not finite");
-            let sparse = features.iter().map(|x| x.to_bits()).enumerate().filter(|&(_, x)| x != 0);
-            let twin = vectors.insert(Vec::from_iter(sparse), name.clone());
-            ensure!(twin.is_none(), "`{name}` has the features of `{}`", twin.unwrap_or_default());
+        for seat in Seat::BOTH {
+            let has_view = model.view(&state, seat).is_some();
+            ensure!(has_view == with_views, "`{name}`: give views in every state or in none");
+            views[seat].check(model, &state, seat, info.features)?;
         }
         transitions += check_steps(model, &state, &info.actions, &mut queue)
             .map_err(|cause| Flaw(format!("`{name}`: {cause}")))?;
@@ -91,6 +93,47 @@ pub(crate) fn rules(model: &impl Model) -> Result<(), Flaw> {
         );
     }
     Ok(())
+}
+
+/// One seat's views so far. Names, keys and features must each tell the same views apart.
+#[derive(Default)]
+struct SeatViews {
+    by_name: HashMap<String, (ViewKey, Sparse)>,
+    by_key: HashMap<ViewKey, String>,
+    by_features: HashMap<Sparse, String>,
+}
+
+/// The positions and the bits of the features that are not 0.
+type Sparse = Vec<(usize, u32)>;
+
+impl SeatViews {
+    fn check<M: Model>(
+        &mut self,
+        model: &M,
+        state: &M::State,
+        seat: Seat,
+        feature_len: usize,
+    ) -> Result<(), Flaw> {
+        let (name, key) = (view_name(model, state, seat), model.view_key(state, seat));
+        let mut features = vec![0.0; feature_len];
+        if feature_len > 0 {
+            model.features(state, seat, &mut features);
+        }
+        ensure!(features.iter().all(|x| x.is_finite()), "`{name}`: a feature is not finite");
+        let bits = features.iter().map(|x| x.to_bits()).enumerate();
+        let sparse: Sparse = bits.filter(|&(_, x)| x != 0).collect();
+
+        let earlier = self.by_name.entry(name.clone()).or_insert_with(|| (key, sparse.clone()));
+        ensure!(
+            earlier.0 == key && earlier.1 == sparse,
+            "the key or the features of {seat}'s view `{name}` show more than its name does"
+        );
+        let twin = self.by_key.entry(key).or_insert_with(|| name.clone());
+        ensure!(*twin == name, "`{name}` has the key of `{twin}`");
+        let twin = self.by_features.entry(sparse).or_insert_with(|| name.clone());
+        ensure!(feature_len == 0 || *twin == name, "`{name}` has the features of `{twin}`");
+        Ok(())
+    }
 }
 
 /// Adds the state's successors to the `queue`, and returns the number of its transitions.
@@ -125,88 +168,4 @@ fn check_steps<M: Model>(
         queue.extend(possible.flatten().cloned());
     }
     Ok(transitions)
-}
-
-/// Plays at random, and compares each step with the table.
-fn check_simulator(table: &Table, simulator: &mut dyn Simulator) -> Result<(), Flaw> {
-    let numbers: HashMap<_, _> = (0..table.states()).map(|s| (table.state_name(s), s)).collect();
-    let setup = Setup { lanes: 32, seed: 1, exploring: Exploring::STANDARD, features: [true; 2] };
-    let (mut rng, mut deviation) = (Rng::new(2), Deviation::default());
-    let (mut batch, mut again) = (Batch::default(), Batch::default());
-    simulator.start(&setup, &mut batch).map_err(flaw)?;
-    let [mut states, _] = identify(table, &numbers, simulator, &batch)?;
-    for _ in 0..50 {
-        let actions = Seat::BOTH.map(|seat| {
-            let legal = states.iter().map(|&state| table.legal(state, seat));
-            legal.map(|legal| legal[rng.below(legal.len())]).collect::<Vec<_>>()
-        });
-        let joint = actions.each_ref().map(Vec::as_slice);
-        let saved = simulator.save().map_err(flaw)?;
-        simulator.step(joint, &mut batch).map_err(flaw)?;
-        simulator.restore(&saved).map_err(flaw)?;
-        simulator.step(joint, &mut again).map_err(flaw)?;
-        ensure!(again == batch, "a restored simulator plays otherwise");
-
-        let [now, cut] = identify(table, &numbers, simulator, &batch)?;
-        let mut cut = cut.into_iter();
-        for (lane, &state) in states.iter().enumerate() {
-            let next = match batch.outcomes[lane] {
-                Outcome::Continued => Some(now[lane]),
-                Outcome::Truncated => cut.next(),
-                Outcome::Ended => Some(table.end()),
-            };
-            let cell = table.cell(state, joint.map(|actions| actions[lane])).expect("it is legal");
-            let (successors, chances) = table.successors(cell);
-            let drawn = successors.iter().position(|&successor| Some(successor as usize) == next);
-            let possible = drawn.is_some() && batch.rewards[lane] == table.rewards()[cell];
-            ensure!(possible, "`{}`: a simulator took an impossible step", table.state_name(state));
-            deviation.add(drawn == Some(0), chances[0]);
-        }
-        states = now;
-    }
-    ensure!(deviation.is_plausible(), "a simulator does not follow the probabilities");
-    Ok(())
-}
-
-/// The table's numbers for the batch's current states and for its truncated ones.
-fn identify(
-    table: &Table,
-    numbers: &HashMap<String, usize>,
-    simulator: &mut dyn Simulator,
-    batch: &Batch,
-) -> Result<[Vec<usize>; 2], Flaw> {
-    let [now, cut] = [&batch.now, &batch.cut].map(|seen| {
-        let names = simulator.names(Seat::One, &seen[0].keys).map_err(flaw)?;
-        let number = |name| numbers.get(name).copied().ok_or(flaw("a simulator left the game"));
-        let states = names.iter().map(number).collect::<Result<Vec<_>, _>>()?;
-        for seat in Seat::BOTH {
-            let mut expected = Observations::default();
-            let views = states.iter().map(|&state| table.view_of(state, seat));
-            table.observe(views, seat, true, &mut expected);
-            let same =
-                expected.legal == seen[seat].legal && expected.features == seen[seat].features;
-            ensure!(same, "a simulator shows {seat} the wrong actions or features");
-        }
-        Ok(states)
-    });
-    Ok([now?, cut?])
-}
-
-/// How far the count of some events is from what their probabilities predict.
-#[derive(Default)]
-struct Deviation {
-    excess: f64,
-    variance: f64,
-}
-
-impl Deviation {
-    fn add(&mut self, happened: bool, probability: f64) {
-        self.excess += f64::from(happened) - probability;
-        self.variance += probability * (1.0 - probability);
-    }
-
-    /// Within six standard deviations, and a few events more for when they are rare.
-    fn is_plausible(&self) -> bool {
-        self.excess.abs() <= 6.0 * self.variance.sqrt() + 6.0
-    }
 }

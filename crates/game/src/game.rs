@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sparring_core::spec::SpecError;
 use sparring_core::{Info, Simulator};
 
-use crate::{AnyModel, EndlessPlay, Table, TableSimulator, TooLarge, builtin};
+use crate::{AnyModel, EndlessPlay, Table, TableError, TableSimulator, TooLarge, builtin};
 
 /// A [`Model`](crate::Model) with its discount settled, and its [`Table`] if it fits in one. Clones
 /// share both.
@@ -22,6 +22,8 @@ pub enum GameError {
     Spec(#[from] SpecError),
     #[error("a discount is a number from 0 to 1, not {0}")]
     Discount(f64),
+    #[error(transparent)]
+    Table(#[from] TableError),
     #[error(transparent)]
     EndlessPlay(#[from] EndlessPlay),
     #[error(
@@ -53,7 +55,12 @@ impl Game {
             return Err(GameError::Discount(discount));
         }
         let info = Info { name: name.map_or(own.name, str::to_owned), discount, ..own };
-        let table = model.clone().enumerate(info.clone()).map(Arc::new);
+        let table = match model.clone().enumerate(info.clone()) {
+            Ok(table) => Ok(Arc::new(table)),
+            Err(TableError::TooLarge(too_large)) => Err(too_large),
+            Err(flaw) => return Err(flaw.into()),
+        };
+        let info = table.as_ref().map_or(info, |table| table.info().clone());
         match &table {
             Ok(table) if discount == 1.0 => table.check_endless_play()?,
             Err(_) if discount == 1.0 && own_discount < 1.0 => return Err(GameError::Unchecked),

@@ -26,4 +26,4 @@ pub use policy::Policy;
 pub use simulators::{ModelSimulator, TableSimulator};
 /// What it takes to write a [`Model`].
 pub use sparring_core::{ActionId, Info, Seat, Simulator, ViewKey};
-pub use table::{Table, TooLarge};
+pub use table::{Table, TableError, TooLarge};

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sparring_core::{ActionId, Info, Seat, Simulator, ViewKey};
 
-use crate::{Flaw, ModelSimulator, Table, TooLarge, check};
+use crate::{Flaw, ModelSimulator, Table, TableError, check};
 
 /// An upper bound on the size of a game, known without enumerating it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,15 +51,19 @@ pub trait Model: Send + Sync + 'static {
     /// The state's name in game files. It is unique, and never `end`.
     fn state_name(&self, state: &Self::State) -> String;
 
-    /// The name of the seat's view, by which policy files go. By default it is the state's.
-    fn view_name(&self, state: &Self::State, _seat: Seat) -> String {
-        self.state_name(state)
+    /// What the seat knows in this state, as a name. States with the same view must have the same
+    /// legal actions and features for that seat. For exact figures, the view must also recall all
+    /// that the seat has seen and chosen in the episode.
+    ///
+    /// Give it in every state or in none. By default there is none, and both seats see the state.
+    fn view(&self, _state: &Self::State, _seat: Seat) -> Option<String> {
+        None
     }
 
-    /// The key of the seat's view, in a game that is too large for a [`Table`]. By default it is a
-    /// hash of the view's name; packing the view into 64 bits is much faster.
+    /// The key of the seat's view. By default it is a hash of the view's name. Packing the view into
+    /// 64 bits is much faster, in a game with views or one that is too large for a [`Table`].
     fn view_key(&self, state: &Self::State, seat: Seat) -> ViewKey {
-        ViewKey::of_name(&self.view_name(state, seat))
+        ViewKey::of_name(&view_name(self, state, seat))
     }
 
     /// Writes the features of the seat's view into `out`, which holds [`Info::features`] zeros.
@@ -82,6 +86,15 @@ pub trait Model: Send + Sync + 'static {
     }
 }
 
+/// The name by which policy files know the seat's view.
+pub(crate) fn view_name<M: Model + ?Sized>(model: &M, state: &M::State, seat: Seat) -> String {
+    model.view(state, seat).unwrap_or_else(|| model.state_name(state))
+}
+
+pub(crate) fn has_views(model: &impl Model) -> bool {
+    model.start().iter().any(|(state, _)| model.view(state, Seat::One).is_some())
+}
+
 /// A [`Model`] with any type of state. Every model is one.
 pub trait AnyModel: Send + Sync {
     /// Its [`Model::info`] and [`Model::size`].
@@ -89,7 +102,7 @@ pub trait AnyModel: Send + Sync {
 
     /// Lists the model's own states and all that play can reach, breadth first. The table has
     /// this `info`, which may differ from the model's in its name and discount.
-    fn enumerate(self: Arc<Self>, info: Info) -> Result<Table, TooLarge>;
+    fn enumerate(self: Arc<Self>, info: Info) -> Result<Table, TableError>;
 
     /// A simulator that asks the model at every step.
     fn simulator(self: Arc<Self>) -> Box<dyn Simulator>;
@@ -100,10 +113,10 @@ pub trait AnyModel: Send + Sync {
 
 impl<M: Model> AnyModel for M {
     fn describe(&self) -> (Info, Size) {
-        (self.info(), self.size())
+        (Info { hidden_information: has_views(self), ..self.info() }, self.size())
     }
 
-    fn enumerate(self: Arc<Self>, info: Info) -> Result<Table, TooLarge> {
+    fn enumerate(self: Arc<Self>, info: Info) -> Result<Table, TableError> {
         Table::enumerate(self, info)
     }
 

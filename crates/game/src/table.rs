@@ -25,6 +25,8 @@ pub struct Table {
     slot_actions: [Vec<ActionId>; 2],
     /// The key and the legal actions of every view.
     views: [Observations; 2],
+    /// `None` if every state is a view of its own, with the same number.
+    sharing: Option<[ViewSharing; 2]>,
     rewards: Vec<f64>,
     /// One per cell, and one more where the last cell stops.
     first_successor: Vec<u32>,
@@ -32,10 +34,21 @@ pub struct Table {
     probabilities: Vec<f64>,
 }
 
+/// Which states share one seat's views.
+#[derive(Default)]
+struct ViewSharing {
+    /// By state.
+    view_of: Vec<u32>,
+    /// By view, the first state that has it.
+    state_in: Vec<u32>,
+}
+
 /// Where a state's slots and cells begin.
 #[derive(Clone, Copy, Default)]
 struct Offsets {
     slot: [u32; 2],
+    /// The number of each seat's legal actions.
+    actions: [u16; 2],
     cell: u32,
 }
 
@@ -46,6 +59,18 @@ struct Offsets {
     .0.states, .0.transitions, Table::LIMIT.states, Table::LIMIT.transitions
 )]
 pub struct TooLarge(pub Size);
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum TableError {
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
+    #[error(
+        "{seat} has the view {view:?} in the states {:?} and {:?}, with other legal actions in \
+         each; a view must tell a seat what it may play",
+        states[0], states[1]
+    )]
+    InconsistentView { seat: Seat, view: String, states: [String; 2] },
+}
 
 impl Table {
     pub const LIMIT: Size = Size { states: 5e6, transitions: 1e8 };
@@ -96,7 +121,8 @@ impl Table {
     /// The slots of the seat's view of a state.
     #[inline]
     pub fn slots(&self, state: usize, seat: Seat) -> Range<usize> {
-        self.offsets[state].slot[seat] as usize..self.offsets[state + 1].slot[seat] as usize
+        let Offsets { slot, actions, .. } = &self.offsets[state];
+        slot[seat] as usize..slot[seat] as usize + usize::from(actions[seat])
     }
 
     /// The seat's legal actions in the state, in ascending order.
@@ -164,14 +190,25 @@ impl Table {
 
     /// The number of the seat's view of a state.
     #[inline]
-    pub fn view_of(&self, state: usize, _seat: Seat) -> usize {
-        state
+    pub fn view_of(&self, state: usize, seat: Seat) -> usize {
+        self.sharing.as_ref().map_or(state, |sharing| sharing[seat].view_of[state] as usize)
     }
 
     /// The first state in which the seat has this view.
     #[inline]
-    pub fn state_in(&self, view: usize, _seat: Seat) -> usize {
-        view
+    pub fn state_in(&self, view: usize, seat: Seat) -> usize {
+        self.sharing.as_ref().map_or(view, |sharing| sharing[seat].state_in[view] as usize)
+    }
+
+    /// The slots of one of the seat's views.
+    #[inline]
+    pub fn view_slots(&self, view: usize, seat: Seat) -> Range<usize> {
+        self.slots(self.state_in(view, seat), seat)
+    }
+
+    /// Whether the game names its views apart from its states.
+    pub fn has_views(&self) -> bool {
+        self.states.has_views()
     }
 
     pub fn view_name(&self, view: usize, seat: Seat) -> String {

@@ -75,7 +75,7 @@ impl Plan {
         let table = self.table().map(Arc::as_ref);
         for seat in Seat::BOTH {
             if let Some(agent) = &self.builtin[seat] {
-                agent.check(game, table, seat, self.config.blind)?;
+                agent.check(game, table, seat, self.config.blind || game.hidden_information)?;
             }
         }
         if let [Some(one), Some(two)] = &self.builtin {

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use sparring_agents::AgentSpec;
 use sparring_arena::{MatchSettings, Pairing};
-use sparring_core::{Info, OpponentAccess, Player, Profile, Seat};
+use sparring_core::{Fault, Info, OpponentAccess, Peer, Player, Profile, Seat};
 use sparring_formats::GameSpec;
 use sparring_game::Table;
 use sparring_wire::{CloseReason, Server, Tls};
@@ -175,7 +175,10 @@ impl Session {
         hurry: bool,
     ) -> Option<[Option<ExitStatus>; 2]> {
         let reason = failure.map(|failure| CloseReason::Aborted(failure.to_string()));
-        let agents = self.seats.map(|connection| connection.leave(reason.clone()));
+        let [one, two] = self.seats;
+        let hidden = self.simulator.game().is_some_and(|game| game.hidden_information);
+        let told = |seat| failure.map(|failure| told_to(seat, failure, hidden));
+        let agents = [one.leave(told(Seat::One)), two.leave(told(Seat::Two))];
         let retired =
             self.retired.into_iter().filter_map(|connection| connection.leave(reason.clone()));
         let retired = Vec::from_iter(retired);
@@ -200,6 +203,16 @@ impl Session {
             () = control.next_interrupt() => None,
         }
     }
+}
+
+/// Why the match ended, as far as a seat may know. Another peer's fault can quote a hidden view.
+fn told_to(seat: Seat, failure: &Error, hidden_information: bool) -> CloseReason {
+    CloseReason::Aborted(match failure {
+        Error::Fault(Fault { peer, .. }) if hidden_information && *peer != Peer::Agent(seat) => {
+            format!("{peer} failed")
+        }
+        _ => failure.to_string(),
+    })
 }
 
 /// The address for remote peers, and the one for children, which need no certificate.

@@ -98,7 +98,9 @@ impl Match {
                 self.batch = batch;
                 self.complete_round();
             }
-            (Some(Due::Names), Got::Names(new), ViewIndex::Seen(seen)) => seen.add_names(new)?,
+            (Some(Due::Names(seat)), Got::Names(new), ViewIndex::Seen(seen)) => {
+                seen.add_names(seat, new)?
+            }
             (Some(Due::Saved), Got::Saved(lanes), _) => {
                 self.saved_lanes = (!lanes.is_empty()).then_some(lanes);
             }

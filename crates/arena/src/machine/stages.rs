@@ -16,6 +16,7 @@ pub(super) enum Stage {
     Restore(Box<MatchState>),
     /// List and name the views that the batch shows for the first time.
     ListViews,
+    ListViewsOf(Seat),
     /// The boundary between two ticks: decide which stages the next one has.
     Plan,
     Save,
@@ -67,7 +68,8 @@ impl Match {
                 let request = SimulatorRequest::Restore(from.simulator.unwrap_or_default());
                 self.ask_simulator(DueFromSimulator::Restored, request);
             }
-            Stage::ListViews => self.list_views()?,
+            Stage::ListViews => self.plan_listing(),
+            Stage::ListViewsOf(seat) => self.list_views(seat)?,
             Stage::Plan => self.plan(),
             Stage::Save => {
                 self.ask_simulator(DueFromSimulator::Saved, SimulatorRequest::Save);
@@ -135,17 +137,19 @@ impl Match {
         Seat::BOTH.into_iter().filter(move |&seat| waits(seat) == (turn == Turn::Second))
     }
 
-    fn list_views(&mut self) -> Result<(), Fault> {
-        if let ViewIndex::Seen(seen) = &mut self.views
+    fn plan_listing(&mut self) {
+        if let ViewIndex::Seen(seen) = &self.views
             && self.pairing.lists_views()
         {
-            let new = seen.add(&self.batch).map_err(|kind| kind.by(Peer::Simulator))?;
-            if !new.is_empty() {
-                self.ask_simulator(
-                    DueFromSimulator::Names,
-                    SimulatorRequest::Names(Seat::One, new),
-                );
-            }
+            seen.seats_with_lists().for_each(|s| self.stages.push_front(Stage::ListViewsOf(s)));
+        }
+    }
+
+    fn list_views(&mut self, seat: Seat) -> Result<(), Fault> {
+        let ViewIndex::Seen(seen) = &mut self.views else { return Ok(()) };
+        let new = seen.add(seat, &self.batch).map_err(|kind| kind.by(Peer::Simulator))?;
+        if !new.is_empty() {
+            self.ask_simulator(DueFromSimulator::Names(seat), SimulatorRequest::Names(seat, new));
         }
         Ok(())
     }

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use sparring_core::ActionId;
 use sparring_core::spec::{Parameters, SpecError};
 
-use super::{Built, both};
+use super::{Built, MOST_ACTIONS, both};
 use crate::{Matrix, repeated};
 
 pub fn rps(parameters: &mut Parameters) -> Built {
@@ -24,13 +23,13 @@ fn throws(name: &str, payoffs: [[f64; 3]; 3], parameters: &mut Parameters) -> Bu
 
 /// More coins take a field, and more fields win 1.
 pub fn blotto(parameters: &mut Parameters) -> Built {
-    let coins = parameters.number("coins", 10, 1..=ActionId::LIMIT - 1)?;
+    let coins = parameters.number("coins", 10, 1..=MOST_ACTIONS - 1)?;
     let fields = parameters.number("fields", 3, 2..=16)?;
     let splits = splits(coins, fields).ok_or_else(|| {
         SpecError(format!(
             "blotto: {coins} coins can be split among {fields} fields in more than {} ways, \
-             which is the limit on a seat's actions",
-            ActionId::LIMIT
+             which is the limit",
+            MOST_ACTIONS
         ))
     })?;
     let name = |split: &Vec<usize>| Vec::from_iter(split.iter().map(usize::to_string)).join("-");
@@ -52,7 +51,7 @@ fn splits(coins: usize, fields: usize) -> Option<Vec<Vec<usize>>> {
         all.extend(
             splits(coins - first, fields - 1)?.iter().map(|rest| [&[first], &rest[..]].concat()),
         );
-        if all.len() > ActionId::LIMIT {
+        if all.len() > MOST_ACTIONS {
             return None;
         }
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use sparring_core::spec::Parameters;
 use sparring_core::{ActionId, Info, Seat, ViewKey};
 
-use super::{Built, both};
+use super::{Built, MOST_ACTIONS, both};
 use crate::features::Features;
 use crate::{Model, Size, Successors};
 
@@ -21,7 +21,7 @@ struct OshiZumo {
 }
 
 pub fn build(parameters: &mut Parameters) -> Built {
-    let coins = parameters.number("coins", 10, 1..=ActionId::LIMIT as i16 - 1)?;
+    let coins = parameters.number("coins", 10, 1..=MOST_ACTIONS as i16 - 1)?;
     let size = parameters.number("size", 2, 0..=1000)?;
     let min_bid = parameters.number("min-bid", 1, 0..=coins)?;
     Ok(Arc::new(OshiZumo { coins, size, min_bid }))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sparring_core::spec::Parameters;
 use sparring_core::{ActionId, Info, Rng, Seat, ViewKey};
 
-use super::{Built, both};
+use super::{Built, MOST_ACTIONS, both};
 use crate::features::Features;
 use crate::{Model, Size, Successors};
 
@@ -25,7 +25,7 @@ pub fn build(parameters: &mut Parameters) -> Built {
     let states = parameters.number("states", 100, 1..=1_000_000_000_000)?;
     Ok(Arc::new(Random {
         states,
-        actions: parameters.number("actions", 5, 1..=ActionId::LIMIT as u16)?,
+        actions: parameters.number("actions", 5, 1..=MOST_ACTIONS as u16)?,
         successors: parameters.number("successors", 3, 1..=100)?.min(states) as usize,
         seed: parameters.number("seed", 1, 0..=u64::MAX)?,
         coupling: parameters.number("coupling", 1.0, 0.0..=1.0)?,

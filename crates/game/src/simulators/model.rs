@@ -7,6 +7,7 @@ use sparring_core::simulator::{Batch, Outcome, Setup, SimulatorError};
 use sparring_core::{ActionId, Info, Rng, Seat, Simulator, ViewKey};
 
 use super::{restore_lanes, save_lanes};
+use crate::model::view_name;
 use crate::{Model, Successors};
 
 /// An exploring start follows fewer than this many steps of random play.
@@ -143,7 +144,7 @@ impl<M: Model> Simulator for ModelSimulator<M> {
         let shown = self.lanes.iter().chain(&self.cut);
         let states: FxHashMap<_, _> = shown.map(|s| (self.model.view_key(s, seat), s)).collect();
         let name = |key: &ViewKey| match states.get(key) {
-            Some(state) => Ok(self.model.view_name(state, seat)),
+            Some(state) => Ok(view_name(&*self.model, state, seat)),
             None => Err(SimulatorError(format!("the key {} is not in the latest batch", key.0))),
         };
         keys.iter().map(name).collect()

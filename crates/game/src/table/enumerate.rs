@@ -6,14 +6,16 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use sparring_core::{Info, Observations, Seat, ViewKey};
 
-use super::{Offsets, Table, TooLarge};
+use super::{Offsets, Table, TableError};
 use crate::Model;
+use crate::model::{has_views, view_name};
 
 /// How the end of an episode is stored until the number of states is known.
 const END: u32 = u32::MAX;
 
 /// A model's states by number, for what a table asks the model only on demand.
 pub(super) trait StateList: Send + Sync {
+    fn has_views(&self) -> bool;
     fn name(&self, state: usize) -> String;
     fn view_name(&self, state: usize, seat: Seat) -> String;
     fn features(&self, state: usize, seat: Seat, out: &mut [f32]);
@@ -26,12 +28,16 @@ struct Numbered<M: Model> {
 }
 
 impl<M: Model> StateList for Numbered<M> {
+    fn has_views(&self) -> bool {
+        has_views(&*self.model)
+    }
+
     fn name(&self, state: usize) -> String {
         self.model.state_name(&self.states[state])
     }
 
     fn view_name(&self, state: usize, seat: Seat) -> String {
-        self.model.view_name(&self.states[state], seat)
+        view_name(&*self.model, &self.states[state], seat)
     }
 
     fn features(&self, state: usize, seat: Seat, out: &mut [f32]) {
@@ -44,12 +50,13 @@ impl<M: Model> StateList for Numbered<M> {
 }
 
 impl Table {
-    pub(crate) fn enumerate<M: Model>(model: Arc<M>, info: Info) -> Result<Table, TooLarge> {
+    pub(crate) fn enumerate<M: Model>(model: Arc<M>, info: Info) -> Result<Table, TableError> {
         Table::check_size(model.size())?;
         let mut found: IndexSet<_, FxBuildHasher> = model.listed_states().into_iter().collect();
         let mut table = Table {
             start: model.start().into_iter().map(|(s, p)| (found.insert_full(s).0, p)).collect(),
             views: info.actions.each_ref().map(|names| Observations::new(names.len(), 0)),
+            sharing: has_views(&*model).then(Default::default),
             states: Box::new(Numbered { model: model.clone(), states: Vec::new() }),
             info,
             offsets: vec![Offsets::default()],
@@ -59,32 +66,65 @@ impl Table {
             successors: Vec::new(),
             probabilities: Vec::new(),
         };
+        let mut view_keys: [IndexSet<ViewKey, FxBuildHasher>; 2] = Default::default();
         while let Some(state) = found.get_index(table.states()).cloned() {
-            table.add_state(&*model, &state, |next| {
+            for seat in Seat::BOTH {
+                let view = match table.sharing {
+                    Some(_) => view_keys[seat].insert_full(model.view_key(&state, seat)).0,
+                    None => table.states(),
+                };
+                if !table.add_view(&*model, &state, seat, view) {
+                    let states = [&found[table.state_in(view, seat)], &state];
+                    let (view, states) =
+                        (view_name(&*model, &state, seat), states.map(|s| model.state_name(s)));
+                    return Err(TableError::InconsistentView { seat, view, states });
+                }
+            }
+            table.add_cells(&*model, &state, |next| {
                 model.listed_position(&next).unwrap_or_else(|| found.insert_full(next).0) as u32
             });
         }
         let end = table.end() as u32;
         table.successors.iter_mut().for_each(|next| *next = end.min(*next));
+        table.info.hidden_information = table.views.iter().any(|views| views.len() < found.len());
+        table.sharing.take_if(|_| !table.info.hidden_information);
         table.states = Box::new(Numbered { model, states: found.into_iter().collect() });
         Ok(table)
     }
 
-    fn add_state<M: Model>(
+    /// Gives the next state its view, which may be new. Returns whether the state's legal actions
+    /// are those of the view.
+    fn add_view<M: Model>(&mut self, model: &M, state: &M::State, seat: Seat, view: usize) -> bool {
+        let (number, first) = (self.states(), self.slot_actions[seat].len());
+        let is_new = view == self.views[seat].len();
+        if let Some(sharing) = &mut self.sharing {
+            sharing[seat].view_of.push(view as u32);
+            sharing[seat].state_in.extend(is_new.then_some(number as u32));
+        }
+        model.legal(state, seat, &mut self.slot_actions[seat]);
+        let legal = &self.slot_actions[seat][first..];
+        let slots = if is_new { first..first + legal.len() } else { self.view_slots(view, seat) };
+        let consistent = *legal == self.slot_actions[seat][slots.clone()];
+        match is_new {
+            true => _ = self.views[seat].push(ViewKey(view as u64), legal.iter().copied()),
+            false => self.slot_actions[seat].truncate(first),
+        }
+        let offsets = &mut self.offsets[number];
+        (offsets.slot[seat], offsets.actions[seat]) = (slots.start as u32, slots.len() as u16);
+        consistent
+    }
+
+    /// Completes the next state, whose views have been added.
+    fn add_cells<M: Model>(
         &mut self,
         model: &M,
         state: &M::State,
         mut number: impl FnMut(M::State) -> u32,
     ) {
-        let first = self.offsets[self.states()].slot.map(|slot| slot as usize);
-        for seat in Seat::BOTH {
-            model.legal(state, seat, &mut self.slot_actions[seat]);
-            let (views, legal) = (&mut self.views[seat], &self.slot_actions[seat][first[seat]..]);
-            views.push(ViewKey(views.len() as u64), legal.iter().copied());
-        }
+        let [rows, columns] = Seat::BOTH.map(|seat| self.slots(self.states(), seat));
         let (mut next, mut numbered) = (Vec::new(), Vec::new());
-        for &a in &self.slot_actions[0][first[0]..] {
-            for &b in &self.slot_actions[1][first[1]..] {
+        for &a in &self.slot_actions[0][rows] {
+            for &b in &self.slot_actions[1][columns.clone()] {
                 self.rewards.push(model.step(state, [a, b], &mut next));
                 let possible = next.drain(..).filter(|&(_, probability)| probability > 0.0);
                 numbered.clear();
@@ -99,9 +139,6 @@ impl Table {
                 self.first_successor.push(self.successors.len() as u32);
             }
         }
-        self.offsets.push(Offsets {
-            slot: self.slot_actions.each_ref().map(|slots| slots.len() as u32),
-            cell: self.rewards.len() as u32,
-        });
+        self.offsets.push(Offsets { cell: self.rewards.len() as u32, ..Offsets::default() });
     }
 }

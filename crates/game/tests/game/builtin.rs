@@ -1,4 +1,5 @@
 use proptest::prelude::*;
+use sparring_core::Mask;
 use sparring_core::simulator::{Batch, Exploring, Setup};
 use sparring_core::{ActionId, Seat};
 use sparring_game::{Game, Table, builtin, check_game};
@@ -59,6 +60,9 @@ fn state_counts_are_those_of_openspiel_and_the_literature() {
         ("blotto:coins=10,fields=3", 1),
         ("biased-rps", 1),
         ("big-match", 3),
+        ("kuhn-poker", 24),
+        ("leduc-poker", 3780),
+        ("liars-dice", 147_456),
         ("random:states=100,actions=5,successors=3,seed=1", 100),
         ("rps:memory=0", 1),
         ("rps:memory=2", 1 + 9 + 81),
@@ -124,6 +128,19 @@ fn coupling_scales_what_the_actions_decide() {
 }
 
 #[test]
+fn the_views_in_which_a_seat_decides_are_as_many_as_in_openspiel() {
+    for (spec, views) in [("kuhn-poker", 6), ("leduc-poker", 468), ("liars-dice:sides=6", 12_288)] {
+        let table = table(spec);
+        assert!(table.info().hidden_information);
+        for seat in Seat::BOTH {
+            let decides = |legal: &Mask| table.info().actions[seat][legal.nth(0).index()] != "wait";
+            assert_eq!(table.views(seat).masks().filter(decides).count(), views, "{spec}");
+        }
+    }
+    assert!(!table("tic-tac-toe").info().hidden_information);
+}
+
+#[test]
 fn a_wrong_spec_is_answered_with_what_would_be_right() {
     for (spec, discount, cause) in [
         ("soccer", None, "the built-in games are markov-soccer, littman-soccer"),
@@ -147,6 +164,7 @@ fn the_largest_games_load_at_once_and_can_be_played() {
         "markov-soccer:rows=1000,cols=1000",
         "oshi-zumo:coins=4095,size=1000,min-bid=0",
         "pig:target=10000",
+        "liars-dice:sides=20",
         "random:states=1000000000000,actions=4096,successors=100,coupling=0.5",
         "rps:memory=20",
         "blotto:coins=20,memory=4",

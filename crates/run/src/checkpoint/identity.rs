@@ -129,7 +129,7 @@ pub fn fingerprint(game: &Info, table: Option<&Table>) -> u64 {
     game.actions.iter().flatten().for_each(|action| hash.add_text(action));
     let Some(table) = table else {
         hash.add_text(&game.name);
-        hash.add([game.features as u64]);
+        hash.add([game.features as u64].into_iter().chain(game.hidden_information.then_some(1)));
         return hash.0;
     };
     table.start().iter().for_each(|&(state, p)| hash.add([state as u64, p.to_bits()]));
@@ -138,6 +138,10 @@ pub fn fingerprint(game: &Info, table: Option<&Table>) -> u64 {
         for seat in Seat::BOTH {
             hash.add(table.legal(state, seat).iter().map(|action| action.0.into()));
         }
+    }
+    for seat in Seat::BOTH.into_iter().filter(|_| table.has_views()) {
+        hash.add((0..table.states()).map(|state| table.view_of(state, seat) as u64));
+        (0..table.views(seat).len()).for_each(|view| hash.add_text(&table.view_name(view, seat)));
     }
     for (cell, reward) in table.rewards().iter().enumerate() {
         let (successors, probabilities) = table.successors(cell);

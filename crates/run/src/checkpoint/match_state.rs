@@ -17,7 +17,8 @@ pub struct SavedMatch {
     pub cut: [SavedViews; 2],
     /// In a game without a table, the views that play has reached.
     pub seen_views: [SavedViews; 2],
-    pub seen_names: Vec<String>,
+    /// Seat 2 has none if it shares those of seat 1.
+    pub seen_names: [Vec<String>; 2],
     pub simulator: Option<ByteBuf>,
     pub agents: [Option<ByteBuf>; 2],
 }
@@ -54,7 +55,7 @@ impl From<MatchState> for SavedMatch {
             now: batch.now.map(Into::into),
             cut: batch.cut.map(Into::into),
             seen_views: Seat::BOTH.map(|seat| seen.views(seat).clone().into()),
-            seen_names: seen.names().map(str::to_owned).collect(),
+            seen_names: Seat::BOTH.map(|seat| seen.own_names(seat).map(str::to_owned).collect()),
             simulator: simulator.map(Into::into),
             agents: agents.map(|saved| saved.map(Into::into)),
         }

@@ -46,7 +46,7 @@ pub fn convert(contents: &[u8]) -> postcard::Result<Checkpoint> {
             now: old.now,
             cut: old.cut,
             seen_views: old.seen_views,
-            seen_names: old.seen_names,
+            seen_names: [old.seen_names, Vec::new()],
             simulator: old.simulator,
             agents: old.agents,
         },

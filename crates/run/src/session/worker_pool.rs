@@ -5,7 +5,9 @@ use std::future::{pending, poll_fn};
 use std::mem::take;
 use std::task::Poll;
 
-use sparring_core::{Fault, FaultKind, Info, Peer, SimulatorReply, SimulatorRequest, ViewKey};
+use sparring_core::{
+    Fault, FaultKind, Info, Peer, Seat, SimulatorReply, SimulatorRequest, ViewKey,
+};
 use sparring_wire::{CloseReason, WorkerConnection};
 
 use super::child::Child;
@@ -25,8 +27,10 @@ struct Worker {
     child: Option<Child>,
     /// Why that process was turned away.
     rejected: Option<FaultKind>,
-    /// The views of its latest batch; once it is asked for names, those that it is to name.
-    views: Vec<ViewKey>,
+    /// By seat, the views of its latest batch.
+    views: [Vec<ViewKey>; 2],
+    /// Those that it has been asked to name.
+    naming: Vec<ViewKey>,
     answer: Option<SimulatorReply>,
 }
 
@@ -93,11 +97,12 @@ impl WorkerPool {
                     connection.send(&request);
                 }
                 SimulatorRequest::Names(seat, _) => {
-                    worker.views.retain(|key| unasked.remove(key));
-                    match worker.views.is_empty() {
+                    worker.naming = take(&mut worker.views[*seat]);
+                    worker.naming.retain(|key| unasked.remove(key));
+                    match worker.naming.is_empty() {
                         true => worker.answer = Some(SimulatorReply::Names(Vec::new())),
                         false => {
-                            connection.send(&SimulatorRequest::Names(*seat, worker.views.clone()))
+                            connection.send(&SimulatorRequest::Names(*seat, worker.naming.clone()))
                         }
                     }
                 }
@@ -117,9 +122,10 @@ impl WorkerPool {
             let mut answer = worker.answer.take()?;
             match &mut answer {
                 SimulatorReply::Batch(batch) => {
-                    worker.views = [&batch.cut[0].keys[..], &batch.now[0].keys].concat();
+                    let keys = |s: Seat| [&batch.cut[s].keys[..], &batch.now[s].keys].concat();
+                    worker.views = Seat::BOTH.map(keys);
                 }
-                SimulatorReply::Names(own) => names.extend(worker.views.drain(..).zip(take(own))),
+                SimulatorReply::Names(own) => names.extend(worker.naming.drain(..).zip(take(own))),
                 _ => {}
             }
             Some(answer)
@@ -195,6 +201,7 @@ fn agree(ours: &Info, theirs: &Info) -> Result<(), FaultKind> {
         Info { name, .. } if *name != ours.name => format!("{name:?}, not {:?}", ours.name),
         Info { actions, .. } if *actions != ours.actions => "other actions".to_owned(),
         Info { features, .. } if *features != ours.features => "other features".to_owned(),
+        Info { discount, .. } if *discount == ours.discount => "other views".to_owned(),
         Info { discount, .. } => format!("the discount {discount}, not {}", ours.discount),
     };
     Err(FaultKind::Failed(format!("it has another game than the first worker: {difference}")))

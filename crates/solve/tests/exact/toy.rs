@@ -59,7 +59,7 @@ impl Model for Toy {
 
     fn info(&self) -> Info {
         let names: Vec<_> = (0..8).map(|action| action.to_string()).collect();
-        Info { name: "toy".into(), discount: 1.0, actions: [names.clone(), names], features: 0 }
+        Info::new("toy", 1.0, [names.clone(), names], 0)
     }
 
     fn size(&self) -> Size {

@@ -11,15 +11,18 @@ const PIECE_SIZE: usize = 1 << 20;
 const BLOB_LIMIT: u64 = 4 << 30;
 
 impl From<Info> for proto::GameInfo {
-    fn from(Info { name, discount, actions: [actions_1, actions_2], features }: Info) -> Self {
-        Self { name, discount, actions_1, actions_2, features: features as u32 }
+    fn from(game: Info) -> Self {
+        let Info { name, discount, actions: [actions_1, actions_2], hidden_information, .. } = game;
+        let features = game.features as u32;
+        Self { name, discount, actions_1, actions_2, features, hidden_information }
     }
 }
 
 impl From<proto::GameInfo> for Info {
     fn from(game: proto::GameInfo) -> Info {
-        let proto::GameInfo { name, discount, actions_1, actions_2, features } = game;
-        Info { name, discount, actions: [actions_1, actions_2], features: features as usize }
+        let proto::GameInfo { name, discount, actions_1, actions_2, hidden_information, .. } = game;
+        let (actions, features) = ([actions_1, actions_2], game.features as usize);
+        Info { name, discount, actions, features, hidden_information }
     }
 }
 

@@ -34,7 +34,7 @@ fn check_name(what: &str, name: &str) -> Result<(), Malformed> {
 
 pub fn unpack_game(game: Option<proto::GameInfo>) -> Result<Info, Malformed> {
     let game = Info::from(game.unwrap_or_default());
-    let Info { name, discount, actions, features } = &game;
+    let Info { name, discount, actions, features, .. } = &game;
     check_name("the game", name)?;
     ensure((0.0..=1.0).contains(discount), || format!("the discount {discount} is not 0 to 1"))?;
     ensure(*features <= FEATURE_LIMIT, || {
@@ -63,6 +63,7 @@ pub struct LaneShare {
     actions: [usize; 2],
     /// How many features each seat is shown.
     features: [usize; 2],
+    hidden_information: bool,
 }
 
 /// An answer that a worker has yet to give, and as much of it as has come.
@@ -76,7 +77,8 @@ pub enum Due {
 impl LaneShare {
     pub fn new(game: &Info, lanes: Range<usize>, features: [bool; 2]) -> LaneShare {
         let features = features.map(|wanted| if wanted { game.features } else { 0 });
-        LaneShare { lanes, actions: game.actions.each_ref().map(Vec::len), features }
+        let actions = game.actions.each_ref().map(Vec::len);
+        LaneShare { lanes, actions, features, hidden_information: game.hidden_information }
     }
 
     /// Cuts a request for all lanes down to these.
@@ -97,8 +99,9 @@ impl LaneShare {
                     actions.each_ref().map(|column| pack(column[lanes.clone()].to_vec()));
                 (vec![ToWorker::Step(proto::Step { actions_1, actions_2 })], batch(true))
             }
-            SimulatorRequest::Names(_, keys) => {
-                let query = ToWorker::NameQuery(proto::NameQuery { keys: pack(keys.clone()) });
+            SimulatorRequest::Names(seat, keys) => {
+                let query = proto::NameQuery { keys: pack(keys.clone()), seat: seat.number() };
+                let query = ToWorker::NameQuery(query);
                 (vec![query], Due::Names { keys: keys.clone(), names: Vec::new() })
             }
             SimulatorRequest::Save => {
@@ -134,21 +137,22 @@ impl LaneShare {
         rows: usize,
     ) -> Result<[Observations; 2], Malformed> {
         let states = states.unwrap_or_default();
-        let keys = unpack(&format!("{field}.keys"), &states.keys, Some(rows))?;
-        let numbers = rows * self.features[0].max(self.features[1]);
-        let features: Vec<f32> =
-            unpack(&format!("{field}.features"), &states.features, Some(numbers))?;
-        ensure(features.iter().all(|feature| feature.is_finite()), || {
-            format!("`{field}.features` holds a number that is not finite")
-        })?;
         let view = |seat: Seat, legal: &[u8]| {
+            let (suffix, keys, features) = match seat == Seat::Two && self.hidden_information {
+                true => ("_2", &states.keys_2, &states.features_2),
+                false => ("", &states.keys, &states.features),
+            };
             let (actions, column) =
                 (self.actions[seat], format!("{field}.legal_{}", seat.number()));
             let mut view = Observations::new(actions, self.features[seat]);
-            view.keys = keys.clone();
+            view.keys = unpack(&format!("{field}.keys{suffix}"), keys, Some(rows))?;
             view.legal = unpack(&column, legal, Some(rows * view.mask_len))?;
             if view.feature_len > 0 {
-                view.features = features.clone();
+                let column = format!("{field}.features{suffix}");
+                view.features = unpack(&column, features, Some(rows * view.feature_len))?;
+                ensure(view.features.iter().all(|feature| feature.is_finite()), || {
+                    format!("`{column}` holds a number that is not finite")
+                })?;
             }
             for (row, mask) in view.masks().enumerate() {
                 let last = mask.actions().last();

@@ -19,6 +19,7 @@ fn states(rows: usize) -> Option<proto::States> {
         legal_1: [0, 1].repeat(rows).into(),
         legal_2: vec![3; rows].into(),
         features: pack(vec![0.5f32; rows]),
+        ..Default::default()
     })
 }
 
@@ -51,6 +52,17 @@ fn only_a_seat_that_asked_is_shown_features() {
     let Ok(SimulatorReply::Batch(batch)) = step(batch()) else { panic!() };
     assert_eq!(batch.now.each_ref().map(|view| view.features.len()), [2, 0]);
     assert_eq!(batch.cut[0].mask(0).actions().collect::<Vec<_>>(), [ActionId(8)]);
+}
+
+#[test]
+fn with_hidden_information_seat_2_is_shown_only_its_own_columns() {
+    let share = LaneShare::new(&Info { hidden_information: true, ..game() }, 0..1, [true; 2]);
+    let missing = share.states("now", states(1), 1).unwrap_err();
+    assert!(missing.0.starts_with("`now.keys_2` has 0 bytes"), "{missing}");
+    let (keys_2, features_2) = (pack(vec![9u64]), pack(vec![2f32]));
+    let given = proto::States { keys_2, features_2, ..states(1).unwrap() };
+    let shown = share.states("now", Some(given), 1).unwrap();
+    assert_eq!(shown.map(|views| (views.keys[0].0, views.features[0])), [(7, 0.5), (9, 2.0)]);
 }
 
 #[test]

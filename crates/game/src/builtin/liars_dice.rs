@@ -1,0 +1,128 @@
+//! Liar's dice with one die each, by OpenSpiel's rules.
+//!
+//! Each seat rolls in secret. In turn they bid ever higher on how many of the two dice show a face,
+//! where the highest face counts as any. A seat may instead call the last bid a lie. The bidder then
+//! wins 1 if the bid was true, and otherwise the caller does.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sparring_core::spec::Parameters;
+use sparring_core::{ActionId, Info, Seat, ViewKey};
+
+use super::{Built, both};
+use crate::features::Features;
+use crate::{Model, Size, Successors};
+
+/// The actions are the bids in ascending order, then `liar`, then `wait`.
+struct LiarsDice {
+    sides: u16,
+}
+
+pub fn build(parameters: &mut Parameters) -> Built {
+    Ok(Arc::new(LiarsDice { sides: parameters.number("sides", 6, 2..=20)? }))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct State {
+    /// Faces count from 0.
+    dice: [u16; 2],
+    /// A bit for each bid that was made. Bids only rise, so this gives their order too.
+    bids: u64,
+}
+
+impl State {
+    fn mover(self) -> Seat {
+        Seat::BOTH[self.bids.count_ones() as usize % 2]
+    }
+
+    /// The lowest bid that may still be made.
+    fn next_bid(self) -> u16 {
+        (u64::BITS - self.bids.leading_zeros()) as u16
+    }
+}
+
+impl LiarsDice {
+    /// The number of bids, which is also the id of `liar`.
+    fn bids(&self) -> u16 {
+        2 * self.sides
+    }
+
+    /// The count and the face.
+    fn meaning(&self, bid: u16) -> (usize, u16) {
+        (usize::from(bid / self.sides) + 1, bid % self.sides)
+    }
+
+    fn bid_name(&self, bid: u16) -> String {
+        let (count, face) = self.meaning(bid);
+        format!("{count}x{}", face + 1)
+    }
+
+    fn describe(&self, dice: &[u16], bids: u64) -> String {
+        let made = (0..self.bids()).filter(|bid| bids >> bid & 1 == 1);
+        let faces = dice.iter().map(|face| (face + 1).to_string());
+        Vec::from_iter(faces.chain(made.map(|bid| self.bid_name(bid)))).join(" ")
+    }
+}
+
+impl Model for LiarsDice {
+    type State = State;
+
+    fn info(&self) -> Info {
+        let bids = (0..self.bids()).map(|bid| self.bid_name(bid));
+        let actions = both(bids.chain(["liar", "wait"].map(String::from)));
+        Info::new("liars-dice", 1.0, actions, usize::from(self.sides + 2 * self.bids()))
+    }
+
+    fn size(&self) -> Size {
+        let states = f64::from(self.sides).powi(2) * 2f64.powi(self.bids().into());
+        Size { states, transitions: 2.0 * states }
+    }
+
+    fn start(&self) -> Vec<(State, f64)> {
+        let (sides, rolls) = (self.sides, self.sides * self.sides);
+        let rolled = |roll| State { dice: [roll / sides, roll % sides], bids: 0 };
+        (0..rolls).map(|roll| (rolled(roll), 1.0 / f64::from(rolls))).collect()
+    }
+
+    fn legal(&self, state: &State, seat: Seat, out: &mut Vec<ActionId>) {
+        if seat != state.mover() {
+            return out.push(ActionId(self.bids() + 1));
+        }
+        out.extend((state.next_bid()..self.bids()).map(ActionId));
+        out.extend((state.bids != 0).then_some(ActionId(self.bids())));
+    }
+
+    fn step(&self, &state: &State, actions: [ActionId; 2], out: &mut Successors<State>) -> f64 {
+        let ActionId(action) = actions[state.mover()];
+        if action < self.bids() {
+            out.push((Some(State { bids: state.bids | 1 << action, ..state }), 1.0));
+            return 0.0;
+        }
+        out.push((None, 1.0));
+        let (count, face) = self.meaning(state.next_bid() - 1);
+        let shown = state.dice.iter().filter(|&&die| die == face || die == self.sides - 1).count();
+        state.mover().sign() * if shown < count { 1.0 } else { -1.0 }
+    }
+
+    fn state_name(&self, state: &State) -> String {
+        self.describe(&state.dice, state.bids)
+    }
+
+    fn view(&self, state: &State, seat: Seat) -> Option<String> {
+        Some(self.describe(&[state.dice[seat]], state.bids))
+    }
+
+    fn view_key(&self, state: &State, seat: Seat) -> ViewKey {
+        ViewKey(state.bids << 8 | u64::from(state.dice[seat]))
+    }
+
+    /// The seat's die, and for each bid whether seat 1 made it or seat 2 did.
+    fn features(&self, state: &State, seat: Seat, out: &mut [f32]) {
+        let mut features = Features(out);
+        features.one_hot(state.dice[seat].into(), self.sides.into());
+        let by_bidder = features.group(2 * usize::from(self.bids()));
+        let made = (0..usize::from(self.bids())).filter(|bid| state.bids >> bid & 1 == 1);
+        made.enumerate().for_each(|(turn, bid)| by_bidder[2 * bid + turn % 2] = 1.0);
+    }
+}
