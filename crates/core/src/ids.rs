@@ -131,7 +131,7 @@ pub struct ActionId(pub u16);
 
 impl ActionId {
     /// The most action names that a seat may have.
-    pub const LIMIT: usize = 4096;
+    pub const LIMIT: usize = 65_535;
 
     pub fn index(self) -> usize {
         self.0.into()

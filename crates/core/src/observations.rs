@@ -108,7 +108,13 @@ const SET_BITS: [[u8; 8]; 256] = {
     positions
 };
 
-impl Mask<'_> {
+impl<'a> Mask<'a> {
+    /// Each byte, after the id of its first action.
+    #[inline]
+    fn bytes(self) -> impl Iterator<Item = (u16, &'a u8)> {
+        self.0.iter().enumerate().map(|(position, byte)| (8 * position as u16, byte))
+    }
+
     #[inline]
     pub fn allows(self, action: ActionId) -> bool {
         self.0.get(action.index() / 8).is_some_and(|byte| byte >> (action.0 % 8) & 1 == 1)
@@ -122,7 +128,7 @@ impl Mask<'_> {
     /// The `n`th legal action, counting from 0. If there are too few, it is an illegal one.
     #[inline]
     pub fn nth(self, mut n: usize) -> ActionId {
-        for (base, &byte) in (0..).step_by(8).zip(self.0) {
+        for (base, &byte) in self.bytes() {
             let count = byte.count_ones() as usize;
             if n < count {
                 return ActionId(base + u16::from(SET_BITS[usize::from(byte)][n]));
@@ -135,7 +141,7 @@ impl Mask<'_> {
     /// The legal actions, in ascending order.
     #[inline]
     pub fn actions(self) -> impl Iterator<Item = ActionId> {
-        (0..).step_by(8).zip(self.0).flat_map(|(base, &byte)| {
+        self.bytes().flat_map(|(base, &byte)| {
             let mut left = byte;
             std::iter::from_fn(move || {
                 let action = (left != 0).then(|| ActionId(base + left.trailing_zeros() as u16));
@@ -163,5 +169,13 @@ mod tests {
         assert_eq!([0, 1, 2, 3].map(|n| mask.nth(n)), legal);
         assert!(mask.allows(ActionId(17)) && !mask.allows(ActionId(3)));
         assert!(!mask.allows(ActionId(24)));
+    }
+
+    #[test]
+    fn the_last_of_the_most_actions_can_be_played() {
+        let (mut observations, last) = (Observations::new(ActionId::LIMIT, 0), ActionId(65_534));
+        observations.push(ViewKey(0), [last]);
+        assert!(observations.mask(0).actions().eq([last]) && observations.mask(0).nth(0) == last);
+        assert!(!observations.mask(0).allows(observations.mask(0).nth(1)));
     }
 }

@@ -20,7 +20,7 @@ use crate::proto::worker_message::Kind as FromWorker;
 const NAME_LIMIT: usize = 4096;
 const FEATURE_LIMIT: usize = 65_536;
 /// What all of a game's action names may take, so that a Welcome fits in a message.
-const ACTION_BYTES: usize = 1 << 20;
+const ACTION_BYTES: usize = 3 << 20;
 
 fn ensure(holds: bool, flaw: impl FnOnce() -> String) -> Result<(), Malformed> {
     if holds { Ok(()) } else { Err(Malformed(flaw())) }
@@ -91,7 +91,8 @@ impl LaneShare {
                 let Exploring { restart, scatter } = setup.exploring;
                 let (first_lane, seeds) = (lanes.start as u32, pack(lanes.map(seed).collect()));
                 let features = self.features != [0; 2];
-                let start = proto::Start { seeds, first_lane, features, restart, scatter };
+                let start =
+                    proto::Start { seeds, first_lane, features, restart, scatter, draw: false };
                 (vec![ToWorker::Start(start)], batch(false))
             }
             SimulatorRequest::Step(actions, _) => {

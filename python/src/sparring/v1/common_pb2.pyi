@@ -17,18 +17,20 @@ ENDED: Outcome
 TRUNCATED: Outcome
 
 class GameInfo(_message.Message):
-    __slots__ = ("name", "discount", "actions_1", "actions_2", "features")
+    __slots__ = ("name", "discount", "actions_1", "actions_2", "features", "hidden_information")
     NAME_FIELD_NUMBER: _ClassVar[int]
     DISCOUNT_FIELD_NUMBER: _ClassVar[int]
     ACTIONS_1_FIELD_NUMBER: _ClassVar[int]
     ACTIONS_2_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
+    HIDDEN_INFORMATION_FIELD_NUMBER: _ClassVar[int]
     name: str
     discount: float
     actions_1: _containers.RepeatedScalarFieldContainer[str]
     actions_2: _containers.RepeatedScalarFieldContainer[str]
     features: int
-    def __init__(self, name: _Optional[str] = ..., discount: _Optional[float] = ..., actions_1: _Optional[_Iterable[str]] = ..., actions_2: _Optional[_Iterable[str]] = ..., features: _Optional[int] = ...) -> None: ...
+    hidden_information: bool
+    def __init__(self, name: _Optional[str] = ..., discount: _Optional[float] = ..., actions_1: _Optional[_Iterable[str]] = ..., actions_2: _Optional[_Iterable[str]] = ..., features: _Optional[int] = ..., hidden_information: _Optional[bool] = ...) -> None: ...
 
 class Observations(_message.Message):
     __slots__ = ("keys", "legal", "features")

@@ -1,7 +1,8 @@
 from sparring.v1 import common_pb2 as _common_pb2
+from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from collections.abc import Mapping as _Mapping
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
@@ -39,28 +40,36 @@ class WorkOrder(_message.Message):
     def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., name_query: _Optional[_Union[NameQuery, _Mapping]] = ..., save: _Optional[_Union[Save, _Mapping]] = ..., restore: _Optional[_Union[_common_pb2.Piece, _Mapping]] = ..., dismiss: _Optional[_Union[Dismiss, _Mapping]] = ...) -> None: ...
 
 class WorkerHello(_message.Message):
-    __slots__ = ("token", "game", "number")
+    __slots__ = ("token", "game", "number", "note", "refusal", "seats")
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
+    NOTE_FIELD_NUMBER: _ClassVar[int]
+    REFUSAL_FIELD_NUMBER: _ClassVar[int]
+    SEATS_FIELD_NUMBER: _ClassVar[int]
     token: str
     game: _common_pb2.GameInfo
     number: int
-    def __init__(self, token: _Optional[str] = ..., game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., number: _Optional[int] = ...) -> None: ...
+    note: str
+    refusal: str
+    seats: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, token: _Optional[str] = ..., game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., number: _Optional[int] = ..., note: _Optional[str] = ..., refusal: _Optional[str] = ..., seats: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class Start(_message.Message):
-    __slots__ = ("seeds", "first_lane", "features", "restart", "scatter")
+    __slots__ = ("seeds", "first_lane", "features", "restart", "scatter", "draw")
     SEEDS_FIELD_NUMBER: _ClassVar[int]
     FIRST_LANE_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     RESTART_FIELD_NUMBER: _ClassVar[int]
     SCATTER_FIELD_NUMBER: _ClassVar[int]
+    DRAW_FIELD_NUMBER: _ClassVar[int]
     seeds: bytes
     first_lane: int
     features: bool
     restart: float
     scatter: float
-    def __init__(self, seeds: _Optional[bytes] = ..., first_lane: _Optional[int] = ..., features: _Optional[bool] = ..., restart: _Optional[float] = ..., scatter: _Optional[float] = ...) -> None: ...
+    draw: bool
+    def __init__(self, seeds: _Optional[bytes] = ..., first_lane: _Optional[int] = ..., features: _Optional[bool] = ..., restart: _Optional[float] = ..., scatter: _Optional[float] = ..., draw: _Optional[bool] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("actions_1", "actions_2")
@@ -83,22 +92,30 @@ class Batch(_message.Message):
     def __init__(self, rewards: _Optional[bytes] = ..., outcomes: _Optional[bytes] = ..., now: _Optional[_Union[States, _Mapping]] = ..., cut: _Optional[_Union[States, _Mapping]] = ...) -> None: ...
 
 class States(_message.Message):
-    __slots__ = ("keys", "legal_1", "legal_2", "features")
+    __slots__ = ("keys", "legal_1", "legal_2", "features", "keys_2", "features_2", "drawings")
     KEYS_FIELD_NUMBER: _ClassVar[int]
     LEGAL_1_FIELD_NUMBER: _ClassVar[int]
     LEGAL_2_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
+    KEYS_2_FIELD_NUMBER: _ClassVar[int]
+    FEATURES_2_FIELD_NUMBER: _ClassVar[int]
+    DRAWINGS_FIELD_NUMBER: _ClassVar[int]
     keys: bytes
     legal_1: bytes
     legal_2: bytes
     features: bytes
-    def __init__(self, keys: _Optional[bytes] = ..., legal_1: _Optional[bytes] = ..., legal_2: _Optional[bytes] = ..., features: _Optional[bytes] = ...) -> None: ...
+    keys_2: bytes
+    features_2: bytes
+    drawings: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, keys: _Optional[bytes] = ..., legal_1: _Optional[bytes] = ..., legal_2: _Optional[bytes] = ..., features: _Optional[bytes] = ..., keys_2: _Optional[bytes] = ..., features_2: _Optional[bytes] = ..., drawings: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class NameQuery(_message.Message):
-    __slots__ = ("keys",)
+    __slots__ = ("keys", "seat")
     KEYS_FIELD_NUMBER: _ClassVar[int]
+    SEAT_FIELD_NUMBER: _ClassVar[int]
     keys: bytes
-    def __init__(self, keys: _Optional[bytes] = ...) -> None: ...
+    seat: int
+    def __init__(self, keys: _Optional[bytes] = ..., seat: _Optional[int] = ...) -> None: ...
 
 class Save(_message.Message):
     __slots__ = ()

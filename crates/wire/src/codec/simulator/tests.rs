@@ -92,9 +92,9 @@ fn each_flaw_in_a_game_is_named() {
         (Info { features: 1 << 20, ..game() }, "1048576 features"),
         (Info { name: String::new(), ..game() }, "the game has 0 bytes"),
         (with(Vec::new()), "seat 1 has 0 actions"),
-        (with(numbered(4097, 1)), "seat 1 has 4097 actions"),
+        (with(numbered(65_536, 1)), "seat 1 has 65536 actions"),
         (with(numbered(1, 5000)), "an action has 5000 bytes"),
-        (with(numbered(1000, 2000)), "take more than"),
+        (with(numbered(2000, 2000)), "take more than"),
         (with(vec!["up".into(); 2]), "\"up\" twice"),
     ] {
         let error = unpack_game(Some(game.into())).unwrap_err().0;
