@@ -1,4 +1,4 @@
-//! Linear equations of Markov chains, however slowly they are left.
+//! Expected total rewards and visit counts of Markov chains, even if exits are very rare.
 //!
 //! Nothing here computes `1 − p`: the chance of leaving is always a sum of the ways to leave, so
 //! it keeps its digits when it is tiny.
@@ -11,11 +11,11 @@ use std::ops::Range;
 use sparring_game::Components;
 
 use eliminate::Factors;
-use iterate::{Inflow, Totals};
+use iterate::{Totals, Visits};
 
 /// Rows of a substochastic matrix, less its diagonal. What a row lacks of 1 is the chance to stay.
 #[derive(Clone, Debug)]
-pub(crate) struct Rows {
+pub(crate) struct Transitions {
     /// Each row's chance to go to none of the states. Discounting counts as such an exit.
     pub exits: Vec<f64>,
     first: Vec<u32>,
@@ -23,13 +23,13 @@ pub(crate) struct Rows {
     chances: Vec<f64>,
 }
 
-impl Default for Rows {
-    fn default() -> Rows {
-        Rows { exits: Vec::new(), first: vec![0], targets: Vec::new(), chances: Vec::new() }
+impl Default for Transitions {
+    fn default() -> Transitions {
+        Transitions { exits: Vec::new(), first: vec![0], targets: Vec::new(), chances: Vec::new() }
     }
 }
 
-impl Rows {
+impl Transitions {
     pub fn len(&self) -> usize {
         self.exits.len()
     }
@@ -64,7 +64,7 @@ impl Rows {
         targets.zip(self.chances[range].iter().copied())
     }
 
-    /// The chance not to stay.
+    /// The probability of leaving the row's state.
     #[inline]
     pub fn departure(&self, row: usize) -> f64 {
         self.exits[row] + self.row(row).map(|(_, chance)| chance).sum::<f64>()
@@ -83,15 +83,15 @@ impl Rows {
 
 /// A Markov chain: one row per state.
 pub(crate) struct Chain<'a> {
-    rows: &'a Rows,
+    rows: &'a Transitions,
     components: Components,
 }
 
 impl Chain<'_> {
-    /// How many steps endless play counts for, among visits.
+    /// The number of steps that `visits` counts for play that never ends.
     const ENDLESS: f64 = 1e6;
 
-    pub fn new(rows: &Rows) -> Chain<'_> {
+    pub fn new(rows: &Transitions) -> Chain<'_> {
         let components = Components::of(rows.len(), |state| rows.targets(state..state + 1));
         Chain { rows, components }
     }
@@ -115,7 +115,11 @@ impl Chain<'_> {
             let beyond = |state| self.rows.row(state).map(|(to, p)| p * totals[to]).sum::<f64>();
             let rewards: Vec<_> = members.clone().map(|s| rewards[s] + beyond(s)).collect();
             let mut iteration = Totals::new(&part, &rewards, tolerance);
-            let solved = race(&part, || iteration.sweep(), |factors| factors.totals(&rewards));
+            let solved = iterate_or_eliminate(
+                &part,
+                || iteration.sweep(),
+                |factors| factors.totals(&rewards),
+            );
             members.zip(solved).for_each(|(state, total)| totals[state] = total);
         }
         totals
@@ -141,8 +145,12 @@ impl Chain<'_> {
                     part.exits.fill(Self::ENDLESS.recip());
                 }
                 let arrivals: Vec<_> = members.clone().map(|state| visits[state]).collect();
-                let mut iteration = Inflow::new(&part, &arrivals);
-                let solved = race(&part, || iteration.sweep(), |factors| factors.visits(&arrivals));
+                let mut iteration = Visits::new(&part, &arrivals);
+                let solved = iterate_or_eliminate(
+                    &part,
+                    || iteration.sweep(),
+                    |factors| factors.visits(&arrivals),
+                );
                 members.clone().zip(solved).for_each(|(state, count)| visits[state] = count);
             }
             for state in members {
@@ -157,8 +165,8 @@ impl Chain<'_> {
     }
 
     /// One component as a chain of its own.
-    fn part(&self, states: &[u32]) -> Rows {
-        let mut part = Rows::default();
+    fn part(&self, states: &[u32]) -> Transitions {
+        let mut part = Transitions::default();
         for state in states.iter().map(|&state| state as usize) {
             let mut exit = self.rows.exits[state];
             for (to, chance) in self.rows.row(state) {
@@ -177,9 +185,9 @@ impl Chain<'_> {
 const TINY: f64 = 1e-280;
 
 /// Iteration is quick where a chain mixes or ends quickly, and elimination where it is small or
-/// thin. This gives each a growing share of time in turn, so it is never far behind the better.
-fn race(
-    rows: &Rows,
+/// thin. This alternates them with growing budgets, so it costs a small multiple of the faster.
+fn iterate_or_eliminate(
+    rows: &Transitions,
     mut sweep: impl FnMut() -> Option<Vec<f64>>,
     substitute: impl FnOnce(Factors) -> Vec<f64>,
 ) -> Vec<f64> {

@@ -3,7 +3,7 @@
 use sparring_game::Table;
 
 use crate::chain::Chain;
-use crate::{Process, Responder, magnitude};
+use crate::{Mdp, Responder, magnitude};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CountedValue {
@@ -18,8 +18,8 @@ pub struct CountedValue {
 /// The value if each state's cells are played in proportion to their `counts`, of which every
 /// state needs some. Unlike two policies, counts keep any correlation between the seats.
 pub fn counted_value(table: &Table, counts: &[f64]) -> CountedValue {
-    let (process, mut evaluator) = (Process::counted(table, counts), Responder::default());
-    let value = evaluator.solve(table, &process);
+    let (mdp, mut evaluator) = (Mdp::counted(table, counts), Responder::default());
+    let value = evaluator.solve(table, &mdp);
     let values = evaluator.values();
     let q = |cell: usize| {
         let (successors, chances) = table.successors(cell);
@@ -34,7 +34,7 @@ pub fn counted_value(table: &Table, counts: &[f64]) -> CountedValue {
         let squares = cells.clone().map(|c| (counts[c] + doubt) * (q(c) - values[state]).powi(2));
         visits * squares.sum::<f64>().sqrt() / counts[cells].iter().sum::<f64>()
     };
-    let visits = Chain::new(&process.rows).visits(table.start());
+    let visits = Chain::new(&mdp.rows).visits(table.start());
     let stake = |(state, visits): (usize, f64)| {
         visits * magnitude(table.cells(state).map(|cell| q(cell) - values[state]))
     };

@@ -1,15 +1,16 @@
 //! The equilibrium of a whole game, from its last states back to its first.
 
-mod cycle;
-mod guarantee;
+mod component;
+mod security;
 
 use rayon::prelude::*;
 use sparring_game::{Components, Policy, Seat, Table};
 
 use crate::evaluate::from_start;
-use crate::improve::Plan;
-use crate::stages::{Stages, Subgame};
-use crate::{Process, extremes, magnitude, matrix};
+use crate::policy_iteration::optimize;
+use crate::pure_policy::PurePolicy;
+use crate::stage_games::{StageGames, Subgame};
+use crate::{Mdp, extremes, magnitude, matrix};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Equilibrium {
@@ -28,26 +29,26 @@ pub struct Equilibrium {
      and the value is within that of {}; a lower discount is easier to solve",
     .best.nash_conv, .best.value
 )]
-pub struct Unsettled {
+pub struct NotConverged {
     pub best: Equilibrium,
     pub tolerance: f64,
 }
 
 /// Solves the game, in every state, to a NashConv of at most 1e-8 times its largest reward.
-pub fn equilibrium(table: &Table) -> Result<Equilibrium, Unsettled> {
+pub fn equilibrium(table: &Table) -> Result<Equilibrium, NotConverged> {
     // Inside the pool, a small batch costs no hand-over between threads.
     let Solved { values, policies } = rayon::scope(|_| solve_backward(table));
     let best_response = |seat: Seat| {
         let guess = values[..table.states()].iter().map(|value| seat.sign() * value).collect();
-        let mut plan = Plan::near(table, &policies[seat], guess);
-        plan.optimize(&Process::against(table, &policies[seat.other()]));
-        from_start(table, &plan.values)
+        let mut pure = PurePolicy::near(table, &policies[seat], guess);
+        optimize(&Mdp::against(table, &policies[seat.other()]), &mut pure);
+        from_start(table, &pure.values)
     };
     let (most, least) = rayon::join(|| best_response(Seat::One), || -best_response(Seat::Two));
     let value = crate::value(table, policies.each_ref());
     let best = Equilibrium { value, nash_conv: (most - least).abs(), policies };
     let tolerance = 1e-8 * table.largest_reward();
-    if best.nash_conv <= tolerance { Ok(best) } else { Err(Unsettled { best, tolerance }) }
+    if best.nash_conv <= tolerance { Ok(best) } else { Err(NotConverged { best, tolerance }) }
 }
 
 /// Seat 1's values, and both policies, in some states.
@@ -97,7 +98,7 @@ fn solve_backward(table: &Table) -> Solved {
             } else {
                 let rank = |next| components.rank_beside(first, next);
                 let game = Subgame::new(table, states, rank, &all.values);
-                solved.append(&cycle::solve(&game, table.discount(), aim));
+                solved.append(&component::solve(&game, table.discount(), aim));
             }
             work
         };
@@ -115,8 +116,8 @@ fn solve_backward(table: &Table) -> Solved {
     all
 }
 
-/// The components, sorted by the most components that play can go through from them. Those of one
-/// level do not depend on each other.
+/// The components, sorted by their height in the graph of components. Those of equal height do not
+/// depend on each other.
 fn levels<'a>(table: &Table, components: &'a Components) -> Vec<(u32, &'a [u32])> {
     let mut heights = vec![0; table.states() + 1];
     let level = |states: &'a [u32]| {

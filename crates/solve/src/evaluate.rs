@@ -5,12 +5,13 @@ use sparring_game::numbers::entropy;
 use sparring_game::{Policy, Seat, Table};
 
 use crate::chain::Chain;
-use crate::improve::Plan;
-use crate::{Process, mixing};
+use crate::policy_iteration::optimize;
+use crate::pure_policy::PurePolicy;
+use crate::{Mdp, sweeps};
 
 /// Seat 1's expected return from the game's start.
 pub fn value(table: &Table, policies: [&Policy; 2]) -> f64 {
-    Responder::default().solve(table, &Process::under(table, policies))
+    Responder::default().solve(table, &Mdp::under(table, policies))
 }
 
 /// Seat 1's expected return from each state, with `bonus(state)` added to the reward of each step.
@@ -20,18 +21,18 @@ pub fn state_values(
     policies: [&Policy; 2],
     bonus: impl Fn(usize) -> f64,
 ) -> Vec<f64> {
-    let mut process = Process::under(table, policies);
-    process.rewards.iter_mut().enumerate().for_each(|(state, reward)| *reward += bonus(state));
-    let mut plan = Plan::default();
-    plan.optimize(&process);
-    plan.values
+    let mut mdp = Mdp::under(table, policies);
+    mdp.rewards.iter_mut().enumerate().for_each(|(state, reward)| *reward += bonus(state));
+    let mut pure = PurePolicy::default();
+    optimize(&mdp, &mut pure);
+    pure.values
 }
 
 /// The value of each slot of the other seat, with the opponent's action averaged out. `values` are
 /// those of the states; they and the result are in that other seat's own reward.
 pub fn marginal_q(table: &Table, opponent: &Policy, values: &[f64]) -> Vec<f64> {
-    let process = &Process::against(table, opponent);
-    let at = |state| process.choices(state).map(move |choice| process.q(state, choice, values));
+    let mdp = &Mdp::against(table, opponent);
+    let at = |state| mdp.choices(state).map(move |choice| mdp.q(state, choice, values));
     (0..table.states()).flat_map(at).collect()
 }
 
@@ -53,28 +54,28 @@ pub fn best_response(table: &Table, opponent: &Policy) -> Response {
 /// resumed exactly saves its responder too.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Responder {
-    plan: Plan,
+    pure: PurePolicy,
 }
 
 impl Responder {
     pub fn respond(&mut self, table: &Table, opponent: &Policy) -> Response {
-        let process = Process::against(table, opponent);
-        let value = self.solve(table, &process);
-        let mut probabilities = vec![0.0; process.rewards.len()];
-        self.plan.choices.iter().for_each(|&slot| probabilities[slot] = 1.0);
+        let mdp = Mdp::against(table, opponent);
+        let value = self.solve(table, &mdp);
+        let mut probabilities = vec![0.0; mdp.rewards.len()];
+        self.pure.choices.iter().for_each(|&slot| probabilities[slot] = 1.0);
         Response { value, policy: Policy { seat: opponent.seat.other(), probabilities } }
     }
 
-    /// The most that can be earned in a process of this game, from its start. All processes given
+    /// The most that can be earned in an MDP of this game, from its start. All MDPs given
     /// to one responder must have the same choices.
-    pub(crate) fn solve(&mut self, table: &Table, process: &Process) -> f64 {
-        self.plan.optimize(process);
-        from_start(table, &self.plan.values)
+    pub(crate) fn solve(&mut self, table: &Table, mdp: &Mdp) -> f64 {
+        optimize(mdp, &mut self.pure);
+        from_start(table, &self.pure.values)
     }
 
     /// The value of each state in the last answer.
     pub(crate) fn values(&self) -> &[f64] {
-        &self.plan.values
+        &self.pure.values
     }
 }
 
@@ -99,10 +100,10 @@ pub struct Evaluation {
 }
 
 pub fn evaluate(table: &Table, policies: [&Policy; 2]) -> Evaluation {
-    let process = Process::under(table, policies);
-    let value = Responder::default().solve(table, &process);
-    let occupancy = occupancy(table, &process);
-    drop(process);
+    let mdp = Mdp::under(table, policies);
+    let value = Responder::default().solve(table, &mdp);
+    let occupancy = occupancy(table, &mdp);
+    drop(mdp);
     let gains = Seat::BOTH.map(|seat| {
         (best_response(table, policies[seat.other()]).value - seat.sign() * value).max(0.0)
     });
@@ -118,8 +119,8 @@ pub fn nash_conv(table: &Table, policies: [&Policy; 2]) -> f64 {
     policies.map(|policy| best_response(table, policy).value).iter().sum::<f64>().max(0.0)
 }
 
-fn occupancy(table: &Table, Process { rows, .. }: &Process) -> Vec<f64> {
-    let quick = mixing::may_pay(rows).then(|| mixing::visits(rows, table.start()));
+fn occupancy(table: &Table, Mdp { rows, .. }: &Mdp) -> Vec<f64> {
+    let quick = sweeps::worth_trying(rows).then(|| sweeps::visits(rows, table.start()));
     let visits = quick.flatten().unwrap_or_else(|| Chain::new(rows).visits(table.start()));
     let total: f64 = visits.iter().sum();
     visits.into_iter().map(|count| count / total).collect()

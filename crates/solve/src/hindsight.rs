@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use sparring_game::{Policy, Seat, Table};
 
-use crate::{Process, Responder, best_response};
+use crate::{Mdp, Responder, best_response};
 use history::History;
 
 /// Means over the rounds, in the tested seat's own reward.
@@ -64,8 +64,7 @@ impl Hindsight {
     /// seats. Returns the round's value to the tested seat.
     pub fn add(&mut self, table: &Table, policies: [&Policy; 2], weight: f64) -> f64 {
         assert!(weight > 0.0, "a round's weight is positive");
-        let value =
-            self.seat.sign() * self.evaluator.solve(table, &Process::under(table, policies));
+        let value = self.seat.sign() * self.evaluator.solve(table, &Mdp::under(table, policies));
         self.weight += weight;
         self.earned += weight * value;
         for (sums, policy) in self.policy_sums.iter_mut().zip(policies) {
@@ -73,7 +72,7 @@ impl Hindsight {
         }
         if !self.one_shot {
             let opponent = policies[self.seat.other()];
-            let best = || self.responder.solve(table, &Process::against(table, opponent));
+            let best = || self.responder.solve(table, &Mdp::against(table, opponent));
             self.attainable += weight * self.history.add(table, opponent, weight, best);
         }
         value
@@ -84,7 +83,7 @@ impl Hindsight {
     pub fn running(&self, table: &Table) -> Option<RegretBounds> {
         self.bracket(table, |response| {
             let sample = self.history.sample(16);
-            (self.loss(table, &response, &sample), sample.is_thinned())
+            (self.loss(table, &response, &sample), sample.is_sampled())
         })
     }
 
@@ -101,18 +100,20 @@ impl Hindsight {
             let targets = phases.chain(spread.entries().iter().map(|e| e.policy(table, opponent)));
             let mut candidates = vec![response, self.mean_policy(self.seat)];
             candidates.extend(targets.map(|target| best_response(table, &target).policy));
-            let heat = self.history.sample(64);
-            let mut ranked: Vec<_> =
-                candidates.par_iter().map(|c| (self.loss(table, c, &heat), c)).collect();
+            let screening_sample = self.history.sample(64);
+            let mut ranked: Vec<_> = candidates
+                .par_iter()
+                .map(|c| (self.loss(table, c, &screening_sample), c))
+                .collect();
             ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
             let score = |place: usize| self.loss(table, ranked[place].1, &self.history);
             let (a, b) = rayon::join(|| score(0), || score(1));
-            (a.min(b), self.history.is_thinned())
+            (a.min(b), self.history.is_sampled())
         })
     }
 
-    /// `width` is given the best response to the opponent's mean policy. It says how far apart the
-    /// ends are, and whether it sampled.
+    /// Builds the bounds. `width` takes the best response to the opponent's mean policy, and returns
+    /// the distance between the two bounds and whether that was estimated from a sample.
     fn bracket(
         &self,
         table: &Table,
@@ -125,7 +126,7 @@ impl Hindsight {
         let (attainable, (width, sampled)) = if self.one_shot {
             // One step's value is linear in the opponent's policy.
             (response().value, (0.0, false))
-        } else if self.history.entries().len() == 1 && !self.history.is_thinned() {
+        } else if self.history.entries().len() == 1 && !self.history.is_sampled() {
             (self.attainable / self.weight, (0.0, false))
         } else {
             (self.attainable / self.weight, width(response().policy))
@@ -135,13 +136,13 @@ impl Hindsight {
         Some(RegretBounds { mean_value, regret_low: regret_high - width, regret_high, sampled })
     }
 
-    /// The mean of what the candidate earns less than each round's best response.
+    /// How much less the candidate earns than each round's best response, on average.
     fn loss(&self, table: &Table, candidate: &Policy, history: &History) -> f64 {
         let mut evaluator = Responder::default();
         let losses = history.entries().iter().map(|entry| {
             let opponent = entry.policy(table, self.seat.other());
             let policies = self.seat.arrange(candidate, &opponent);
-            let value = self.seat.sign() * evaluator.solve(table, &Process::under(table, policies));
+            let value = self.seat.sign() * evaluator.solve(table, &Mdp::under(table, policies));
             entry.weight * (entry.best - value).max(0.0)
         });
         losses.sum::<f64>() / self.weight

@@ -8,22 +8,24 @@ mod counted;
 mod equilibrium;
 mod evaluate;
 mod hindsight;
-mod improve;
 pub mod matrix;
-mod mixing;
-mod process;
+mod mdp;
+mod policy_iteration;
+mod pure_policy;
 mod regularized;
-mod stages;
+mod stage_games;
+mod sweeps;
+mod tolerance;
 
 pub use counted::{CountedValue, counted_value};
-pub use equilibrium::{Equilibrium, Unsettled, equilibrium};
+pub use equilibrium::{Equilibrium, NotConverged, equilibrium};
 pub use evaluate::{
     Evaluation, Responder, Response, best_response, evaluate, marginal_q, nash_conv, state_values,
     value,
 };
 pub use hindsight::{Hindsight, RegretBounds};
-use process::Process;
-pub use regularized::{Yardstick, own_values, stationary};
+use mdp::Mdp;
+pub use regularized::{ReferenceEquilibrium, own_values, stationary};
 use sparring_game::numbers::{dot, extremes};
 
 /// The largest absolute value, or 0 of none.

@@ -1,11 +1,11 @@
 //! Matrix games. The row player receives the payoff, and the column player pays it.
 
+mod double_double;
 mod simplex;
-mod wide;
 
 use crate::{dot, extremes};
+use double_double::DoubleDouble;
 use simplex::Tableau;
-use wide::Wide;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Solution {
@@ -77,16 +77,16 @@ impl Solver {
         self.scaled.extend(payoffs.iter().map(|payoff| (payoff / 2.0 - low) / (high - low)));
         // Rounding grows with the size of a matrix, and far more where it is nearly singular.
         let size = (payoffs.len() as f64 / 1e3).max(1.0);
-        // Ties can stall a large tableau, but a nudge misleads where payoffs differ by less than it.
-        let nudges: &[f64] = if size > 1.0 { &[1e-9, 1e-12, 0.0] } else { &[0.0] };
-        let solved = nudges.iter().any(|&nudge| {
-            self.tableau.solve(&self.scaled, columns, nudge, &mut self.solution.strategies);
+        // Ties can stall a large tableau, but a perturbation misleads where payoffs differ by less than it.
+        let perturbations: &[f64] = if size > 1.0 { &[1e-9, 1e-12, 0.0] } else { &[0.0] };
+        let solved = perturbations.iter().any(|&perturbation| {
+            self.tableau.solve(&self.scaled, columns, perturbation, &mut self.solution.strategies);
             let (floor, ceiling) = self.guarantees(columns);
             (ceiling - floor).abs() <= Solver::TOLERANCE * size
         });
         if !solved {
             let strategies = &mut self.solution.strategies;
-            Tableau::<Wide>::default().solve(&self.scaled, columns, 1e-17, strategies);
+            Tableau::<DoubleDouble>::default().solve(&self.scaled, columns, 1e-17, strategies);
         }
         let [rows, mix] = &self.solution.strategies;
         let played = payoffs.chunks_exact(columns).zip(rows).filter(|&(_, &p)| p > 0.0);

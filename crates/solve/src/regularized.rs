@@ -3,7 +3,7 @@
 use sparring_game::{Policy, Table};
 
 use crate::chain::Chain;
-use crate::{Process, dot, state_values};
+use crate::{Mdp, dot, state_values};
 
 /// The return of `own`'s seat from each state, in its own reward. Each step also pays the `bonus`
 /// of that seat's distribution in the state.
@@ -21,8 +21,8 @@ pub fn own_values(
 
 /// Each state's share of the steps in the long run, if an episode that ends is followed by another.
 pub fn stationary(table: &Table, policies: [&Policy; 2]) -> Vec<f64> {
-    let process = Process::following(table, 1.0, policies);
-    let chain = Chain::new(&process.rows);
+    let mdp = Mdp::following(table, 1.0, policies);
+    let chain = Chain::new(&mdp.rows);
     let shares = |start: &[(usize, f64)]| -> Vec<f64> {
         let visits = chain.visits(start);
         let total: f64 = visits.iter().sum();
@@ -34,14 +34,14 @@ pub fn stationary(table: &Table, policies: [&Policy; 2]) -> Vec<f64> {
 }
 
 /// An equilibrium `π*` and its stationary distribution `ν*`, against which the paper measures.
-pub struct Yardstick {
+pub struct ReferenceEquilibrium {
     equilibrium: [Policy; 2],
     stationary: Vec<f64>,
 }
 
-impl Yardstick {
-    pub fn new(table: &Table, equilibrium: [Policy; 2]) -> Yardstick {
-        Yardstick { stationary: stationary(table, equilibrium.each_ref()), equilibrium }
+impl ReferenceEquilibrium {
+    pub fn new(table: &Table, equilibrium: [Policy; 2]) -> ReferenceEquilibrium {
+        ReferenceEquilibrium { stationary: stationary(table, equilibrium.each_ref()), equilibrium }
     }
 
     /// `J(π¹*, π²) − J(π¹, π²*)`, where `J` averages seat 1's values over `ν*`.

@@ -7,7 +7,7 @@ use sparring_arena::{Insight, Round, Settings, Terms, Watch};
 use sparring_game::Table;
 use sparring_learn::fsp::theorem::Constants;
 use sparring_report::Metrics;
-use sparring_solve::{Yardstick, equilibrium};
+use sparring_solve::{ReferenceEquilibrium, equilibrium};
 
 use super::{Gauge, Standing, noise_filter};
 
@@ -20,7 +20,7 @@ pub struct Paper {
     /// Present where the theorem gives a bound.
     constants: Option<[Constants; 2]>,
     /// Solved on the recorder's thread. `None` if no equilibrium was found.
-    yardstick: OnceCell<Option<Yardstick>>,
+    yardstick: OnceCell<Option<ReferenceEquilibrium>>,
     rounds: u64,
     /// Of the rounds' gaps. NaN once one of them is unknown.
     sum: f64,
@@ -46,7 +46,7 @@ impl Paper {
         let (table, Some([Some(one), Some(two)])) = (&*self.table, &round.policies) else {
             return None;
         };
-        let solve = || Some(Yardstick::new(table, equilibrium(table).ok()?.policies));
+        let solve = || Some(ReferenceEquilibrium::new(table, equilibrium(table).ok()?.policies));
         Some(self.yardstick.get_or_init(solve).as_ref()?.gap(table, [one, two]))
     }
 }

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{Rows, TINY};
+use super::{TINY, Transitions};
 
 /// The states in the order of their elimination.
 pub(super) struct Factors(Vec<Pivot>);
 
-/// A state, with its ties to the states that were still there when it was eliminated.
+/// A state, with its transitions from and to the states that were still there when it was eliminated.
 struct Pivot {
     state: usize,
     departure: f64,
@@ -21,8 +21,8 @@ impl Factors {
     /// The most entries that elimination may add, at about 40 bytes each.
     const FILL: usize = 20_000_000;
 
-    /// Eliminates the states with the fewest ties first. Gives up after `budget` operations.
-    pub fn within(rows: &Rows, mut budget: usize) -> Option<Factors> {
+    /// Eliminates the states with the fewest transitions first. Gives up after `budget` operations.
+    pub fn within(rows: &Transitions, mut budget: usize) -> Option<Factors> {
         const ABSENT: usize = usize::MAX;
         // A move this much rarer than an exit is made too seldom to show in any total.
         const NEGLIGIBLE: f64 = 1e-18;

@@ -1,6 +1,6 @@
-//! Gauss–Seidel iteration in a strongly connected chain, with bounds on what is still to come.
+//! Gauss–Seidel iteration in a strongly connected chain, with bounds on the remaining error.
 
-use super::{Rows, TINY};
+use super::{TINY, Transitions};
 use crate::{dot, extremes};
 
 /// Sums the rewards of a chain, sweep by sweep.
@@ -10,7 +10,7 @@ use crate::{dot, extremes};
 /// extremes, and that brackets the rest of the sum. The bracket closes as fast as the chain mixes,
 /// even if it hardly ever exits. (Compare Quatmann and Katoen, *Sound Value Iteration*, 2018.)
 pub(super) struct Totals<'a> {
-    rows: &'a Rows,
+    rows: &'a Transitions,
     /// The rewards, until the first sweep has taken them in.
     rewards: Option<&'a [f64]>,
     tolerance: f64,
@@ -21,7 +21,7 @@ pub(super) struct Totals<'a> {
 }
 
 impl<'a> Totals<'a> {
-    pub fn new(rows: &'a Rows, rewards: &'a [f64], tolerance: f64) -> Totals<'a> {
+    pub fn new(rows: &'a Transitions, rewards: &'a [f64], tolerance: f64) -> Totals<'a> {
         Totals {
             rows,
             rewards: Some(rewards),
@@ -61,17 +61,17 @@ impl<'a> Totals<'a> {
 }
 
 /// Pushes probability through a chain, and counts the steps that it takes.
-pub(super) struct Inflow<'a> {
-    rows: &'a Rows,
+pub(super) struct Visits<'a> {
+    rows: &'a Transitions,
     inverse_departures: Vec<f64>,
     waiting: Vec<f64>,
     last: Vec<f64>,
     visits: Vec<f64>,
 }
 
-impl<'a> Inflow<'a> {
-    pub fn new(rows: &'a Rows, arrivals: &[f64]) -> Inflow<'a> {
-        Inflow {
+impl<'a> Visits<'a> {
+    pub fn new(rows: &'a Transitions, arrivals: &[f64]) -> Visits<'a> {
+        Visits {
             rows,
             inverse_departures: inverse_departures(rows),
             waiting: arrivals.to_vec(),
@@ -89,15 +89,16 @@ impl<'a> Inflow<'a> {
             steps / std::mem::replace(&mut self.last[state], steps)
         }));
         let sum = |numbers: &[f64]| numbers.iter().sum::<f64>();
-        // What is waiting must exit, which tells how many sweeps like the last are to come.
+        // All waiting probability must exit in the end. Extrapolate the last sweep until it has.
         let to_come = sum(&self.waiting) / dot(&self.last, &self.rows.exits).max(TINY);
         let error = sum(&self.last) * (high / (1.0 - high) - low / (1.0 - low));
         let total = sum(&self.visits) + to_come * sum(&self.last);
-        let settled = high < 1.0 && error <= 1e-10 * total || (high - low).abs() <= 1e-14;
-        settled.then(|| self.visits.iter().zip(&self.last).map(|(v, l)| v + to_come * l).collect())
+        let converged = high < 1.0 && error <= 1e-10 * total || (high - low).abs() <= 1e-14;
+        converged
+            .then(|| self.visits.iter().zip(&self.last).map(|(v, l)| v + to_come * l).collect())
     }
 }
 
-fn inverse_departures(rows: &Rows) -> Vec<f64> {
+fn inverse_departures(rows: &Transitions) -> Vec<f64> {
     (0..rows.len()).map(|state| rows.departure(state).max(TINY).recip()).collect()
 }

@@ -17,7 +17,7 @@ pub(super) struct History {
     most_entries: usize,
     most_bytes: usize,
     /// Neighbors merge up to this weight. It is 0 until a limit is passed.
-    quota: f64,
+    merge_weight: f64,
     rng: Rng,
 }
 
@@ -39,15 +39,21 @@ enum Packed {
 
 impl History {
     pub fn new(most_entries: usize, most_bytes: usize) -> History {
-        History { entries: Vec::new(), most_entries, most_bytes, quota: 0.0, rng: Rng::new(0) }
+        History {
+            entries: Vec::new(),
+            most_entries,
+            most_bytes,
+            merge_weight: 0.0,
+            rng: Rng::new(0),
+        }
     }
 
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }
 
-    pub fn is_thinned(&self) -> bool {
-        self.quota > 0.0
+    pub fn is_sampled(&self) -> bool {
+        self.merge_weight > 0.0
     }
 
     /// Returns the value of a best response, which is asked of `best` only for a new policy.
@@ -74,7 +80,7 @@ impl History {
         best
     }
 
-    /// At most that many entries, with the weight of them all.
+    /// A sample of at most `most_entries` entries, with the same total weight.
     pub fn sample(&self, most_entries: usize) -> History {
         let mut sample = History { most_entries, ..self.clone() };
         sample.fit();
@@ -95,7 +101,7 @@ impl History {
 
     fn push(&mut self, entry: Entry) {
         match self.entries.last_mut() {
-            Some(last) if last.weight + entry.weight <= self.quota => {
+            Some(last) if last.weight + entry.weight <= self.merge_weight => {
                 let weight = last.weight + entry.weight;
                 if self.rng.chance(entry.weight / weight) {
                     *last = entry;
@@ -112,7 +118,7 @@ impl History {
                 && self.entries.iter().map(Entry::bytes).sum::<usize>() > self.most_bytes
         {
             let lightest = self.entries.iter().map(|entry| entry.weight).fold(f64::MAX, f64::min);
-            self.quota = 2.0 * self.quota.max(lightest);
+            self.merge_weight = 2.0 * self.merge_weight.max(lightest);
             std::mem::take(&mut self.entries).into_iter().for_each(|entry| self.push(entry));
         }
     }

@@ -19,7 +19,7 @@ pub(super) trait Number:
     /// The least entry that may be divided by.
     const PIVOT: f64;
     /// How many pivots to allow per row and column.
-    const PATIENCE: usize;
+    const PIVOTS_PER_LINE: usize;
 
     fn rounded(self) -> f64;
 }
@@ -27,7 +27,7 @@ pub(super) trait Number:
 impl Number for f64 {
     const NOISE: f64 = 1e-14;
     const PIVOT: f64 = 1e-10;
-    const PATIENCE: usize = 8;
+    const PIVOTS_PER_LINE: usize = 8;
 
     #[inline]
     fn rounded(self) -> f64 {
@@ -53,22 +53,22 @@ pub(super) struct Tableau<T> {
 
 impl<T: Number> Tableau<T> {
     /// Writes the best strategies that it finds for payoffs in `[0, 1]`. The caller checks them.
-    /// Each constraint is moved at random by up to `nudge`, which breaks ties.
+    /// Each constraint is moved at random by up to `perturbation`, which breaks ties.
     pub fn solve(
         &mut self,
         payoffs: &[f64],
         columns: usize,
-        nudge: f64,
+        perturbation: f64,
         strategies: &mut [Vec<f64>; 2],
     ) {
         let rows = payoffs.len() / columns;
-        self.load(payoffs, columns, nudge);
-        for _ in 0..T::PATIENCE * (rows + columns) {
+        self.load(payoffs, columns, perturbation);
+        for _ in 0..T::PIVOTS_PER_LINE * (rows + columns) {
             let Some(column) = self.entering() else { break };
             let Some(row) = self.leaving(column) else { break };
             self.pivot(row, column);
         }
-        if nudge > f64::EPSILON {
+        if perturbation > f64::EPSILON {
             self.refine(payoffs, columns);
         }
         for (strategy, count) in strategies.iter_mut().zip([rows, columns]) {
@@ -79,7 +79,7 @@ impl<T: Number> Tableau<T> {
         let weights =
             self.basic.iter().enumerate().map(|(i, &name)| (1, name, self.at(i, columns)));
         for (player, [owner, action], weight) in prices.chain(weights) {
-            // A trace of an action would be taken for a real chance of it.
+            // Rounding noise must not become a probability: an opponent could wait for it.
             if owner == player && weight > T::NOISE.max(f64::EPSILON) {
                 strategies[player][action] = weight;
             }
@@ -90,7 +90,7 @@ impl<T: Number> Tableau<T> {
         }
     }
 
-    /// Takes the nudge, and the rounding of many pivots, out of the weights and prices. The tableau
+    /// Takes the perturbation, and the rounding of many pivots, out of the weights and prices. The tableau
     /// holds the inverse of the matrix of played rows and columns, which turns errors into steps.
     fn refine(&mut self, payoffs: &[f64], columns: usize) {
         let played = |names: &[[usize; 2]], player| -> Vec<_> {
@@ -119,7 +119,7 @@ impl<T: Number> Tableau<T> {
         }
     }
 
-    fn load(&mut self, payoffs: &[f64], columns: usize, nudge: f64) {
+    fn load(&mut self, payoffs: &[f64], columns: usize, perturbation: f64) {
         let (one, mut rng) = (T::from(1.0), Rng::new(0));
         self.width = columns + 1;
         self.entries.clear();
@@ -127,7 +127,7 @@ impl<T: Number> Tableau<T> {
         self.lengths.resize(self.width, 1.0);
         for row in payoffs.chunks_exact(columns) {
             self.entries.extend(row.iter().map(|&payoff| one + payoff.into()));
-            self.entries.push(one + (nudge * rng.unit()).into());
+            self.entries.push(one + (perturbation * rng.unit()).into());
             self.lengths.iter_mut().zip(row).for_each(|(sum, x)| *sum += (1.0 + x) * (1.0 + x));
         }
         self.entries.extend((0..columns).map(|_| T::from(-1.0)).chain([T::default()]));

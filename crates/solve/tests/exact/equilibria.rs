@@ -97,7 +97,7 @@ fn a_tie_in_a_slowly_left_loop_is_not_taken_for_a_gain() {
     // Among these games are replies where a step that is as good as another closes a free loop.
     for seed in [349, 836, 3076, 4500, 8502] {
         let table = Toy::random(&mut Rng::new(seed), 5, false).table(1.0);
-        let best = equilibrium(&table).unwrap_or_else(|unsettled| unsettled.best);
+        let best = equilibrium(&table).unwrap_or_else(|error| error.best);
         assert_near(best.nash_conv, plain_nash_conv(&table, &best), 1e-9);
     }
 }
@@ -129,7 +129,7 @@ proptest! {
     #[test]
     fn the_nash_conv_of_an_undiscounted_answer_is_true_and_small(seed: u64) {
         let table = Toy::random(&mut Rng::new(seed), 5, false).table(1.0);
-        let best = equilibrium(&table).unwrap_or_else(|unsettled| unsettled.best);
+        let best = equilibrium(&table).unwrap_or_else(|error| error.best);
         assert_near(best.nash_conv, plain_nash_conv(&table, &best), 1e-9);
         prop_assert!(best.nash_conv < 1e-2, "{best:?}");
     }

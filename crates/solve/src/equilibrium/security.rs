@@ -1,39 +1,40 @@
-//! The best policy found so far for a seat, and what it is sure to earn.
+//! The best policy found so far for a seat, and its security level: what it earns against a best response.
 
 use sparring_game::{Policy, Seat};
 
-use crate::improve::Plan;
-use crate::stages::{Stages, Subgame};
-use crate::{Process, magnitude};
+use crate::policy_iteration::optimize;
+use crate::pure_policy::PurePolicy;
+use crate::stage_games::{StageGames, Subgame};
+use crate::{Mdp, magnitude};
 
-pub(super) struct Guarantee<'a> {
+pub(super) struct SecurityStrategy<'a> {
     game: &'a Subgame,
     discount: f64,
     pub policy: Policy,
     /// The other seat's best response.
-    reply: Plan,
+    response: PurePolicy,
 }
 
-impl<'a> Guarantee<'a> {
-    /// `reply` is where the search for the best response starts.
-    pub fn new(game: &'a Subgame, discount: f64, policy: Policy, mut reply: Plan) -> Self {
-        reply.optimize(&Process::facing(game, discount, &policy));
-        Guarantee { game, discount, policy, reply }
+impl<'a> SecurityStrategy<'a> {
+    /// `response` is where the search for the best response starts.
+    pub fn new(game: &'a Subgame, discount: f64, policy: Policy, mut response: PurePolicy) -> Self {
+        optimize(&Mdp::facing(game, discount, &policy), &mut response);
+        SecurityStrategy { game, discount, policy, response }
     }
 
     /// A bound on each state's value: from below for seat 1, and from above for seat 2.
     pub fn bounds(&self) -> impl Iterator<Item = f64> {
-        self.reply.values.iter().map(|value| self.replier().sign() * value)
+        self.response.values.iter().map(|value| self.responder().sign() * value)
     }
 
-    /// Takes the policy in the states where it is sure of more. Such a patchwork is at least as
-    /// good as either of its sources.
+    /// Adopts `policy` in the states where its security level is higher. The combination is at
+    /// least as good as either of the two.
     pub fn offer(&mut self, policy: Policy) {
         if policy == self.policy {
             return;
         }
         let other = self.with(policy);
-        let pairs = other.reply.values.iter().zip(&self.reply.values);
+        let pairs = other.response.values.iter().zip(&self.response.values);
         let noise = self.noise();
         if pairs.into_iter().all(|(new, old)| *new <= old + noise) {
             self.keep_better(other);
@@ -42,8 +43,8 @@ impl<'a> Guarantee<'a> {
         }
     }
 
-    /// Takes the policy in the states where it promises to beat the present bounds. Elsewhere it
-    /// might only look as good, and go round in circles.
+    /// Adopts `policy` in the states where `promises` strictly beats the present bounds. Adopting
+    /// it on a tie could close a loop that never collects its value.
     pub fn patch(&mut self, policy: &Policy, promises: impl Iterator<Item = f64>) {
         let (seat, noise, mut patched) = (policy.seat, self.noise(), self.policy.clone());
         for (state, (promise, bound)) in promises.zip(self.bounds()).enumerate() {
@@ -58,17 +59,18 @@ impl<'a> Guarantee<'a> {
     }
 
     fn with(&self, policy: Policy) -> Self {
-        Guarantee::new(self.game, self.discount, policy, self.reply.clone())
+        SecurityStrategy::new(self.game, self.discount, policy, self.response.clone())
     }
 
     fn keep_better(&mut self, other: Self) {
-        let gains = self.reply.values.iter().zip(&other.reply.values).map(|(old, new)| old - new);
+        let gains =
+            self.response.values.iter().zip(&other.response.values).map(|(old, new)| old - new);
         if gains.sum::<f64>() > 0.0 && other.is_checkable() {
             *self = other;
         }
     }
 
-    /// Without a discount, a reply can wait for several rare actions in a row, however long that
+    /// Without a discount, a response can wait for several rare actions in a row, however long that
     /// takes, but a best response sees only so small a chance. A search would find that blind spot.
     fn is_checkable(&self) -> bool {
         let least = |state| {
@@ -80,7 +82,7 @@ impl<'a> Guarantee<'a> {
         self.discount < 1.0 || rarest.iter().take(5).product::<f64>() > 1e-26
     }
 
-    fn replier(&self) -> Seat {
+    fn responder(&self) -> Seat {
         self.policy.seat.other()
     }
 

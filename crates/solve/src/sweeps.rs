@@ -1,31 +1,32 @@
-//! A short cut for large processes that soon forget where they began.
+//! Sweeps over all states: a fast path for large MDPs that mix quickly.
 //!
-//! Plain sweeps over all states converge as fast as such a process mixes, once the one slow part of
-//! the error, which is common to all states, is taken out after each. They read the rows in order
-//! and need no components, so they are several times as fast. They bound their own error, and give
-//! up early where it falls slowly.
+//! The slowest part of value iteration's error is a constant common to all states. With that removed
+//! after each sweep, the error falls at the chain's mixing rate. Sweeps read memory in order and need
+//! no components, so they are several times as fast as policy iteration by component. They bound
+//! their own error, and give up early if it falls slowly.
 
-use crate::chain::Rows;
-use crate::improve::{Plan, ROUNDING, SHORT_HORIZON, TOLERANCE};
-use crate::{Process, dot, extremes, magnitude};
+use crate::chain::Transitions;
+use crate::pure_policy::PurePolicy;
+use crate::tolerance::{ROUNDING, SHORT_HORIZON, TOLERANCE};
+use crate::{Mdp, dot, extremes, magnitude};
 
 /// Fewer moves than this fit in the cache, where finding components costs little.
 const LARGE: usize = 200_000;
-/// In one round.
+/// The sweeps in one round.
 const SWEEPS: usize = 5;
 
-/// Whether the short cut is worth a try.
-pub(crate) fn may_pay(rows: &Rows) -> bool {
+/// Whether the MDP is large enough, and its horizon short enough, for sweeps.
+pub(crate) fn worth_trying(rows: &Transitions) -> bool {
     rows.moves() >= LARGE && least_exit(rows) * SHORT_HORIZON >= 1.0
 }
 
-fn least_exit(rows: &Rows) -> f64 {
+fn least_exit(rows: &Transitions) -> f64 {
     extremes(rows.exits.iter().copied()).0
 }
 
-/// Repeats a round, which returns its error and the error allowed, until it is within that. It gives
-/// up unless the error falls to a third in the average round. One round is free: play has to spread.
-fn settles(mut round: impl FnMut() -> (f64, f64)) -> bool {
+/// Repeats `round`, which returns its error and the error allowed, until the error is small enough.
+/// Gives up unless the error falls by a factor of 3 per round, after one round of grace.
+fn converges(mut round: impl FnMut() -> (f64, f64)) -> bool {
     let mut pace = None;
     loop {
         let (error, allowed) = round();
@@ -37,21 +38,21 @@ fn settles(mut round: impl FnMut() -> (f64, f64)) -> bool {
     }
 }
 
-/// An optimal plan, by modified policy iteration from `start`.
+/// An optimal policy, by modified policy iteration from `start`.
 ///
 /// Adding `c` to every value lowers a choice's gain by `c` times its exit. So the error lies between
 /// the least gain per exit of the chosen choices, and the greatest of all.
-pub(crate) fn optimize(process: &Process, start: &Plan) -> Option<Plan> {
-    let Plan { mut choices, mut values } = start.clone();
-    let (exits, least_exit) = (&process.rows.exits, least_exit(&process.rows));
-    let (low, high) = extremes(process.rewards.iter().copied());
+pub(crate) fn optimize(mdp: &Mdp, start: &PurePolicy) -> Option<PurePolicy> {
+    let PurePolicy { mut choices, mut values } = start.clone();
+    let (exits, least_exit) = (&mdp.rows.exits, least_exit(&mdp.rows));
+    let (low, high) = extremes(mdp.rewards.iter().copied());
     let (range, mut gains) = (high - low, vec![0.0; values.len()]);
-    let settled = settles(|| {
+    let converged = converges(|| {
         let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
         for (state, (chosen, best)) in choices.iter_mut().zip(&mut gains).enumerate() {
             *best = f64::NEG_INFINITY;
-            for choice in process.choices(state) {
-                let gain = process.gain(state, choice, &values);
+            for choice in mdp.choices(state) {
+                let gain = mdp.advantage(state, choice, &values);
                 high = high.max(gain / exits[choice]);
                 if gain > *best {
                     (*chosen, *best) = (choice, gain);
@@ -69,16 +70,16 @@ pub(crate) fn optimize(process: &Process, start: &Plan) -> Option<Plan> {
         step(&mut values, &gains, &exits);
         for _ in 1..SWEEPS {
             for (state, (gain, &choice)) in gains.iter_mut().zip(&choices).enumerate() {
-                *gain = process.gain(state, choice, &values);
+                *gain = mdp.advantage(state, choice, &values);
             }
             step(&mut values, &gains, &exits);
         }
         (error, allowed)
     });
-    settled.then_some(Plan { choices, values })
+    converged.then_some(PurePolicy { choices, values })
 }
 
-/// Moves all values by the constant that makes the gains sum to 0, and each by what is left of its own.
+/// One Bellman backup, after shifting all values by the constant that makes the advantages sum to 0.
 fn step(values: &mut [f64], gains: &[f64], exits: &[f64]) {
     let shift = gains.iter().sum::<f64>() / exits.iter().sum::<f64>();
     for ((value, gain), exit) in values.iter_mut().zip(gains).zip(exits) {
@@ -88,13 +89,13 @@ fn step(values: &mut [f64], gains: &[f64], exits: &[f64]) {
 
 /// The expected number of steps taken in each state of a chain.
 ///
-/// All that enters must exit, which fixes the scale. What is then out of balance in a state would
-/// stay in the chain for at most `1 / least_exit` steps.
-pub(crate) fn visits(rows: &Rows, start: &[(usize, f64)]) -> Option<Vec<f64>> {
+/// This is power iteration, rescaled so that as much probability exits as enters. The error is at
+/// most the imbalance of the flow equations times the horizon, `1 / least_exit`.
+pub(crate) fn visits(rows: &Transitions, start: &[(usize, f64)]) -> Option<Vec<f64>> {
     let (mut visits, mut next) = (vec![0.0; rows.len()], vec![0.0; rows.len()]);
     start.iter().for_each(|&(state, chance)| visits[state] += chance);
     let (entering, least_exit) = (visits.iter().sum::<f64>(), least_exit(rows));
-    let settled = settles(|| {
+    let converged = converges(|| {
         let mut outcome = (f64::INFINITY, 0.0);
         for _ in 0..SWEEPS {
             let scale = entering / dot(&visits, &rows.exits);
@@ -114,7 +115,7 @@ pub(crate) fn visits(rows: &Rows, start: &[(usize, f64)]) -> Option<Vec<f64>> {
         }
         outcome
     });
-    settled.then_some(visits)
+    converged.then_some(visits)
 }
 
 #[cfg(test)]
@@ -139,14 +140,14 @@ mod tests {
     }
 
     /// Makes each choice end play with a chance of its own.
-    fn with_endings(mut process: Process, rng: &mut Rng) -> Process {
-        let old = std::mem::take(&mut process.rows);
+    fn with_endings(mut mdp: Mdp, rng: &mut Rng) -> Mdp {
+        let old = std::mem::take(&mut mdp.rows);
         for row in 0..old.len() {
             let ending = 0.2 + 0.2 * rng.unit();
-            old.row(row).for_each(|(to, chance)| process.rows.add(to, (1.0 - ending) * chance));
-            process.rows.finish_row(ending + (1.0 - ending) * old.exits[row]);
+            old.row(row).for_each(|(to, chance)| mdp.rows.add(to, (1.0 - ending) * chance));
+            mdp.rows.finish_row(ending + (1.0 - ending) * old.exits[row]);
         }
-        process
+        mdp
     }
 
     #[test]
@@ -156,17 +157,17 @@ mod tests {
             let game = Game::load(&spec, Some(discount)).unwrap();
             let (table, rng) = (&**game.table().unwrap(), &mut Rng::new(seed));
             let policies = Seat::BOTH.map(|seat| lopsided(table, seat, rng));
-            let mut vary =
-                |process| if seed % 2 == 0 { process } else { with_endings(process, rng) };
+            let mut vary = |mdp| if seed % 2 == 0 { mdp } else { with_endings(mdp, rng) };
 
-            let process = vary(Process::against(table, &policies[0]));
-            let (quick, mut slow) = (optimize(&process, &Plan::first(&process)), Plan::default());
-            slow.optimize(&process);
+            let mdp = vary(Mdp::against(table, &policies[0]));
+            let (quick, mut slow) =
+                (optimize(&mdp, &PurePolicy::first(&mdp)), PurePolicy::default());
+            crate::policy_iteration::optimize(&mdp, &mut slow);
             let quick = quick.expect(&spec);
             assert_eq!(quick.choices, slow.choices, "{spec}");
             assert!(distance(&quick.values, &slow.values) < 1e-10 / (1.0 - discount), "{spec}");
 
-            let rows = vary(Process::under(table, policies.each_ref())).rows;
+            let rows = vary(Mdp::under(table, policies.each_ref())).rows;
             let slow = Chain::new(&rows).visits(table.start());
             let quick = visits(&rows, table.start()).expect(&spec);
             assert!(distance(&quick, &slow) < 1e-9 / (1.0 - discount), "{spec}");
@@ -178,8 +179,8 @@ mod tests {
         let game = Game::load("markov-soccer", Some(0.99)).unwrap();
         let table = game.table().unwrap();
         let uniform = Seat::BOTH.map(|seat| Policy::uniform(table, seat));
-        let process = Process::under(table, uniform.each_ref());
-        assert!(optimize(&process, &Plan::first(&process)).is_none());
-        assert!(visits(&process.rows, table.start()).is_none());
+        let mdp = Mdp::under(table, uniform.each_ref());
+        assert!(optimize(&mdp, &PurePolicy::first(&mdp)).is_none());
+        assert!(visits(&mdp.rows, table.start()).is_none());
     }
 }

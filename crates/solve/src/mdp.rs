@@ -4,32 +4,32 @@ use std::ops::Range;
 
 use sparring_game::{Policy, Seat, Table};
 
-use crate::chain::Rows;
-use crate::stages::Stages;
+use crate::chain::Transitions;
+use crate::stage_games::StageGames;
 
-/// A Markov decision process. In each state, one decision maker has one or more choices.
+/// A Markov decision MDP. In each state, one decision maker has one or more choices.
 #[derive(Clone, Debug)]
-pub(crate) struct Process {
+pub(crate) struct Mdp {
     /// The expected reward of each choice, to the one who decides.
     pub rewards: Vec<f64>,
-    pub rows: Rows,
+    pub rows: Transitions,
     /// One per state, and one more where the last state stops.
     first_choice: Vec<u32>,
 }
 
-impl Process {
-    /// The game as the other seat meets it. Its choices are that seat's slots.
-    pub fn against(table: &Table, opponent: &Policy) -> Process {
-        Process::facing(table, table.discount(), opponent)
+impl Mdp {
+    /// The MDP that the other seat faces against `opponent`. Its choices are that seat's slots.
+    pub fn against(table: &Table, opponent: &Policy) -> Mdp {
+        Mdp::facing(table, table.discount(), opponent)
     }
 
     /// The game under both policies: one choice per state, with seat 1's reward.
-    pub fn under(table: &Table, policies: [&Policy; 2]) -> Process {
-        Process::following(table, table.discount(), policies)
+    pub fn under(table: &Table, policies: [&Policy; 2]) -> Mdp {
+        Mdp::following(table, table.discount(), policies)
     }
 
     /// The game when each state's cells are played in proportion to their counts.
-    pub fn counted(table: &Table, counts: &[f64]) -> Process {
+    pub fn counted(table: &Table, counts: &[f64]) -> Mdp {
         let mut builder = Builder::new(table, table.discount());
         for cells in (0..table.states()).map(|state| table.cells(state)) {
             let total: f64 = counts[cells.clone()].iter().sum();
@@ -37,10 +37,10 @@ impl Process {
             builder.finish_choice(1.0);
             builder.finish_state();
         }
-        builder.process
+        builder.mdp
     }
 
-    pub fn facing(game: &impl Stages, discount: f64, opponent: &Policy) -> Process {
+    pub fn facing(game: &impl StageGames, discount: f64, opponent: &Policy) -> Mdp {
         let seat = opponent.seat.other();
         let mut builder = Builder::new(game, discount);
         for state in 0..game.states() {
@@ -55,10 +55,10 @@ impl Process {
             }
             builder.finish_state();
         }
-        builder.process
+        builder.mdp
     }
 
-    pub fn following(game: &impl Stages, discount: f64, policies: [&Policy; 2]) -> Process {
+    pub fn following(game: &impl StageGames, discount: f64, policies: [&Policy; 2]) -> Mdp {
         assert_eq!(policies.map(|p| p.seat), Seat::BOTH, "policies go in the order of their seats");
         let mut builder = Builder::new(game, discount);
         for state in 0..game.states() {
@@ -70,7 +70,7 @@ impl Process {
             builder.finish_choice(1.0);
             builder.finish_state();
         }
-        builder.process
+        builder.mdp
     }
 
     pub fn states(&self) -> usize {
@@ -88,14 +88,14 @@ impl Process {
         values[state] + self.rewards[choice] + self.drift(state, choice, values)
     }
 
-    /// By how much that exceeds the state's value.
+    /// The choice's Q-value less the state's value.
     #[inline]
-    pub fn gain(&self, state: usize, choice: usize, values: &[f64]) -> f64 {
+    pub fn advantage(&self, state: usize, choice: usize, values: &[f64]) -> f64 {
         self.rewards[choice] + self.drift(state, choice, values)
     }
 
-    /// How far the choice is expected to move the value. Summing differences keeps the digits
-    /// that tell a slow leak from none.
+    /// The expected change of value in one step. Summing differences, rather than subtracting two
+    /// sums, keeps the effect of a very rare transition from being rounded away.
     #[inline]
     pub fn drift(&self, state: usize, choice: usize, values: &[f64]) -> f64 {
         let here = values[state];
@@ -108,19 +108,19 @@ impl Process {
 struct Builder<'a, G> {
     game: &'a G,
     discount: f64,
-    process: Process,
-    /// The open choice: its reward, its chance of each successor, and where that is not 0.
+    mdp: Mdp,
+    /// The choice being built: its reward, each successor's probability, and the successors reached.
     reward: f64,
     chances: Vec<f64>,
     reached: Vec<usize>,
 }
 
-impl<'a, G: Stages> Builder<'a, G> {
+impl<'a, G: StageGames> Builder<'a, G> {
     fn new(game: &'a G, discount: f64) -> Self {
         Builder {
             game,
             discount,
-            process: Process { rewards: Vec::new(), rows: Rows::default(), first_choice: vec![0] },
+            mdp: Mdp { rewards: Vec::new(), rows: Transitions::default(), first_choice: vec![0] },
             reward: 0.0,
             chances: vec![0.0; game.states() + 1],
             reached: Vec::new(),
@@ -144,21 +144,21 @@ impl<'a, G: Stages> Builder<'a, G> {
     }
 
     fn finish_choice(&mut self, sign: f64) {
-        let (discount, state) = (self.discount, self.process.states());
+        let (discount, state) = (self.discount, self.mdp.states());
         let mut exit = 1.0 - discount;
         for next in self.reached.drain(..) {
             let chance = discount * std::mem::take(&mut self.chances[next]);
             if next == self.game.states() {
                 exit += chance;
             } else if next != state && chance > 0.0 {
-                self.process.rows.add(next, chance);
+                self.mdp.rows.add(next, chance);
             }
         }
-        self.process.rows.finish_row(exit);
-        self.process.rewards.push(sign * std::mem::take(&mut self.reward));
+        self.mdp.rows.finish_row(exit);
+        self.mdp.rewards.push(sign * std::mem::take(&mut self.reward));
     }
 
     fn finish_state(&mut self) {
-        self.process.first_choice.push(self.process.rewards.len() as u32);
+        self.mdp.first_choice.push(self.mdp.rewards.len() as u32);
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use sparring_game::{Seat, Table};
 
 /// The parts of a [`Table`] that solving needs. The successor `states()` ends play.
-pub(crate) trait Stages: Sync {
+pub(crate) trait StageGames: Sync {
     fn states(&self) -> usize;
     fn slots(&self, state: usize, seat: Seat) -> Range<usize>;
     fn cells(&self, state: usize) -> Range<usize>;
@@ -24,7 +24,7 @@ pub(crate) trait Stages: Sync {
     }
 }
 
-impl Stages for Table {
+impl StageGames for Table {
     fn states(&self) -> usize {
         self.states()
     }
@@ -96,7 +96,7 @@ impl Subgame {
     }
 }
 
-impl Stages for Subgame {
+impl StageGames for Subgame {
     fn states(&self) -> usize {
         self.offsets.len() - 1
     }

@@ -1,6 +1,6 @@
 //! The equilibrium of one strongly connected component.
 //!
-//! Newton's method (Pollatschek and Avi-Itzhak, 1969) is quick but may circle. Strategy iteration
+//! Newton's method (Pollatschek and Avi-Itzhak, 1969) is quick but may cycle. Strategy iteration
 //! (Hoffman and Karp, 1966) is slower but sure below a discount of 1. Both only propose policies:
 //! best responses to those bracket the value, and the search ends when the bracket closes.
 
@@ -8,14 +8,15 @@ use rayon::prelude::*;
 use sparring_game::{Policy, Seat};
 
 use super::Solved;
-use super::guarantee::Guarantee;
-use crate::improve::Plan;
-use crate::stages::{Stages, Subgame};
-use crate::{Process, magnitude, matrix};
+use super::security::SecurityStrategy;
+use crate::policy_iteration::optimize;
+use crate::pure_policy::PurePolicy;
+use crate::stage_games::{StageGames, Subgame};
+use crate::{Mdp, magnitude, matrix};
 
 /// Searches until the bracket is narrower than `aim` in every state, or stops narrowing.
 pub(super) fn solve(game: &Subgame, discount: f64, aim: f64) -> Solved {
-    let mut bracket = Bracket::new(Search { game, discount, aim }, vec![0.0; game.states()]);
+    let mut bracket = ValueBounds::new(Search { game, discount, aim }, vec![0.0; game.states()]);
     bracket.narrow(3);
     approach_from_below(&mut bracket);
     bracket.narrow(30);
@@ -27,14 +28,14 @@ pub(super) fn solve(game: &Subgame, discount: f64, aim: f64) -> Solved {
 /// That leads Newton's method to a discount near 1. At 1, where play can loop for free, Shapley's
 /// equation has many solutions, and a policy can satisfy it without ever collecting its value.
 /// Discounted games have neither fault, and their values tend to the right one.
-fn approach_from_below(bracket: &mut Bracket) {
+fn approach_from_below(bracket: &mut ValueBounds) {
     let game = bracket.search.game;
     let mut guess = vec![0.0; game.states()];
     for leak in (1..=14).map(|digits| 10f64.powi(-digits)) {
         if bracket.is_closed() || 1.0 - leak > bracket.search.discount {
             return;
         }
-        let mut easier = Bracket::new(Search { discount: 1.0 - leak, ..bracket.search }, guess);
+        let mut easier = ValueBounds::new(Search { discount: 1.0 - leak, ..bracket.search }, guess);
         easier.narrow(7);
         guess = easier.between(0.5);
         for seat in Seat::BOTH {
@@ -70,10 +71,11 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// States in a block see each other's new values. Blocks are fixed, so that cores don't matter.
+    /// States in a block see each other's new values. Blocks have a fixed size, so that the
+    /// result does not depend on the number of threads.
     const BLOCK: usize = 256;
 
-    /// Solves each state's matrix, given the values of its successors: one step of Shapley's.
+    /// Solves each state's matrix, given the values of its successors: one step of Shapley iteration.
     fn sweep(&self, values: &[f64]) -> Solved {
         let solve = |(block, old): (usize, &[f64])| {
             let first = block * Self::BLOCK;
@@ -101,11 +103,11 @@ impl Search<'_> {
 
     /// Alternates sweeps with the exact values of their policies, for as long as that converges.
     fn newton(&self, guess: Vec<f64>) -> Solved {
-        let mut plan = Plan { choices: (0..guess.len()).collect(), values: guess };
+        let mut pure = PurePolicy { choices: (0..guess.len()).collect(), values: guess };
         let (mut least, mut setbacks) = (f64::INFINITY, 0);
         loop {
-            let solved = self.sweep(&plan.values);
-            let change = magnitude(solved.values.iter().zip(&plan.values).map(|(a, b)| a - b));
+            let solved = self.sweep(&pure.values);
+            let change = magnitude(solved.values.iter().zip(&pure.values).map(|(a, b)| a - b));
             if change < 0.9 * least {
                 least = change;
             } else {
@@ -114,37 +116,36 @@ impl Search<'_> {
             if change <= self.aim * (1.0 - self.discount).max(1e-3) / 4.0 || setbacks > 3 {
                 return solved;
             }
-            plan.values = solved.values;
-            plan.optimize(&Process::following(
-                self.game,
-                self.discount,
-                solved.policies.each_ref(),
-            ));
+            pure.values = solved.values;
+            optimize(
+                &Mdp::following(self.game, self.discount, solved.policies.each_ref()),
+                &mut pure,
+            );
         }
     }
 }
 
-struct Bracket<'a> {
+struct ValueBounds<'a> {
     search: Search<'a>,
-    sides: [Guarantee<'a>; 2],
+    sides: [SecurityStrategy<'a>; 2],
 }
 
-impl<'a> Bracket<'a> {
-    fn new(search: Search<'a>, guess: Vec<f64>) -> Bracket<'a> {
+impl<'a> ValueBounds<'a> {
+    fn new(search: Search<'a>, guess: Vec<f64>) -> ValueBounds<'a> {
         let Solved { values, policies } = search.newton(guess);
         let side = |seat: Seat| {
             let other = seat.other();
             let values = values.iter().map(|value| other.sign() * value).collect();
-            let reply = Plan::near(search.game, &policies[other], values);
-            Guarantee::new(search.game, search.discount, policies[seat].clone(), reply)
+            let response = PurePolicy::near(search.game, &policies[other], values);
+            SecurityStrategy::new(search.game, search.discount, policies[seat].clone(), response)
         };
-        Bracket { search, sides: rayon::join(|| side(Seat::One), || side(Seat::Two)).into() }
+        ValueBounds { search, sides: rayon::join(|| side(Seat::One), || side(Seat::Two)).into() }
     }
 
     /// Gives up when `patience` rounds fail to halve the bracket.
     fn narrow(&mut self, patience: usize) {
         let (mut mark, mut waited) = (self.width(), 0);
-        // Where the guesses lie in the bracket. They differ, so that no trap holds for long.
+        // Where the guesses lie in the bracket. They vary, so that Newton's method escapes cycles.
         for share in [0.5, 0.9, 0.1, 0.99, 0.01, 0.7, 0.3].into_iter().cycle() {
             if self.is_closed() || waited == patience {
                 return;

@@ -1,0 +1,254 @@
+//! Policy iteration, one strongly connected component at a time.
+
+use sparring_game::Components;
+
+use crate::chain::{Chain, Transitions};
+use crate::pure_policy::PurePolicy;
+use crate::tolerance::{ROUNDING, SHORT_HORIZON, TOLERANCE};
+use crate::{Mdp, extremes, magnitude, sweeps};
+
+/// Makes `pure` optimal. This is quicker if it was optimal in a similar MDP of the same shape.
+pub(crate) fn optimize(mdp: &Mdp, pure: &mut PurePolicy) {
+    let count = mdp.states();
+    if pure.values.len() != count {
+        *pure = PurePolicy::first(mdp);
+    }
+    if sweeps::worth_trying(&mdp.rows)
+        && let Some(optimal) = sweeps::optimize(mdp, pure)
+    {
+        *pure = optimal;
+        return;
+    }
+    let (low, high) = extremes(mdp.rewards.iter().copied());
+    let mut iteration = PolicyIteration {
+        mdp,
+        choices: &mut pure.choices,
+        values: &mut pure.values,
+        range: high - low,
+        rank: vec![OUTSIDE; count],
+        low_digits: vec![0.0; count],
+    };
+    let neighbors = |state| mdp.rows.targets(mdp.choices(state));
+    for component in Components::of(count, neighbors).iter() {
+        match *component {
+            [state] => iteration.solve_state(state as usize),
+            _ => iteration
+                .solve_component(&component.iter().map(|&s| s as usize).collect::<Vec<_>>()),
+        }
+    }
+}
+
+/// The rank of a state that is not in the component being solved.
+const OUTSIDE: u32 = u32::MAX;
+
+struct PolicyIteration<'a> {
+    mdp: &'a Mdp,
+    choices: &'a mut [usize],
+    values: &'a mut [f64],
+    /// The largest reward less the smallest.
+    range: f64,
+    /// Each state's position in the component that is being solved.
+    rank: Vec<u32>,
+    /// Digits of the values beyond those that `values` can hold.
+    low_digits: Vec<f64>,
+}
+
+impl PolicyIteration<'_> {
+    fn solve_state(&mut self, state: usize) {
+        let Mdp { rows, rewards, .. } = self.mdp;
+        let mut best = f64::NEG_INFINITY;
+        for choice in self.mdp.choices(state) {
+            let total = rows.total(choice, rewards[choice], self.values);
+            if total > best {
+                (best, self.choices[state]) = (total, choice);
+            }
+        }
+        self.values[state] = best;
+    }
+
+    fn solve_component(&mut self, states: &[usize]) {
+        (0..).zip(states).for_each(|(i, &state)| self.rank[state] = i);
+        let choices = states.iter().flat_map(|&state| self.mdp.choices(state));
+        let (least_exit, _) = extremes(choices.clone().map(|c| self.mdp.rows.exits[c]));
+        let has_choices = choices.count() > states.len();
+        if least_exit * SHORT_HORIZON >= 1.0 {
+            self.solve_short_horizon(states, least_exit, has_choices);
+        } else {
+            self.solve_long_horizon(states, has_choices);
+        }
+        states.iter().for_each(|&state| self.rank[state] = OUTSIDE);
+    }
+
+    /// Policy iteration that corrects the old values, and only roughly while choices still change.
+    /// An advantage of `g` adds at most `g / least_exit` to a value, which gives the stopping rule.
+    fn solve_short_horizon(&mut self, states: &[usize], least_exit: f64, has_choices: bool) {
+        let (mut changing, mut size) = (has_choices && self.improve(states, 0.0), 0.0);
+        loop {
+            let residuals = self.residuals(states);
+            let residual = magnitude(residuals.iter().copied());
+            size = self.size(states).max(size);
+            let enough = TOLERANCE * self.range.min(size) * least_exit + ROUNDING * size;
+            let tolerance = if changing { enough.max(residual / 16.0) } else { enough };
+            let steps = Chain::new(&self.chain(states, 0.0)).totals(&residuals, tolerance);
+            states.iter().zip(steps).for_each(|(&state, step)| self.values[state] += step);
+            changing = has_choices && self.improve(states, 3.0 * tolerance);
+            if !changing && tolerance == enough {
+                return;
+            }
+        }
+    }
+
+    /// Policy iteration with exact evaluation. A choice changes only for a strictly positive
+    /// advantage, because a tie could close a loop that never collects its value.
+    fn solve_long_horizon(&mut self, states: &[usize], has_choices: bool) {
+        let mut noise = self.evaluate(states);
+        // Rounding can make equal policies look better than each other in turn.
+        let (mut fine_rounds, mut earlier) = (0..64, Vec::new());
+        for round in 1u64.. {
+            let held: Vec<_> = states.iter().map(|&s| (self.choices[s], self.values[s])).collect();
+            if !has_choices || held == earlier {
+                return;
+            }
+            if !(self.improve(states, noise)
+                || self.enter_free_loops(states, noise)
+                || fine_rounds.next().is_some() && self.improve_below_rounding(states))
+            {
+                return;
+            }
+            // Takes back any switch that rounding made look good, and that turns out to lose.
+            let mut undone = true;
+            while std::mem::take(&mut undone) {
+                noise = self.evaluate(states);
+                for (&state, &(choice, value)) in states.iter().zip(&held) {
+                    if self.values[state] < value - noise && self.choices[state] != choice {
+                        (self.choices[state], undone) = (choice, true);
+                    }
+                }
+            }
+            if round.is_power_of_two() {
+                earlier = held;
+            }
+        }
+    }
+
+    /// Computes the values afresh, since a slow leak would magnify the rounding in a correction.
+    /// Returns the rounding error to expect in a difference of two values.
+    fn evaluate(&mut self, states: &[usize]) -> f64 {
+        states.iter().for_each(|&state| self.values[state] = 0.0);
+        let totals = Chain::new(&self.chain(states, 0.0)).totals(&self.residuals(states), 0.0);
+        states.iter().zip(totals).for_each(|(&state, total)| self.values[state] = total);
+        16.0 * ROUNDING * self.size(states)
+    }
+
+    /// Looks for gains per step that are too small to show in the values, and yet add up in a loop
+    /// that is hardly ever left.
+    fn improve_below_rounding(&mut self, states: &[usize]) -> bool {
+        // Keeps rounding in the residuals from piling up without bound.
+        const LEAK: f64 = 1e-24;
+        let low_digits = Chain::new(&self.chain(states, LEAK)).totals(&self.residuals(states), 0.0);
+        states
+            .iter()
+            .zip(&low_digits)
+            .for_each(|(&state, &low_digits)| self.low_digits[state] = low_digits);
+        let noise = ROUNDING * magnitude(low_digits);
+        let PolicyIteration { mdp, values, low_digits, .. } = self;
+        let mut improved = false;
+        for &state in states {
+            let advantage_and_error = |choice: usize| {
+                let (reward, here) = (mdp.rewards[choice], values[state]);
+                let moves = mdp.rows.row(choice).map(|(to, p)| p * (values[to] - here).abs());
+                let terms = reward.abs() + mdp.rows.exits[choice] * here.abs() + moves.sum::<f64>();
+                let gain = mdp.advantage(state, choice, values);
+                (gain + mdp.drift(state, choice, low_digits), ROUNDING * terms)
+            };
+            let mut best = noise;
+            for choice in mdp.choices(state) {
+                let (gain, doubt) = advantage_and_error(choice);
+                if gain - doubt > best && choice != self.choices[state] {
+                    (best, self.choices[state], improved) = (gain - doubt, choice, true);
+                }
+            }
+        }
+        states.iter().for_each(|&state| self.low_digits[state] = 0.0);
+        improved
+    }
+
+    /// Switches to choices whose advantage exceeds `noise`, and updates the values in place.
+    fn improve(&mut self, states: &[usize], noise: f64) -> bool {
+        let mut improved = false;
+        for &state in states {
+            let held = self.choices[state];
+            let mut best = self.advantage(state, held) + noise;
+            for choice in self.mdp.choices(state).filter(|&choice| choice != held) {
+                let gain = self.advantage(state, choice);
+                if gain > best {
+                    (best, self.choices[state]) = (gain, choice);
+                }
+            }
+            improved |= self.choices[state] != held;
+            self.values[state] += if self.choices[state] == held { best - noise } else { best };
+        }
+        improved
+    }
+
+    /// Finds states of negative value that can keep play among themselves for ever, which is worth
+    /// 0, and makes them do so. Greedy improvement misses this, since no single switch gains.
+    fn enter_free_loops(&mut self, states: &[usize], noise: f64) -> bool {
+        let mut losing: Vec<_> = states.iter().map(|&s| self.values[s] < -noise).collect();
+        let PolicyIteration { mdp, rank, .. } = self;
+        let staying = |state, losing: &[bool]| {
+            let stays = |(to, _): (usize, f64)| losing.get(rank[to] as usize) == Some(&true);
+            mdp.choices(state).find(|&c| mdp.rows.exits[c] == 0.0 && mdp.rows.row(c).all(stays))
+        };
+        let mut left: Vec<_> = (0..states.len()).filter(|&i| losing[i]).collect();
+        loop {
+            let before = left.len();
+            left.retain(|&i| {
+                losing[i] = staying(states[i], &losing).is_some();
+                losing[i]
+            });
+            if left.len() == before {
+                break;
+            }
+            left.reverse();
+        }
+        for state in left.iter().map(|&i| states[i]) {
+            self.choices[state] = staying(state, &losing).unwrap_or(self.choices[state]);
+        }
+        !left.is_empty()
+    }
+
+    #[inline]
+    fn advantage(&self, state: usize, choice: usize) -> f64 {
+        self.mdp.advantage(state, choice, self.values)
+    }
+
+    fn residuals(&self, states: &[usize]) -> Vec<f64> {
+        states.iter().map(|&state| self.advantage(state, self.choices[state])).collect()
+    }
+
+    /// The magnitude of the largest term in the Bellman equations of the present choices.
+    fn size(&self, states: &[usize]) -> f64 {
+        magnitude(states.iter().map(|&state| {
+            let choice = self.choices[state];
+            let onward = self.mdp.rows.row(choice).map(|(to, p)| p * self.values[to].abs());
+            self.values[state].abs().max(self.mdp.rewards[choice].abs() + onward.sum::<f64>())
+        }))
+    }
+
+    /// The component under the present choices, with `leak` added to every exit.
+    fn chain(&self, states: &[usize], leak: f64) -> Transitions {
+        let mut chain = Transitions::default();
+        for choice in states.iter().map(|&state| self.choices[state]) {
+            let mut exit = self.mdp.rows.exits[choice] + leak;
+            for (to, chance) in self.mdp.rows.row(choice) {
+                match self.rank[to] {
+                    OUTSIDE => exit += chance,
+                    rank => chain.add(rank as usize, chance),
+                }
+            }
+            chain.finish_row(exit);
+        }
+        chain
+    }
+}

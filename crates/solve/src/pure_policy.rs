@@ -1,0 +1,31 @@
+//! The state that the methods for MDPs work on.
+
+use serde::{Deserialize, Serialize};
+use sparring_game::Policy;
+
+use crate::Mdp;
+use crate::stage_games::StageGames;
+
+/// A pure policy in an [`Mdp`], with its values.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct PurePolicy {
+    pub choices: Vec<usize>,
+    pub values: Vec<f64>,
+}
+
+impl PurePolicy {
+    /// A starting point: the policy's likeliest actions, and a guess at what they are worth.
+    pub fn near(game: &impl StageGames, policy: &Policy, values: Vec<f64>) -> PurePolicy {
+        let by_chance =
+            |a: &usize, b: &usize| policy.probabilities[*a].total_cmp(&policy.probabilities[*b]);
+        let choices =
+            (0..game.states()).filter_map(|s| game.slots(s, policy.seat).max_by(by_chance));
+        PurePolicy { choices: choices.collect(), values }
+    }
+
+    /// The first choice in every state, taken to be worth 0.
+    pub fn first(mdp: &Mdp) -> PurePolicy {
+        let choices = (0..mdp.states()).map(|state| mdp.choices(state).start);
+        PurePolicy { choices: choices.collect(), values: vec![0.0; mdp.states()] }
+    }
+}

@@ -1,0 +1,8 @@
+//! Error limits that all methods for MDPs share.
+
+/// The error allowed in a component's values, relative to the rewards.
+pub(crate) const TOLERANCE: f64 = 1e-11;
+/// What rounding may have left in a sum, relative to its terms.
+pub(crate) const ROUNDING: f64 = 64.0 * f64::EPSILON;
+/// The longest expected episode for which the Bellman residual usefully bounds a value's error.
+pub(crate) const SHORT_HORIZON: f64 = 2e3;
