@@ -1,16 +1,18 @@
 //! The equilibrium of a whole game, from its last states back to its first.
 
+mod check;
 mod component;
 mod security;
 
 use rayon::prelude::*;
 use sparring_game::{Components, Policy, Seat, Table};
 
-use crate::evaluate::from_start;
-use crate::policy_iteration::optimize;
-use crate::pure_policy::PurePolicy;
-use crate::stage_games::{StageGames, Subgame};
-use crate::{Mdp, extremes, magnitude, matrix};
+use crate::stage_games::{Rescaled, StageGames, Subgame};
+use crate::{extremes, magnitude, matrix};
+use check::{Measured, measure};
+
+/// The NashConv that counts as exact, relative to the largest reward.
+const TOLERANCE: f64 = 1e-8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Equilibrium {
@@ -36,19 +38,15 @@ pub struct NotConverged {
 
 /// Solves the game, in every state, to a NashConv of at most 1e-8 times its largest reward.
 pub fn equilibrium(table: &Table) -> Result<Equilibrium, NotConverged> {
+    let game = Rescaled::new(table);
     // Inside the pool, a small batch costs no hand-over between threads.
-    let Solved { values, policies } = rayon::scope(|_| solve_backward(table));
-    let best_response = |seat: Seat| {
-        let guess = values[..table.states()].iter().map(|value| seat.sign() * value).collect();
-        let mut pure = PurePolicy::near(table, &policies[seat], guess);
-        optimize(&Mdp::against(table, &policies[seat.other()]), &mut pure);
-        from_start(table, &pure.values)
-    };
-    let (most, least) = rayon::join(|| best_response(Seat::One), || -best_response(Seat::Two));
-    let value = crate::value(table, policies.each_ref());
-    let best = Equilibrium { value, nash_conv: (most - least).abs(), policies };
-    let tolerance = 1e-8 * table.largest_reward();
-    if best.nash_conv <= tolerance { Ok(best) } else { Err(NotConverged { best, tolerance }) }
+    let Solved { values, policies } = rayon::scope(|_| solve_backward(&game));
+    let Measured { equilibrium: best, relative_nash_conv } = measure(&game, policies, &values);
+    if relative_nash_conv <= TOLERANCE {
+        Ok(best)
+    } else {
+        Err(NotConverged { best, tolerance: TOLERANCE * table.largest_reward() })
+    }
 }
 
 /// Seat 1's values, and both policies, in some states.
@@ -77,9 +75,10 @@ impl Solved {
     }
 }
 
-fn solve_backward(table: &Table) -> Solved {
+fn solve_backward(whole: &Rescaled) -> Solved {
+    let table = whole.table;
     let components = table.components();
-    let (low, high) = extremes(table.rewards().iter().copied());
+    let (low, high) = extremes(table.rewards().iter().map(|reward| reward * whole.factor));
     let largest = magnitude([low, high]);
     // Leaves room for the errors of many components to add up.
     let aim = 1e-10 * if low < high { largest.min(high - low) } else { largest };
@@ -92,12 +91,12 @@ fn solve_backward(table: &Table) -> Solved {
             let (solved, solver, stage) = &mut work;
             let first = states[0] as usize;
             if states.len() == 1 && !table.neighbors(first).contains(&states[0]) {
-                table.stage(first, table.discount(), |next| all.values[next], stage);
+                whole.stage(first, table.discount(), |next| all.values[next], stage);
                 let solution = solver.solve(stage, table.slots(first, Seat::Two).len());
                 solved.push(&[solution.value], solution.strategies.each_ref().map(Vec::as_slice));
             } else {
                 let rank = |next| components.rank_beside(first, next);
-                let game = Subgame::new(table, states, rank, &all.values);
+                let game = Subgame::new(whole, states, rank, &all.values);
                 solved.append(&component::solve(&game, table.discount(), aim));
             }
             work

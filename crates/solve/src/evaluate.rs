@@ -7,6 +7,7 @@ use sparring_game::{Policy, Seat, Table};
 use crate::chain::Chain;
 use crate::policy_iteration::optimize;
 use crate::pure_policy::PurePolicy;
+use crate::stage_games::Rescaled;
 use crate::{Mdp, sweeps};
 
 /// Seat 1's expected return from the game's start.
@@ -21,7 +22,7 @@ pub fn state_values(
     policies: [&Policy; 2],
     bonus: impl Fn(usize) -> f64,
 ) -> Vec<f64> {
-    let mut mdp = Mdp::under(table, policies);
+    let mut mdp = Mdp::following(&Rescaled::identity(table), table.discount(), policies);
     mdp.rewards.iter_mut().enumerate().for_each(|(state, reward)| *reward += bonus(state));
     let mut pure = PurePolicy::default();
     optimize(&mdp, &mut pure);
@@ -31,7 +32,7 @@ pub fn state_values(
 /// The value of each slot of the other seat, with the opponent's action averaged out. `values` are
 /// those of the states; they and the result are in that other seat's own reward.
 pub fn marginal_q(table: &Table, opponent: &Policy, values: &[f64]) -> Vec<f64> {
-    let mdp = &Mdp::against(table, opponent);
+    let mdp = &Mdp::facing(&Rescaled::identity(table), table.discount(), opponent);
     let at = |state| mdp.choices(state).map(move |choice| mdp.q(state, choice, values));
     (0..table.states()).flat_map(at).collect()
 }
@@ -70,10 +71,10 @@ impl Responder {
     /// to one responder must have the same choices.
     pub(crate) fn solve(&mut self, table: &Table, mdp: &Mdp) -> f64 {
         optimize(mdp, &mut self.pure);
-        from_start(table, &self.pure.values)
+        from_start(table, &self.pure.values) / mdp.scale
     }
 
-    /// The value of each state in the last answer.
+    /// The value of each state in the last answer, in the units of its MDP.
     pub(crate) fn values(&self) -> &[f64] {
         &self.pure.values
     }

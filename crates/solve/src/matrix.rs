@@ -3,7 +3,7 @@
 mod double_double;
 mod simplex;
 
-use crate::{dot, extremes};
+use crate::{dot, extremes, magnitude};
 use double_double::DoubleDouble;
 use simplex::Tableau;
 
@@ -71,10 +71,11 @@ impl Solver {
     }
 
     fn mix(&mut self, payoffs: &[f64], columns: usize) {
-        // Halved, so that the range cannot overflow.
-        let (low, high) = extremes(payoffs.iter().map(|payoff| payoff / 2.0));
+        // Halving keeps the range from overflowing, but would round the tiniest payoffs together.
+        let shrink = if magnitude(payoffs.iter().copied()) > 1.0 { 0.5 } else { 1.0 };
+        let (low, high) = extremes(payoffs.iter().map(|payoff| payoff * shrink));
         self.scaled.clear();
-        self.scaled.extend(payoffs.iter().map(|payoff| (payoff / 2.0 - low) / (high - low)));
+        self.scaled.extend(payoffs.iter().map(|payoff| (payoff * shrink - low) / (high - low)));
         // Rounding grows with the size of a matrix, and far more where it is nearly singular.
         let size = (payoffs.len() as f64 / 1e3).max(1.0);
         // Ties can stall a large tableau, but a perturbation misleads where payoffs differ by less than it.

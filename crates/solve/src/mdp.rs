@@ -5,7 +5,7 @@ use std::ops::Range;
 use sparring_game::{Policy, Seat, Table};
 
 use crate::chain::Transitions;
-use crate::stage_games::StageGames;
+use crate::stage_games::{Rescaled, StageGames};
 
 /// A Markov decision MDP. In each state, one decision maker has one or more choices.
 #[derive(Clone, Debug)]
@@ -13,6 +13,8 @@ pub(crate) struct Mdp {
     /// The expected reward of each choice, to the one who decides.
     pub rewards: Vec<f64>,
     pub rows: Transitions,
+    /// The factor by which rewards, and so values, exceed the game's own. See [`Rescaled`].
+    pub scale: f64,
     /// One per state, and one more where the last state stops.
     first_choice: Vec<u32>,
 }
@@ -20,17 +22,20 @@ pub(crate) struct Mdp {
 impl Mdp {
     /// The MDP that the other seat faces against `opponent`. Its choices are that seat's slots.
     pub fn against(table: &Table, opponent: &Policy) -> Mdp {
-        Mdp::facing(table, table.discount(), opponent)
+        let game = Rescaled::new(table);
+        Mdp { scale: game.factor, ..Mdp::facing(&game, table.discount(), opponent) }
     }
 
     /// The game under both policies: one choice per state, with seat 1's reward.
     pub fn under(table: &Table, policies: [&Policy; 2]) -> Mdp {
-        Mdp::following(table, table.discount(), policies)
+        let game = Rescaled::new(table);
+        Mdp { scale: game.factor, ..Mdp::following(&game, table.discount(), policies) }
     }
 
     /// The game when each state's cells are played in proportion to their counts.
     pub fn counted(table: &Table, counts: &[f64]) -> Mdp {
-        let mut builder = Builder::new(table, table.discount());
+        let game = Rescaled::identity(table);
+        let mut builder = Builder::new(&game, table.discount());
         for cells in (0..table.states()).map(|state| table.cells(state)) {
             let total: f64 = counts[cells.clone()].iter().sum();
             cells.for_each(|cell| builder.add(cell, counts[cell] / total));
@@ -71,6 +76,10 @@ impl Mdp {
             builder.finish_state();
         }
         builder.mdp
+    }
+
+    fn empty() -> Mdp {
+        Mdp { rewards: Vec::new(), rows: Transitions::default(), scale: 1.0, first_choice: vec![0] }
     }
 
     pub fn states(&self) -> usize {
@@ -120,7 +129,7 @@ impl<'a, G: StageGames> Builder<'a, G> {
         Builder {
             game,
             discount,
-            mdp: Mdp { rewards: Vec::new(), rows: Transitions::default(), first_choice: vec![0] },
+            mdp: Mdp::empty(),
             reward: 0.0,
             chances: vec![0.0; game.states() + 1],
             reached: Vec::new(),

@@ -4,7 +4,7 @@ use sparring_game::Components;
 
 use crate::chain::{Chain, Transitions};
 use crate::pure_policy::PurePolicy;
-use crate::tolerance::{ROUNDING, SHORT_HORIZON, TOLERANCE};
+use crate::tolerance::{SHORT_HORIZON, TOLERANCE, rounding};
 use crate::{Mdp, extremes, magnitude, sweeps};
 
 /// Makes `pure` optimal. This is quicker if it was optimal in a similar MDP of the same shape.
@@ -87,7 +87,7 @@ impl PolicyIteration<'_> {
             let residuals = self.residuals(states);
             let residual = magnitude(residuals.iter().copied());
             size = self.size(states).max(size);
-            let enough = TOLERANCE * self.range.min(size) * least_exit + ROUNDING * size;
+            let enough = TOLERANCE * self.range.min(size) * least_exit + rounding(size);
             let tolerance = if changing { enough.max(residual / 16.0) } else { enough };
             let steps = Chain::new(&self.chain(states, 0.0)).totals(&residuals, tolerance);
             states.iter().zip(steps).for_each(|(&state, step)| self.values[state] += step);
@@ -137,7 +137,7 @@ impl PolicyIteration<'_> {
         states.iter().for_each(|&state| self.values[state] = 0.0);
         let totals = Chain::new(&self.chain(states, 0.0)).totals(&self.residuals(states), 0.0);
         states.iter().zip(totals).for_each(|(&state, total)| self.values[state] = total);
-        16.0 * ROUNDING * self.size(states)
+        16.0 * rounding(self.size(states))
     }
 
     /// Looks for gains per step that are too small to show in the values, and yet add up in a loop
@@ -150,7 +150,7 @@ impl PolicyIteration<'_> {
             .iter()
             .zip(&low_digits)
             .for_each(|(&state, &low_digits)| self.low_digits[state] = low_digits);
-        let noise = ROUNDING * magnitude(low_digits);
+        let noise = rounding(magnitude(low_digits));
         let PolicyIteration { mdp, values, low_digits, .. } = self;
         let mut improved = false;
         for &state in states {
@@ -159,7 +159,7 @@ impl PolicyIteration<'_> {
                 let moves = mdp.rows.row(choice).map(|(to, p)| p * (values[to] - here).abs());
                 let terms = reward.abs() + mdp.rows.exits[choice] * here.abs() + moves.sum::<f64>();
                 let gain = mdp.advantage(state, choice, values);
-                (gain + mdp.drift(state, choice, low_digits), ROUNDING * terms)
+                (gain + mdp.drift(state, choice, low_digits), rounding(terms))
             };
             let mut best = noise;
             for choice in mdp.choices(state) {

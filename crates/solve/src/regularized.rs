@@ -3,6 +3,7 @@
 use sparring_game::{Policy, Table};
 
 use crate::chain::Chain;
+use crate::stage_games::Rescaled;
 use crate::{Mdp, dot, state_values};
 
 /// The return of `own`'s seat from each state, in its own reward. Each step also pays the `bonus`
@@ -21,7 +22,7 @@ pub fn own_values(
 
 /// Each state's share of the steps in the long run, if an episode that ends is followed by another.
 pub fn stationary(table: &Table, policies: [&Policy; 2]) -> Vec<f64> {
-    let mdp = Mdp::following(table, 1.0, policies);
+    let mdp = Mdp::following(&Rescaled::identity(table), 1.0, policies);
     let chain = Chain::new(&mdp.rows);
     let shares = |start: &[(usize, f64)]| -> Vec<f64> {
         let visits = chain.visits(start);

@@ -24,29 +24,50 @@ pub(crate) trait StageGames: Sync {
     }
 }
 
-impl StageGames for Table {
+/// A whole game with its rewards multiplied by `factor`, a power of 2.
+///
+/// The factor is 1 unless all rewards are so small that their products with probabilities and
+/// tolerances would underflow.
+pub(crate) struct Rescaled<'a> {
+    pub table: &'a Table,
+    pub factor: f64,
+}
+
+impl Rescaled<'_> {
+    pub fn new(table: &Table) -> Rescaled<'_> {
+        let tiny = table.rewards().iter().all(|reward| reward.abs() < 1e-150);
+        Rescaled { table, factor: if tiny { 2f64.powi(600) } else { 1.0 } }
+    }
+
+    /// The game in its own units, for callers that bring values or rewards of their own.
+    pub fn identity(table: &Table) -> Rescaled<'_> {
+        Rescaled { table, factor: 1.0 }
+    }
+}
+
+impl StageGames for Rescaled<'_> {
     fn states(&self) -> usize {
-        self.states()
+        self.table.states()
     }
 
     #[inline]
     fn slots(&self, state: usize, seat: Seat) -> Range<usize> {
-        self.slots(state, seat)
+        self.table.slots(state, seat)
     }
 
     #[inline]
     fn cells(&self, state: usize) -> Range<usize> {
-        self.cells(state)
+        self.table.cells(state)
     }
 
     #[inline]
     fn reward(&self, cell: usize) -> f64 {
-        self.rewards()[cell]
+        self.table.rewards()[cell] * self.factor
     }
 
     #[inline]
     fn successors(&self, cell: usize) -> (&[u32], &[f64]) {
-        self.successors(cell)
+        self.table.successors(cell)
     }
 }
 
@@ -63,11 +84,12 @@ pub(crate) struct Subgame {
 impl Subgame {
     /// `rank` gives the position of a state among `states`, and `values` the worth of any other.
     pub fn new(
-        table: &Table,
+        whole: &Rescaled,
         states: &[u32],
         rank: impl Fn(usize) -> Option<u32>,
         values: &[f64],
     ) -> Subgame {
+        let table = whole.table;
         let mut game = Subgame {
             offsets: vec![([0; 2], 0)],
             rewards: Vec::new(),
@@ -86,7 +108,7 @@ impl Subgame {
                     game.successors.push(rank.unwrap_or(states.len() as u32));
                     game.chances.push(chance);
                 }
-                game.rewards.push(table.rewards()[cell] + table.discount() * beyond);
+                game.rewards.push(whole.reward(cell) + table.discount() * beyond);
                 game.first_successor.push(game.successors.len() as u32);
             }
             slots = Seat::BOTH.map(|seat| slots[seat] + table.slots(state, seat).len());
