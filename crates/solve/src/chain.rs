@@ -5,13 +5,18 @@
 
 mod eliminate;
 mod iterate;
+mod value_tree;
 
 use std::ops::Range;
 
 use sparring_game::Components;
 
-use eliminate::Factors;
+use crate::number::{Float256, Number};
+use crate::tolerance::FLOAT_HORIZON;
+
+pub(crate) use eliminate::{Factors, Row};
 use iterate::{Totals, Visits};
+pub(crate) use value_tree::{Estimate, ValueTree};
 
 /// Rows of a substochastic matrix, less its diagonal. What a row lacks of 1 is the chance to stay.
 #[derive(Clone, Debug)]
@@ -70,6 +75,14 @@ impl Transitions {
         self.exits[row] + self.row(row).map(|(_, chance)| chance).sum::<f64>()
     }
 
+    /// The rows in the form that elimination takes.
+    fn converted<T: Number>(&self) -> Vec<Row<T>> {
+        let targets = |row| self.row(row).map(|(to, chance)| (to, chance.into())).collect();
+        (0..self.len())
+            .map(|row| Row { exit: self.exits[row].into(), targets: targets(row) })
+            .collect()
+    }
+
     /// The total reward from a row's state, if the row is repeated until it leads elsewhere.
     /// Staying for ever is worth 0.
     #[inline]
@@ -99,7 +112,13 @@ impl Chain<'_> {
     /// The expected total reward from each state, which is 0 in a set that is never left. Each
     /// component adds an error of at most `tolerance`, or of rounding.
     pub fn totals(&self, rewards: &[f64], tolerance: f64) -> Vec<f64> {
-        let mut totals = vec![0.0; rewards.len()];
+        self.totals_and_stiffness(rewards, tolerance).0
+    }
+
+    /// The totals, and whether elimination found the chain *stiff*: left so rarely that floats
+    /// cannot be trusted with its totals or their differences.
+    pub fn totals_and_stiffness(&self, rewards: &[f64], tolerance: f64) -> (Vec<f64>, bool) {
+        let (mut totals, mut stiff) = (vec![0.0; rewards.len()], false);
         for states in self.components.iter() {
             let members = states.iter().map(|&state| state as usize);
             if let &[state] = states {
@@ -118,11 +137,14 @@ impl Chain<'_> {
             let solved = iterate_or_eliminate(
                 &part,
                 || iteration.sweep(),
-                |factors| factors.totals(&rewards),
+                |factors| {
+                    stiff |= is_stiff(&part, &factors);
+                    factors.totals(&rewards)
+                },
             );
             members.zip(solved).for_each(|(state, total)| totals[state] = total);
         }
-        totals
+        (totals, stiff)
     }
 
     /// The expected number of steps taken in each state.
@@ -149,7 +171,7 @@ impl Chain<'_> {
                 let solved = iterate_or_eliminate(
                     &part,
                     || iteration.sweep(),
-                    |factors| factors.visits(&arrivals),
+                    |factors| finite_visits(&part, &factors, &arrivals),
                 );
                 members.clone().zip(solved).for_each(|(state, count)| visits[state] = count);
             }
@@ -181,6 +203,27 @@ impl Chain<'_> {
     }
 }
 
+/// Whether the expected number of steps to an exit exceeds [`FLOAT_HORIZON`] from some state.
+fn is_stiff(rows: &Transitions, factors: &Factors<f64>) -> bool {
+    rows.exits.iter().any(|exit| exit * FLOAT_HORIZON < 1.0)
+        && !factors.totals(&vec![1.0; rows.len()]).iter().all(|&steps| steps <= FLOAT_HORIZON)
+}
+
+/// The expected visits. If they overflow, they are scaled down so that their shares are right.
+fn finite_visits(rows: &Transitions, factors: &Factors<f64>, arrivals: &[f64]) -> Vec<f64> {
+    const MOST: f64 = 1e250;
+    let visits = factors.visits(arrivals);
+    if visits.iter().all(|&count| count <= MOST) {
+        return visits;
+    }
+    let Some(factors) = Factors::<Float256>::within(rows.converted(), &mut { usize::MAX }) else {
+        return visits.into_iter().map(|count| count.min(MOST)).collect();
+    };
+    let visits = factors.visits(&Vec::from_iter(arrivals.iter().map(|&chance| chance.into())));
+    let shrink = Float256::from(MOST) / visits.iter().copied().fold(MOST.into(), Float256::max);
+    visits.into_iter().map(|count| (count * shrink).rounded()).collect()
+}
+
 /// The least chance that is divided by, so that a quotient stays finite.
 const TINY: f64 = 1e-280;
 
@@ -189,7 +232,7 @@ const TINY: f64 = 1e-280;
 fn iterate_or_eliminate(
     rows: &Transitions,
     mut sweep: impl FnMut() -> Option<Vec<f64>>,
-    substitute: impl FnOnce(Factors) -> Vec<f64>,
+    substitute: impl FnOnce(Factors<f64>) -> Vec<f64>,
 ) -> Vec<f64> {
     let mut sweeps = 128.min(rows.len());
     loop {
@@ -197,7 +240,7 @@ fn iterate_or_eliminate(
             return solved;
         }
         sweeps *= 4;
-        if let Some(factors) = Factors::within(rows, sweeps * rows.moves() / 4) {
+        if let Some(factors) = Factors::within(rows.converted(), &mut (sweeps * rows.moves() / 4)) {
             return substitute(factors);
         }
     }

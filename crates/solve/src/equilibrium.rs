@@ -1,18 +1,25 @@
 //! The equilibrium of a whole game, from its last states back to its first.
 
+mod caveat;
 mod check;
 mod component;
+mod rare_actions;
+mod search;
 mod security;
+mod vanishing_discount;
 
 use rayon::prelude::*;
 use sparring_game::{Components, Policy, Seat, Table};
 
 use crate::stage_games::{Rescaled, StageGames, Subgame};
 use crate::{extremes, magnitude, matrix};
+pub use caveat::Caveat;
 use check::{Measured, measure};
 
 /// The NashConv that counts as exact, relative to the largest reward.
 const TOLERANCE: f64 = 1e-8;
+/// The NashConv that still counts as an answer.
+const LOOSE_TOLERANCE: f64 = 1e-3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Equilibrium {
@@ -23,8 +30,7 @@ pub struct Equilibrium {
     pub policies: [Policy; 2],
 }
 
-/// The search fell short of the tolerance. Some games with a discount of 1 have no equilibrium,
-/// only ever better policies; and very near 1, floats run out of digits.
+/// The search fell short of the tolerance. The best policies that it found are still here.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error(
     "found no equilibrium to within {tolerance:.1e}: the best policies have a NashConv of {:.1e}, \
@@ -36,17 +42,43 @@ pub struct NotConverged {
     pub tolerance: f64,
 }
 
-/// Solves the game, in every state, to a NashConv of at most 1e-8 times its largest reward.
+/// An answer that is worth giving to a user, with what they should be told about it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GameSolution {
+    pub equilibrium: Equilibrium,
+    /// `None` for an ordinary equilibrium, with a NashConv of at most 1e-8 times the largest reward.
+    pub caveat: Option<Caveat>,
+}
+
+/// Solves the game to a NashConv of at most 1e-8 times its largest reward.
 pub fn equilibrium(table: &Table) -> Result<Equilibrium, NotConverged> {
-    let game = Rescaled::new(table);
-    // Inside the pool, a small batch costs no hand-over between threads.
-    let Solved { values, policies } = rayon::scope(|_| solve_backward(&game));
-    let Measured { equilibrium: best, relative_nash_conv } = measure(&game, policies, &values);
+    let Measured { equilibrium, relative_nash_conv } = find_and_measure(&Rescaled::new(table));
     if relative_nash_conv <= TOLERANCE {
-        Ok(best)
+        Ok(equilibrium)
     } else {
-        Err(NotConverged { best, tolerance: TOLERANCE * table.largest_reward() })
+        Err(NotConverged { best: equilibrium, tolerance: TOLERANCE * table.largest_reward() })
     }
+}
+
+/// Like [`equilibrium`], but accepts ε-optimal policies with a NashConv of up to 1e-3 times the
+/// largest reward, and says when that is all that it found or all that the game seems to have.
+pub fn solve(table: &Table) -> Result<GameSolution, NotConverged> {
+    let game = Rescaled::new(table);
+    let found = find_and_measure(&game);
+    if found.relative_nash_conv <= LOOSE_TOLERANCE {
+        Ok(GameSolution { caveat: Caveat::of(&game, &found), equilibrium: found.equilibrium })
+    } else {
+        Err(NotConverged {
+            best: found.equilibrium,
+            tolerance: LOOSE_TOLERANCE * table.largest_reward(),
+        })
+    }
+}
+
+fn find_and_measure(game: &Rescaled) -> Measured {
+    // Inside the pool, a small batch costs no hand-over between threads.
+    let Solved { values, policies } = rayon::scope(|_| solve_backward(game));
+    measure(game, policies, &values)
 }
 
 /// Seat 1's values, and both policies, in some states.

@@ -10,7 +10,9 @@ mod evaluate;
 mod hindsight;
 pub mod matrix;
 mod mdp;
+mod number;
 mod policy_iteration;
+mod precise;
 mod pure_policy;
 mod regularized;
 mod stage_games;
@@ -18,7 +20,7 @@ mod sweeps;
 mod tolerance;
 
 pub use counted::{CountedValue, counted_value};
-pub use equilibrium::{Equilibrium, NotConverged, equilibrium};
+pub use equilibrium::{Caveat, Equilibrium, GameSolution, NotConverged, equilibrium, solve};
 pub use evaluate::{
     Evaluation, Responder, Response, best_response, evaluate, marginal_q, nash_conv, state_values,
     value,

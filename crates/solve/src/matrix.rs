@@ -1,10 +1,9 @@
 //! Matrix games. The row player receives the payoff, and the column player pays it.
 
-mod double_double;
 mod simplex;
 
+use crate::number::{BigFloat, DoubleDouble};
 use crate::{dot, extremes, magnitude};
-use double_double::DoubleDouble;
 use simplex::Tableau;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,6 +18,24 @@ pub fn solve(payoffs: &[f64], columns: usize) -> Solution {
     let mut solver = Solver::default();
     solver.solve(payoffs, columns);
     solver.solution
+}
+
+/// The value and both optimal strategies, in high precision.
+pub(crate) fn solve_precisely<const N: usize>(
+    payoffs: &[BigFloat<N>],
+    columns: usize,
+) -> (BigFloat<N>, [Vec<BigFloat<N>>; 2]) {
+    let largest = BigFloat::magnitude(payoffs.iter().copied());
+    let half = BigFloat::from(0.5);
+    let shrink = if largest > BigFloat::ZERO { half / largest } else { half };
+    let scaled = Vec::from_iter(payoffs.iter().map(|&payoff| half + payoff * shrink));
+    let (mut tableau, mut strategies) =
+        (Tableau::<BigFloat<N>>::default(), <[Vec<_>; 2]>::default());
+    tableau.optimize(&scaled, columns, 0.0);
+    tableau.strategies(|weight| weight, &mut strategies);
+    let [rows, mix] = &strategies;
+    let earned = |row: &[BigFloat<N>]| row.iter().zip(mix).map(|(&payoff, &q)| payoff * q).sum();
+    (payoffs.chunks_exact(columns).zip(rows).map(|(row, &p)| p * earned(row)).sum(), strategies)
 }
 
 /// Solves one matrix after another in the same memory. No answer depends on the ones before.

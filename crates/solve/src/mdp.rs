@@ -78,6 +78,59 @@ impl Mdp {
         builder.mdp
     }
 
+    /// The MDP of some of the states, numbered by `rank`. Leaving them ends play, and pays the
+    /// value of the state that is reached.
+    pub fn restricted(
+        &self,
+        states: &[usize],
+        rank: impl Fn(usize) -> Option<usize>,
+        values: &[f64],
+    ) -> Mdp {
+        let mut part = Mdp::empty();
+        for &state in states {
+            for choice in self.choices(state) {
+                let (mut reward, mut exit) = (self.rewards[choice], self.rows.exits[choice]);
+                for (to, chance) in self.rows.row(choice) {
+                    match rank(to) {
+                        Some(rank) => part.rows.add(rank, chance),
+                        None => (reward, exit) = (reward + chance * values[to], exit + chance),
+                    }
+                }
+                part.rows.finish_row(exit);
+                part.rewards.push(reward);
+            }
+            part.first_choice.push(part.rewards.len() as u32);
+        }
+        part
+    }
+
+    /// The largest subset of the `allowed` states that can keep play among themselves for ever,
+    /// each with a choice that does so. `allowed` goes by position in `states`, which `rank` gives.
+    pub fn free_loops(
+        &self,
+        states: &[usize],
+        rank: impl Fn(usize) -> usize,
+        mut allowed: Vec<bool>,
+    ) -> Vec<(usize, usize)> {
+        let staying = |state, allowed: &[bool]| {
+            let stays = |(to, _): (usize, f64)| allowed.get(rank(to)) == Some(&true);
+            self.choices(state).find(|&c| self.rows.exits[c] == 0.0 && self.rows.row(c).all(stays))
+        };
+        let mut left: Vec<_> = (0..states.len()).filter(|&i| allowed[i]).collect();
+        loop {
+            let before = left.len();
+            left.retain(|&i| {
+                allowed[i] = staying(states[i], &allowed).is_some();
+                allowed[i]
+            });
+            if left.len() == before {
+                break;
+            }
+            left.reverse();
+        }
+        left.iter().filter_map(|&i| Some((states[i], staying(states[i], &allowed)?))).collect()
+    }
+
     fn empty() -> Mdp {
         Mdp { rewards: Vec::new(), rows: Transitions::default(), scale: 1.0, first_choice: vec![0] }
     }

@@ -4,11 +4,24 @@ use sparring_game::Components;
 
 use crate::chain::{Chain, Transitions};
 use crate::pure_policy::PurePolicy;
-use crate::tolerance::{SHORT_HORIZON, TOLERANCE, rounding};
-use crate::{Mdp, extremes, magnitude, sweeps};
+use crate::tolerance::{FLOAT_HORIZON, SHORT_HORIZON, TOLERANCE, rounding};
+use crate::{Mdp, extremes, magnitude, precise, sweeps};
+
+/// The operations that one component may take in high precision: a few seconds' worth.
+const PRECISE_BUDGET: usize = 100_000_000;
 
 /// Makes `pure` optimal. This is quicker if it was optimal in a similar MDP of the same shape.
 pub(crate) fn optimize(mdp: &Mdp, pure: &mut PurePolicy) {
+    solve(mdp, pure, false);
+}
+
+/// Like [`optimize`], but also settles in high precision every tie that could hide a very rare
+/// gain. Returns false if a component was too large for that.
+pub(crate) fn optimize_thoroughly(mdp: &Mdp, pure: &mut PurePolicy) -> bool {
+    solve(mdp, pure, true)
+}
+
+fn solve(mdp: &Mdp, pure: &mut PurePolicy, thorough: bool) -> bool {
     let count = mdp.states();
     if pure.values.len() != count {
         *pure = PurePolicy::first(mdp);
@@ -17,7 +30,7 @@ pub(crate) fn optimize(mdp: &Mdp, pure: &mut PurePolicy) {
         && let Some(optimal) = sweeps::optimize(mdp, pure)
     {
         *pure = optimal;
-        return;
+        return true;
     }
     let (low, high) = extremes(mdp.rewards.iter().copied());
     let mut iteration = PolicyIteration {
@@ -27,6 +40,8 @@ pub(crate) fn optimize(mdp: &Mdp, pure: &mut PurePolicy) {
         range: high - low,
         rank: vec![OUTSIDE; count],
         low_digits: vec![0.0; count],
+        thorough,
+        within_budget: true,
     };
     let neighbors = |state| mdp.rows.targets(mdp.choices(state));
     for component in Components::of(count, neighbors).iter() {
@@ -36,6 +51,7 @@ pub(crate) fn optimize(mdp: &Mdp, pure: &mut PurePolicy) {
                 .solve_component(&component.iter().map(|&s| s as usize).collect::<Vec<_>>()),
         }
     }
+    iteration.within_budget
 }
 
 /// The rank of a state that is not in the component being solved.
@@ -51,6 +67,10 @@ struct PolicyIteration<'a> {
     rank: Vec<u32>,
     /// Digits of the values beyond those that `values` can hold.
     low_digits: Vec<f64>,
+    /// Whether ties are settled in high precision.
+    thorough: bool,
+    /// False once high precision has proved too slow for a component.
+    within_budget: bool,
 }
 
 impl PolicyIteration<'_> {
@@ -74,7 +94,12 @@ impl PolicyIteration<'_> {
         if least_exit * SHORT_HORIZON >= 1.0 {
             self.solve_short_horizon(states, least_exit, has_choices);
         } else {
-            self.solve_long_horizon(states, has_choices);
+            let finished = self.solve_long_horizon(states, has_choices, true);
+            let doubtful = !finished || self.thorough && self.has_tie(states);
+            if doubtful && !self.solve_precisely(states) {
+                self.within_budget = false;
+                self.solve_long_horizon(states, has_choices, false);
+            }
         }
         states.iter().for_each(|&state| self.rank[state] = OUTSIDE);
     }
@@ -100,25 +125,32 @@ impl PolicyIteration<'_> {
 
     /// Policy iteration with exact evaluation. A choice changes only for a strictly positive
     /// advantage, because a tie could close a loop that never collects its value.
-    fn solve_long_horizon(&mut self, states: &[usize], has_choices: bool) {
-        let mut noise = self.evaluate(states);
+    ///
+    /// With `stop_if_stiff`, it returns false as soon as play lasts too long for floats.
+    fn solve_long_horizon(
+        &mut self,
+        states: &[usize],
+        has_choices: bool,
+        stop_if_stiff: bool,
+    ) -> bool {
+        let (mut noise, mut stiff) = self.evaluate(states);
         // Rounding can make equal policies look better than each other in turn.
         let (mut fine_rounds, mut earlier) = (0..64, Vec::new());
         for round in 1u64.. {
             let held: Vec<_> = states.iter().map(|&s| (self.choices[s], self.values[s])).collect();
-            if !has_choices || held == earlier {
-                return;
+            if !has_choices || held == earlier || stiff && stop_if_stiff {
+                break;
             }
             if !(self.improve(states, noise)
                 || self.enter_free_loops(states, noise)
                 || fine_rounds.next().is_some() && self.improve_below_rounding(states))
             {
-                return;
+                break;
             }
             // Takes back any switch that rounding made look good, and that turns out to lose.
             let mut undone = true;
             while std::mem::take(&mut undone) {
-                noise = self.evaluate(states);
+                (noise, stiff) = self.evaluate(states);
                 for (&state, &(choice, value)) in states.iter().zip(&held) {
                     if self.values[state] < value - noise && self.choices[state] != choice {
                         (self.choices[state], undone) = (choice, true);
@@ -129,15 +161,18 @@ impl PolicyIteration<'_> {
                 earlier = held;
             }
         }
+        !stiff
     }
 
     /// Computes the values afresh, since a slow leak would magnify the rounding in a correction.
-    /// Returns the rounding error to expect in a difference of two values.
-    fn evaluate(&mut self, states: &[usize]) -> f64 {
+    /// Returns the rounding error to expect in a difference of two values, and whether the
+    /// chain is stiff.
+    fn evaluate(&mut self, states: &[usize]) -> (f64, bool) {
         states.iter().for_each(|&state| self.values[state] = 0.0);
-        let totals = Chain::new(&self.chain(states, 0.0)).totals(&self.residuals(states), 0.0);
+        let (totals, stiff) =
+            Chain::new(&self.chain(states, 0.0)).totals_and_stiffness(&self.residuals(states), 0.0);
         states.iter().zip(totals).for_each(|(&state, total)| self.values[state] = total);
-        16.0 * rounding(self.size(states))
+        (16.0 * rounding(self.size(states)), stiff)
     }
 
     /// Looks for gains per step that are too small to show in the values, and yet add up in a loop
@@ -191,31 +226,44 @@ impl PolicyIteration<'_> {
         improved
     }
 
-    /// Finds states of negative value that can keep play among themselves for ever, which is worth
-    /// 0, and makes them do so. Greedy improvement misses this, since no single switch gains.
+    /// Makes states of negative value loop for ever where they can, which is worth 0. Greedy
+    /// improvement misses this, since no single switch gains.
     fn enter_free_loops(&mut self, states: &[usize], noise: f64) -> bool {
-        let mut losing: Vec<_> = states.iter().map(|&s| self.values[s] < -noise).collect();
-        let PolicyIteration { mdp, rank, .. } = self;
-        let staying = |state, losing: &[bool]| {
-            let stays = |(to, _): (usize, f64)| losing.get(rank[to] as usize) == Some(&true);
-            mdp.choices(state).find(|&c| mdp.rows.exits[c] == 0.0 && mdp.rows.row(c).all(stays))
+        let losing = states.iter().map(|&state| self.values[state] < -noise).collect();
+        let loops = self.mdp.free_loops(states, |state| self.rank[state] as usize, losing);
+        loops.iter().for_each(|&(state, choice)| self.choices[state] = choice);
+        !loops.is_empty()
+    }
+
+    /// Continues from the present choices in high precision, unless that takes too long.
+    fn solve_precisely(&mut self, states: &[usize]) -> bool {
+        let rank = |state: usize| Some(self.rank[state] as usize).filter(|&i| i < states.len());
+        let part = self.mdp.restricted(states, rank, self.values);
+        let action = |state: usize| self.choices[state] - self.mdp.choices(state).start;
+        let mut choices = Vec::from_iter(
+            states.iter().enumerate().map(|(i, &state)| part.choices(i).start + action(state)),
+        );
+        let Some(values) = precise::optimize(&part, &mut choices, PRECISE_BUDGET) else {
+            return false;
         };
-        let mut left: Vec<_> = (0..states.len()).filter(|&i| losing[i]).collect();
-        loop {
-            let before = left.len();
-            left.retain(|&i| {
-                losing[i] = staying(states[i], &losing).is_some();
-                losing[i]
-            });
-            if left.len() == before {
-                break;
-            }
-            left.reverse();
+        for (i, &state) in states.iter().enumerate() {
+            self.choices[state] =
+                self.mdp.choices(state).start + choices[i] - part.choices(i).start;
+            self.values[state] = values[i];
         }
-        for state in left.iter().map(|&i| states[i]) {
-            self.choices[state] = staying(state, &losing).unwrap_or(self.choices[state]);
-        }
-        !left.is_empty()
+        true
+    }
+
+    /// Whether a choice that is not taken looks as good as the one that is, and may never end play.
+    /// Its advantage could then be too small for floats, and yet add up.
+    fn has_tie(&self, states: &[usize]) -> bool {
+        let noise = 16.0 * rounding(self.size(states));
+        let ties = |state: usize, choice: usize| {
+            choice != self.choices[state]
+                && self.mdp.rows.exits[choice] * FLOAT_HORIZON < 1.0
+                && self.advantage(state, choice) >= -noise
+        };
+        states.iter().any(|&state| self.mdp.choices(state).any(|choice| ties(state, choice)))
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use sparring_game::{Policy, Seat, Table};
 use super::{Equilibrium, TOLERANCE};
 use crate::Mdp;
 use crate::evaluate::from_start;
-use crate::policy_iteration::optimize;
+use crate::policy_iteration::{optimize, optimize_thoroughly};
 use crate::pure_policy::PurePolicy;
 use crate::stage_games::Rescaled;
 
@@ -25,7 +25,7 @@ pub(super) fn measure(game: &Rescaled, mut policies: [Policy; 2], guess: &[f64])
         let guess = guess[..table.states()].iter().map(signed).collect();
         let mut pure = PurePolicy::near(game, &policies[seat], guess);
         let mdp = Mdp::facing(game, table.discount(), &policies[seat.other()]);
-        optimize(&mdp, &mut pure);
+        optimize_thoroughly(&mdp, &mut pure);
         from_start(table, &pure.values)
     };
     let (most, least) = rayon::join(|| best_response(Seat::One), || -best_response(Seat::Two));

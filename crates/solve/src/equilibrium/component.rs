@@ -5,21 +5,30 @@
 //! best responses to those bracket the value, and the search ends when the bracket closes.
 
 use rayon::prelude::*;
-use sparring_game::{Policy, Seat};
+use sparring_game::Seat;
 
 use super::Solved;
+use super::rare_actions::without_rare_actions;
+use super::search::Search;
 use super::security::SecurityStrategy;
-use crate::policy_iteration::optimize;
+use super::vanishing_discount::VanishingDiscount;
 use crate::pure_policy::PurePolicy;
 use crate::stage_games::{StageGames, Subgame};
-use crate::{Mdp, magnitude, matrix};
 
 /// Searches until the bracket is narrower than `aim` in every state, or stops narrowing.
 pub(super) fn solve(game: &Subgame, discount: f64, aim: f64) -> Solved {
-    let mut bracket = ValueBounds::new(Search { game, discount, aim }, vec![0.0; game.states()]);
+    let search = Search { game, discount, aim };
+    let mut bracket = ValueBounds::new(search, search.first_solution());
     bracket.narrow(3);
     approach_from_below(&mut bracket);
     bracket.narrow(30);
+    if discount == 1.0 {
+        bracket.sides.par_iter_mut().for_each(|side| _ = side.verify());
+        bracket.narrow(3);
+    }
+    // Most games need no more than 77 digits, and 289 cost several times as much.
+    approach_precisely::<4>(&mut bracket);
+    approach_precisely::<15>(&mut bracket);
     Solved { values: bracket.between(0.5), policies: bracket.sides.map(|side| side.policy) }
 }
 
@@ -31,11 +40,11 @@ pub(super) fn solve(game: &Subgame, discount: f64, aim: f64) -> Solved {
 fn approach_from_below(bracket: &mut ValueBounds) {
     let game = bracket.search.game;
     let mut guess = vec![0.0; game.states()];
-    for leak in (1..=14).map(|digits| 10f64.powi(-digits)) {
-        if bracket.is_closed() || 1.0 - leak > bracket.search.discount {
+    for (leak, search) in bracket.search.at_rising_discounts() {
+        if bracket.is_closed() {
             return;
         }
-        let mut easier = ValueBounds::new(Search { discount: 1.0 - leak, ..bracket.search }, guess);
+        let mut easier = ValueBounds::new(search, search.newton(guess).0);
         easier.narrow(7);
         guess = easier.between(0.5);
         for seat in Seat::BOTH {
@@ -43,7 +52,7 @@ fn approach_from_below(bracket: &mut ValueBounds) {
             for policy in [&easier.sides[seat].policy, &hopeful[seat]] {
                 // A rare action may be what forces an end, or a risk that time makes certain.
                 for least in [0.0, leak.powf(0.75), leak.powf(0.25)] {
-                    bracket.sides[seat].offer(without_rare_actions(game, policy, least));
+                    bracket.sides[seat].offer(without_rare_actions(game, policy, |_| least));
                 }
             }
         }
@@ -51,88 +60,40 @@ fn approach_from_below(bracket: &mut ValueBounds) {
     }
 }
 
-/// Drops actions that are less than `least` times as likely as their state's likeliest.
-fn without_rare_actions(game: &Subgame, policy: &Policy, least: f64) -> Policy {
-    let mut policy = policy.clone();
-    for state in 0..game.states() {
-        let mix = &mut policy.probabilities[game.slots(state, policy.seat)];
-        let cut = least * magnitude(mix.iter().copied());
-        let kept: f64 = mix.iter().filter(|&&p| p >= cut).sum();
-        mix.iter_mut().for_each(|p| *p = if *p >= cut { *p / kept } else { 0.0 });
+/// Does the same in high precision, which reaches discounts far nearer to 1.
+///
+/// Where a seat is winning, its rare actions are what forces play to end, so they stay. Elsewhere
+/// it is content to play for ever, and a rare action is a risk that time makes certain, so they go
+/// (compare Everett, 1957).
+fn approach_precisely<const N: usize>(bracket: &mut ValueBounds) {
+    let Search { game, discount, .. } = bracket.search;
+    let mut path = VanishingDiscount::<N>::new(game, discount);
+    while !bracket.is_closed()
+        && let Some((leak, Solved { values, policies })) = path.next()
+    {
+        bracket.sides.par_iter_mut().zip(&policies).for_each(|(side, policy)| {
+            let winning = |state: usize| policy.seat.sign() * values[state] > 0.0;
+            for cut in
+                [1.0 / 16.0, 1.0 / 8.0, 1.0 / 4.0, 1.0 / 2.0].map(|power| libm::pow(leak, power))
+            {
+                side.offer(without_rare_actions(game, policy, |state| {
+                    if winning(state) { 0.0 } else { cut }
+                }));
+            }
+            side.offer(policy.clone());
+        });
     }
-    policy
+    bracket.narrow(3);
 }
 
-#[derive(Clone, Copy)]
-struct Search<'a> {
-    game: &'a Subgame,
-    discount: f64,
-    aim: f64,
-}
-
-impl Search<'_> {
-    /// States in a block see each other's new values. Blocks have a fixed size, so that the
-    /// result does not depend on the number of threads.
-    const BLOCK: usize = 256;
-
-    /// Solves each state's matrix, given the values of its successors: one step of Shapley iteration.
-    fn sweep(&self, values: &[f64]) -> Solved {
-        let solve = |(block, old): (usize, &[f64])| {
-            let first = block * Self::BLOCK;
-            let (mut solved, mut solver, mut stage) =
-                (Solved::default(), matrix::Solver::default(), Vec::new());
-            for state in first..first + old.len() {
-                let fresh = |next: usize| solved.values.get(next.wrapping_sub(first));
-                let value = |next| fresh(next).or(values.get(next)).copied().unwrap_or(0.0);
-                self.game.stage(state, self.discount, value, &mut stage);
-                let solution = solver.solve(&stage, self.game.slots(state, Seat::Two).len());
-                solved.push(&[solution.value], solution.strategies.each_ref().map(Vec::as_slice));
-            }
-            solved
-        };
-        values
-            .par_chunks(Self::BLOCK)
-            .enumerate()
-            .map(solve)
-            .reduce_with(|mut all, more| {
-                all.append(&more);
-                all
-            })
-            .unwrap_or_default()
-    }
-
-    /// Alternates sweeps with the exact values of their policies, for as long as that converges.
-    fn newton(&self, guess: Vec<f64>) -> Solved {
-        let mut pure = PurePolicy { choices: (0..guess.len()).collect(), values: guess };
-        let (mut least, mut setbacks) = (f64::INFINITY, 0);
-        loop {
-            let solved = self.sweep(&pure.values);
-            let change = magnitude(solved.values.iter().zip(&pure.values).map(|(a, b)| a - b));
-            if change < 0.9 * least {
-                least = change;
-            } else {
-                setbacks += 1;
-            }
-            if change <= self.aim * (1.0 - self.discount).max(1e-3) / 4.0 || setbacks > 3 {
-                return solved;
-            }
-            pure.values = solved.values;
-            optimize(
-                &Mdp::following(self.game, self.discount, solved.policies.each_ref()),
-                &mut pure,
-            );
-        }
-    }
-}
-
+/// Both seats' best policies so far. Their security levels bracket each state's value.
 struct ValueBounds<'a> {
     search: Search<'a>,
     sides: [SecurityStrategy<'a>; 2],
 }
 
 impl<'a> ValueBounds<'a> {
-    fn new(search: Search<'a>, guess: Vec<f64>) -> ValueBounds<'a> {
-        let Solved { values, policies } = search.newton(guess);
+    fn new(search: Search<'a>, Solved { values, policies }: Solved) -> ValueBounds<'a> {
         let side = |seat: Seat| {
             let other = seat.other();
             let values = values.iter().map(|value| other.sign() * value).collect();
@@ -160,7 +121,7 @@ impl<'a> ValueBounds<'a> {
     fn round(&mut self, share: f64) {
         let (search, guess) = (self.search, self.between(share));
         let ends = [0.0, 1.0].map(|share| search.sweep(&self.between(share)));
-        let inside = [search.sweep(&guess), search.newton(guess)];
+        let inside = [search.sweep(&guess), search.newton(guess).0];
         self.sides.par_iter_mut().for_each(|side| {
             let seat = side.policy.seat;
             side.patch(&ends[seat].policies[seat], ends[seat].values.iter().copied());

@@ -2,7 +2,7 @@
 
 use sparring_game::{Policy, Seat};
 
-use crate::policy_iteration::optimize;
+use crate::policy_iteration::{optimize, optimize_thoroughly};
 use crate::pure_policy::PurePolicy;
 use crate::stage_games::{StageGames, Subgame};
 use crate::{Mdp, magnitude};
@@ -13,13 +13,23 @@ pub(super) struct SecurityStrategy<'a> {
     pub policy: Policy,
     /// The other seat's best response.
     response: PurePolicy,
+    /// Whether a policy is adopted only after a thorough best response.
+    thorough: bool,
 }
 
 impl<'a> SecurityStrategy<'a> {
     /// `response` is where the search for the best response starts.
     pub fn new(game: &'a Subgame, discount: f64, policy: Policy, mut response: PurePolicy) -> Self {
         optimize(&Mdp::facing(game, discount, &policy), &mut response);
-        SecurityStrategy { game, discount, policy, response }
+        SecurityStrategy { game, discount, policy, response, thorough: false }
+    }
+
+    /// Recomputes the bounds by a thorough best response, and does so for every later policy.
+    /// Returns false if the game is too large for that.
+    pub fn verify(&mut self) -> bool {
+        let mdp = Mdp::facing(self.game, self.discount, &self.policy);
+        self.thorough = optimize_thoroughly(&mdp, &mut self.response);
+        self.thorough
     }
 
     /// A bound on each state's value: from below for seat 1, and from above for seat 2.
@@ -62,16 +72,23 @@ impl<'a> SecurityStrategy<'a> {
         SecurityStrategy::new(self.game, self.discount, policy, self.response.clone())
     }
 
-    fn keep_better(&mut self, other: Self) {
-        let gains =
-            self.response.values.iter().zip(&other.response.values).map(|(old, new)| old - new);
-        if gains.sum::<f64>() > 0.0 && other.is_checkable() {
+    fn keep_better(&mut self, mut other: Self) {
+        if other.beats(self)
+            && (self.thorough && other.verify() || other.is_checkable())
+            && other.beats(self)
+        {
             *self = other;
         }
     }
 
-    /// Without a discount, a response can wait for several rare actions in a row, however long that
-    /// takes, but a best response sees only so small a chance. A search would find that blind spot.
+    fn beats(&self, other: &Self) -> bool {
+        let pairs = other.response.values.iter().zip(&self.response.values);
+        pairs.map(|(theirs, ours)| theirs - ours).sum::<f64>() > 0.0
+    }
+
+    /// Whether a best response in floats can be trusted. Without a discount, the opponent can wait
+    /// for several rare actions in a row, and floats miss that if it is rare enough. The search
+    /// would be drawn to just such policies.
     fn is_checkable(&self) -> bool {
         let least = |state| {
             let mix = &self.policy.probabilities[self.game.slots(state, self.policy.seat)];

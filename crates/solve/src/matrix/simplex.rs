@@ -1,38 +1,40 @@
 //! The simplex method for a matrix game, on a dense tableau.
 
-use std::ops::{Add, Div, Mul, Sub};
-
 use sparring_game::Rng;
 
-/// What the tableau computes with.
-pub(super) trait Number:
-    Copy
-    + Default
-    + From<f64>
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-{
+use crate::number::{BigFloat, DoubleDouble, Number};
+
+/// A kind of number that a tableau can hold, with the tolerances that suit it.
+pub(super) trait Entry: Number {
     /// Anything smaller may be rounding.
     const NOISE: f64;
+    /// The least weight that an action is given. Rounding noise must not become a probability,
+    /// because an opponent could wait for it.
+    const LEAST_WEIGHT: f64 = Self::NOISE;
     /// The least entry that may be divided by.
     const PIVOT: f64;
     /// How many pivots to allow per row and column.
     const PIVOTS_PER_LINE: usize;
-
-    fn rounded(self) -> f64;
 }
 
-impl Number for f64 {
+impl Entry for f64 {
     const NOISE: f64 = 1e-14;
     const PIVOT: f64 = 1e-10;
     const PIVOTS_PER_LINE: usize = 8;
+}
 
-    #[inline]
-    fn rounded(self) -> f64 {
-        self
-    }
+impl Entry for DoubleDouble {
+    const NOISE: f64 = 1e-24;
+    // The payoffs are only floats.
+    const LEAST_WEIGHT: f64 = f64::EPSILON;
+    const PIVOT: f64 = 1e-19;
+    const PIVOTS_PER_LINE: usize = 1000;
+}
+
+impl<const N: usize> Entry for BigFloat<N> {
+    const NOISE: f64 = 1e9 * Self::EPSILON;
+    const PIVOT: f64 = 1e17 * Self::EPSILON;
+    const PIVOTS_PER_LINE: usize = 50;
 }
 
 /// Maximizes `Σy` subject to `(1 + payoffs)·y ≤ 1` and `y ≥ 0`. Normalized, `y` is the column
@@ -51,7 +53,7 @@ pub(super) struct Tableau<T> {
     pivot_row: Vec<T>,
 }
 
-impl<T: Number> Tableau<T> {
+impl<T: Entry> Tableau<T> {
     /// Writes the best strategies that it finds for payoffs in `[0, 1]`. The caller checks them.
     /// Each constraint is moved at random by up to `perturbation`, which breaks ties.
     pub fn solve(
@@ -61,32 +63,41 @@ impl<T: Number> Tableau<T> {
         perturbation: f64,
         strategies: &mut [Vec<f64>; 2],
     ) {
-        let rows = payoffs.len() / columns;
+        self.optimize(payoffs, columns, perturbation);
+        if perturbation > f64::EPSILON {
+            self.refine(payoffs, columns);
+        }
+        self.strategies(T::rounded, strategies);
+    }
+
+    /// Loads payoffs in `[0, 1]`, and pivots until no column improves the objective.
+    pub fn optimize(&mut self, payoffs: &[impl Copy + Into<T>], columns: usize, perturbation: f64) {
         self.load(payoffs, columns, perturbation);
-        for _ in 0..T::PIVOTS_PER_LINE * (rows + columns) {
+        for _ in 0..T::PIVOTS_PER_LINE * (self.basic.len() + columns) {
             let Some(column) = self.entering() else { break };
             let Some(row) = self.leaving(column) else { break };
             self.pivot(row, column);
         }
-        if perturbation > f64::EPSILON {
-            self.refine(payoffs, columns);
-        }
+    }
+
+    /// Writes both players' strategies, with their weights converted by `convert`.
+    pub fn strategies<U: Number>(&self, convert: impl Fn(T) -> U, strategies: &mut [Vec<U>; 2]) {
+        let (rows, columns) = (self.basic.len(), self.free.len());
         for (strategy, count) in strategies.iter_mut().zip([rows, columns]) {
             strategy.clear();
-            strategy.resize(count, 0.0);
+            strategy.resize(count, U::default());
         }
-        let prices = self.free.iter().enumerate().map(|(j, &name)| (0, name, self.at(rows, j)));
-        let weights =
-            self.basic.iter().enumerate().map(|(i, &name)| (1, name, self.at(i, columns)));
+        let entry = |row: usize, column: usize| self.entries[row * self.width + column];
+        let prices = self.free.iter().enumerate().map(|(j, &name)| (0, name, entry(rows, j)));
+        let weights = self.basic.iter().enumerate().map(|(i, &name)| (1, name, entry(i, columns)));
         for (player, [owner, action], weight) in prices.chain(weights) {
-            // Rounding noise must not become a probability: an opponent could wait for it.
-            if owner == player && weight > T::NOISE.max(f64::EPSILON) {
-                strategies[player][action] = weight;
+            if owner == player && weight.rounded() > T::LEAST_WEIGHT {
+                strategies[player][action] = convert(weight);
             }
         }
         for strategy in strategies {
-            let sum: f64 = strategy.iter().sum();
-            strategy.iter_mut().for_each(|weight| *weight /= sum);
+            let sum = strategy.iter().fold(U::default(), |sum, &weight| sum + weight);
+            strategy.iter_mut().for_each(|weight| *weight = *weight / sum);
         }
     }
 
@@ -119,7 +130,7 @@ impl<T: Number> Tableau<T> {
         }
     }
 
-    fn load(&mut self, payoffs: &[f64], columns: usize, perturbation: f64) {
+    fn load(&mut self, payoffs: &[impl Copy + Into<T>], columns: usize, perturbation: f64) {
         let (one, mut rng) = (T::from(1.0), Rng::new(0));
         self.width = columns + 1;
         self.entries.clear();
@@ -128,7 +139,8 @@ impl<T: Number> Tableau<T> {
         for row in payoffs.chunks_exact(columns) {
             self.entries.extend(row.iter().map(|&payoff| one + payoff.into()));
             self.entries.push(one + (perturbation * rng.unit()).into());
-            self.lengths.iter_mut().zip(row).for_each(|(sum, x)| *sum += (1.0 + x) * (1.0 + x));
+            let entries = row.iter().map(|&payoff| 1.0 + payoff.into().rounded());
+            self.lengths.iter_mut().zip(entries).for_each(|(sum, x)| *sum += x * x);
         }
         self.entries.extend((0..columns).map(|_| T::from(-1.0)).chain([T::default()]));
         self.basic.clear();

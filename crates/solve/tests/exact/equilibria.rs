@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 use sparring_game::{Rng, Seat, Table};
-use sparring_solve::{Equilibrium, equilibrium, state_values};
+use sparring_solve::{Caveat, Equilibrium, equilibrium, solve, state_values};
 
 use crate::toy::*;
 use crate::{assert_near, load, seeded};
@@ -76,20 +76,36 @@ fn a_game_with_no_optimal_policy_is_approached() {
     let solved = equilibrium(&table).unwrap();
     assert_near(solved.value, 1.0, 1e-8);
     assert_near(plain_nash_conv(&table, &solved), 0.0, 1e-8);
+    let caveat = solve(&table).unwrap().caveat;
+    assert!(matches!(caveat, Some(Caveat::NoExactEquilibriumLikely { .. })), "{caveat:?}");
+}
+
+#[test]
+fn an_exact_equilibrium_has_no_caveat_even_if_it_has_rare_actions() {
+    let lopsided = Toy(vec![vec![vec![end(1.0), end(0.0)], vec![end(0.0), end(1e-9)]]]);
+    for toy in [lopsided, Toy::walk(20, true)] {
+        assert_eq!(solve(&toy.table(1.0)).unwrap().caveat, None);
+    }
+}
+
+#[test]
+fn tiny_probabilities_are_found_where_they_are_needed() {
+    let solved = equilibrium(&Toy::purgatory(4).table(1.0)).unwrap();
+    assert_near(solved.value, 1.0, 1e-8);
 }
 
 #[test]
 fn a_game_beyond_the_reach_of_floats_is_reported_with_its_true_gap() {
-    // Purgatory: seat 1 must guess 6 bits in a row. Too low starts it over, and too high loses.
-    // It can win almost surely, but only with probabilities like ε³².
-    let terrace = |s: usize| {
-        let onward = if s == 5 { end(1.0) } else { go(s + 1) };
-        vec![vec![onward.clone(), go(0)], vec![end(0.0), onward]]
-    };
-    let table = Toy((0..6).map(terrace).collect()).table(1.0);
-    let best = equilibrium(&table).unwrap_err().best;
-    assert_near(best.nash_conv, plain_nash_conv(&table, &best), 1e-9);
+    let best = solve(&Toy::purgatory(9).table(1.0)).unwrap_err().best;
     assert_near(best.value, 1.0, best.nash_conv + 1e-9);
+}
+
+#[test]
+fn undiscounted_games_full_of_free_loops_are_solved() {
+    for seed in 0..40 {
+        let table = Toy::loops(&mut Rng::new(seed), 30).table(1.0);
+        assert!(solve(&table).unwrap().equilibrium.nash_conv <= 1e-6, "seed {seed}");
+    }
 }
 
 #[test]
@@ -131,6 +147,6 @@ proptest! {
         let table = Toy::random(&mut Rng::new(seed), 5, false).table(1.0);
         let best = equilibrium(&table).unwrap_or_else(|error| error.best);
         assert_near(best.nash_conv, plain_nash_conv(&table, &best), 1e-9);
-        prop_assert!(best.nash_conv < 1e-2, "{best:?}");
+        prop_assert!(best.nash_conv < 1e-7, "{best:?}");
     }
 }

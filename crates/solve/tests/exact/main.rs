@@ -1,6 +1,7 @@
 //! The solver's answers, held against mathematics, OpenSpiel and brute force.
 
 mod equilibria;
+mod extremes;
 mod hindsight;
 mod matrices;
 mod responses;

@@ -47,6 +47,39 @@ impl Toy {
         Toy((0..states).map(state).collect())
     }
 
+    /// Matching pennies moves a token along a line, whose ends pay ±1 and are `length` steps from
+    /// the start. Seat 2's third action is dominated, so the value is 0 by symmetry.
+    pub fn walk(length: usize, may_stay: bool) -> Toy {
+        let count = 2 * length - 1;
+        // The places are numbered round from the middle, where play starts.
+        let state = |s: usize| {
+            let up = if s == length - 1 { end(1.0) } else { go((s + 1) % count) };
+            let down = if s == length { end(-1.0) } else { go((s + count - 1) % count) };
+            let third = if may_stay { go(s) } else { up.clone() };
+            vec![vec![up.clone(), down.clone(), third], vec![down, up.clone(), up]]
+        };
+        Toy((0..count).map(state).collect())
+    }
+
+    /// Each cell of a 3 × 3 matrix ends play with ±1 one time in five, or else leads to any state.
+    pub fn loops(rng: &mut Rng, states: usize) -> Toy {
+        let mut cell =
+            || if rng.chance(0.2) { end([1.0, -1.0][rng.below(2)]) } else { go(rng.below(states)) };
+        Toy((0..states)
+            .map(|_| (0..3).map(|_| (0..3).map(|_| cell()).collect()).collect())
+            .collect())
+    }
+
+    /// Seat 1 must guess `bits` bits in a row. Too low starts it over, and too high loses. The value
+    /// is 1, but coming within ε of it takes probabilities like ε to the power 2^(bits − 1).
+    pub fn purgatory(bits: usize) -> Toy {
+        let terrace = |s: usize| {
+            let onward = if s + 1 == bits { end(1.0) } else { go(s + 1) };
+            vec![vec![onward.clone(), go(0)], vec![end(0.0), onward]]
+        };
+        Toy((0..bits).map(terrace).collect())
+    }
+
     pub fn map_rewards(mut self, change: impl Fn(f64) -> f64) -> Toy {
         self.0.iter_mut().flatten().flatten().for_each(|cell| cell.0 = change(cell.0));
         self

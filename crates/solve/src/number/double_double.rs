@@ -2,17 +2,13 @@
 
 use std::ops::{Add, Div, Mul, Sub};
 
-use super::simplex::Number;
+use super::Number;
 
 /// The nearest float, and what it lacks.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct DoubleDouble(f64, f64);
+pub(crate) struct DoubleDouble(f64, f64);
 
 impl Number for DoubleDouble {
-    const NOISE: f64 = 1e-24;
-    const PIVOT: f64 = 1e-19;
-    const PIVOTS_PER_LINE: usize = 1000;
-
     fn rounded(self) -> f64 {
         self.0
     }
