@@ -75,10 +75,26 @@ pub fn solve(table: &Table) -> Result<GameSolution, NotConverged> {
     }
 }
 
+/// What the search may use. Floats are enough for most games, and far faster.
+#[derive(Clone, Copy, PartialEq)]
+enum Precision {
+    Float,
+    High,
+}
+
+/// Searches in floats, and again in high precision if the final check fails. Keeps the better.
 fn find_and_measure(game: &Rescaled) -> Measured {
-    // Inside the pool, a small batch costs no hand-over between threads.
-    let Solved { values, policies } = rayon::scope(|_| solve_backward(game));
-    measure(game, policies, &values)
+    let attempt = |precision| {
+        // Inside the pool, a small batch costs no hand-over between threads.
+        let Solved { values, policies } = rayon::scope(|_| solve_backward(game, precision));
+        measure(game, policies, &values)
+    };
+    let first = attempt(Precision::Float);
+    if first.relative_nash_conv <= TOLERANCE {
+        return first;
+    }
+    let second = attempt(Precision::High);
+    if second.relative_nash_conv <= first.relative_nash_conv { second } else { first }
 }
 
 /// Seat 1's values, and both policies, in some states.
@@ -107,7 +123,7 @@ impl Solved {
     }
 }
 
-fn solve_backward(whole: &Rescaled) -> Solved {
+fn solve_backward(whole: &Rescaled, precision: Precision) -> Solved {
     let table = whole.table;
     let components = table.components();
     let (low, high) = extremes(table.rewards().iter().map(|reward| reward * whole.factor));
@@ -129,7 +145,7 @@ fn solve_backward(whole: &Rescaled) -> Solved {
             } else {
                 let rank = |next| components.rank_beside(first, next);
                 let game = Subgame::new(whole, states, rank, &all.values);
-                solved.append(&component::solve(&game, table.discount(), aim));
+                solved.append(&component::solve(&game, table.discount(), aim, precision));
             }
             work
         };

@@ -7,28 +7,28 @@
 use rayon::prelude::*;
 use sparring_game::Seat;
 
-use super::Solved;
 use super::rare_actions::without_rare_actions;
 use super::search::Search;
 use super::security::SecurityStrategy;
 use super::vanishing_discount::VanishingDiscount;
+use super::{Precision, Solved};
 use crate::pure_policy::PurePolicy;
 use crate::stage_games::{StageGames, Subgame};
 
 /// Searches until the bracket is narrower than `aim` in every state, or stops narrowing.
-pub(super) fn solve(game: &Subgame, discount: f64, aim: f64) -> Solved {
+pub(super) fn solve(game: &Subgame, discount: f64, aim: f64, precision: Precision) -> Solved {
     let search = Search { game, discount, aim };
     let mut bracket = ValueBounds::new(search, search.first_solution());
     bracket.narrow(3);
     approach_from_below(&mut bracket);
     bracket.narrow(30);
-    if discount == 1.0 {
+    if precision == Precision::High {
         bracket.sides.par_iter_mut().for_each(|side| _ = side.verify());
         bracket.narrow(3);
+        // Most games need no more than 77 digits, and 289 cost several times as much.
+        approach_precisely::<4>(&mut bracket);
+        approach_precisely::<15>(&mut bracket);
     }
-    // Most games need no more than 77 digits, and 289 cost several times as much.
-    approach_precisely::<4>(&mut bracket);
-    approach_precisely::<15>(&mut bracket);
     Solved { values: bracket.between(0.5), policies: bracket.sides.map(|side| side.policy) }
 }
 
