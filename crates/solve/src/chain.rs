@@ -14,6 +14,7 @@ use sparring_game::Components;
 use crate::number::{Float256, Number};
 use crate::tolerance::FLOAT_HORIZON;
 
+use eliminate::Elimination;
 pub(crate) use eliminate::{Factors, Row};
 use iterate::{Totals, Visits};
 pub(crate) use value_tree::{Estimate, ValueTree};
@@ -234,13 +235,14 @@ fn iterate_or_eliminate(
     mut sweep: impl FnMut() -> Option<Vec<f64>>,
     substitute: impl FnOnce(Factors<f64>) -> Vec<f64>,
 ) -> Vec<f64> {
-    let mut sweeps = 128.min(rows.len());
+    let (mut sweeps, mut elimination) = (128.min(rows.len()), None);
     loop {
         if let Some(solved) = (0..sweeps).find_map(|_| sweep()) {
             return solved;
         }
         sweeps *= 4;
-        if let Some(factors) = Factors::within(rows.converted(), &mut (sweeps * rows.moves() / 4)) {
+        let elimination = elimination.get_or_insert_with(|| Elimination::new(rows.converted()));
+        if let Some(factors) = elimination.resume(sweeps * rows.moves() / 4) {
             return substitute(factors);
         }
     }

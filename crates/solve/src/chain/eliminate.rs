@@ -63,65 +63,106 @@ pub(super) struct Pivot<T> {
     pub targets: Vec<(usize, T)>,
 }
 
-impl<T: Probability> Factors<T> {
-    /// The most entries that elimination may add, at 40 bytes or more each.
-    const FILL: usize = 20_000_000;
+/// An elimination in progress. It takes the states with the fewest transitions first.
+pub(super) struct Elimination<T> {
+    rows: Vec<Row<T>>,
+    /// The states that lead to each state. Some may be eliminated; `degrees` counts the others.
+    sources: Vec<Vec<usize>>,
+    degrees: Vec<usize>,
+    /// The remaining states, by an estimate of what eliminating them costs.
+    queue: BinaryHeap<Reverse<(usize, usize)>>,
+    pivots: Vec<Pivot<T>>,
+    /// Each state's position among the targets of the present pivot, or `ABSENT`.
+    position: Vec<u32>,
+    operations: usize,
+    /// The number of entries that have been added.
+    fill: usize,
+}
 
-    /// Eliminates the states with the fewest transitions first. Every state must lead to an exit.
-    /// Operations are taken from `budget`, and it gives up when none are left.
-    pub fn within(rows: Vec<Row<T>>, budget: &mut usize) -> Option<Self> {
-        const ABSENT: usize = usize::MAX;
+const ABSENT: u32 = u32::MAX;
+/// The most entries that elimination may add, at 40 bytes or more each.
+const FILL_LIMIT: usize = 20_000_000;
+
+impl<T: Probability> Elimination<T> {
+    /// Every state must lead to an exit.
+    pub fn new(rows: Vec<Row<T>>) -> Self {
         let count = rows.len();
-        let (mut exits, mut targets): (Vec<_>, Vec<_>) =
-            rows.into_iter().map(|row| (row.exit, row.targets)).unzip();
-        // May name states that are gone; `degrees` counts the others.
         let mut sources = vec![Vec::new(); count];
-        for (state, row) in targets.iter().enumerate() {
-            row.iter().for_each(|&(to, _)| sources[to].push(state));
+        for (state, row) in rows.iter().enumerate() {
+            row.targets.iter().for_each(|&(to, _)| sources[to].push(state));
         }
-        let mut degrees: Vec<_> = sources.iter().map(Vec::len).collect();
-        let mut queue: BinaryHeap<_> = (0..count)
-            .map(|state| Reverse((degrees[state] * targets[state].len(), state)))
+        let degrees: Vec<_> = sources.iter().map(Vec::len).collect();
+        let queue = (0..count)
+            .map(|state| Reverse((degrees[state] * rows[state].targets.len(), state)))
             .collect();
-        let (mut pivots, mut room) = (Vec::with_capacity(count), Self::FILL);
-        let mut position = vec![ABSENT; count];
-        while let Some(Reverse((queued, state))) = queue.pop() {
-            let cost = degrees[state] * targets[state].len();
+        let (pivots, position) = (Vec::with_capacity(count), vec![ABSENT; count]);
+        Elimination { rows, sources, degrees, queue, pivots, position, operations: 0, fill: 0 }
+    }
+
+    /// Continues until it is done, or has used more than `limit` operations since it began.
+    pub fn resume(&mut self, limit: usize) -> Option<Factors<T>> {
+        while self.operations <= limit && self.fill <= FILL_LIMIT {
+            let Some(Reverse((queued, state))) = self.queue.pop() else {
+                return Some(Factors(std::mem::take(&mut self.pivots)));
+            };
+            let cost = self.degrees[state] * self.rows[state].targets.len();
             if cost > queued {
-                queue.push(Reverse((cost, state)));
-                continue;
+                self.queue.push(Reverse((cost, state)));
+            } else {
+                self.eliminate(state);
             }
-            let mut onward = std::mem::take(&mut targets[state]);
-            let departure = (exits[state] + onward.iter().map(|t| t.1).sum()).divisor();
-            let exit = exits[state] / departure;
-            for (to, chance) in &mut onward {
-                *chance = *chance / departure;
-                degrees[*to] -= 1;
-            }
-            let mut inward = Vec::with_capacity(degrees[state]);
-            for from in std::mem::take(&mut sources[state]) {
-                let row = &mut targets[from];
-                let Some(at) = row.iter().position(|&(to, _)| to == state) else { continue };
-                let (_, through) = row.swap_remove(at);
-                inward.push((from, through));
-                *budget = budget.checked_sub(row.len() + onward.len())?;
-                exits[from] = exits[from] + through * exit;
-                row.iter().enumerate().for_each(|(at, &(to, _))| position[to] = at);
-                for &(to, chance) in onward.iter().filter(|&&(to, _)| to != from) {
-                    if position[to] != ABSENT {
-                        row[position[to]].1 = row[position[to]].1 + through * chance;
-                    } else if through * chance > T::from(T::NEGLIGIBLE) * exits[from] {
-                        room = room.checked_sub(1)?;
-                        row.push((to, through * chance));
-                        sources[to].push(from);
-                        degrees[to] += 1;
-                    }
-                }
-                row.iter().for_each(|&(to, _)| position[to] = ABSENT);
-            }
-            pivots.push(Pivot { state, departure, sources: inward, exit, targets: onward });
         }
-        Some(Factors(pivots))
+        None
+    }
+
+    /// Redirects every transition into `state` to where play goes from there.
+    fn eliminate(&mut self, state: usize) {
+        let mut targets = std::mem::take(&mut self.rows[state].targets);
+        let departure = (self.rows[state].exit + targets.iter().map(|t| t.1).sum()).divisor();
+        let exit = self.rows[state].exit / departure;
+        for (at, (to, chance)) in (0..).zip(&mut targets) {
+            *chance = *chance / departure;
+            self.degrees[*to] -= 1;
+            self.position[*to] = at;
+        }
+        let mut sources = Vec::with_capacity(self.degrees[state]);
+        // For each target, the last source that turned out to lead there already.
+        let mut shared_with = vec![state; targets.len()];
+        for from in std::mem::take(&mut self.sources[state]) {
+            let row = &mut self.rows[from];
+            let Some(at) = row.targets.iter().position(|&(to, _)| to == state) else { continue };
+            let (_, through) = row.targets.swap_remove(at);
+            sources.push((from, through));
+            self.operations += row.targets.len() + targets.len();
+            row.exit = row.exit + through * exit;
+            for (to, sum) in &mut row.targets {
+                let at = self.position[*to] as usize;
+                if let Some(&(_, chance)) = targets.get(at) {
+                    (*sum, shared_with[at]) = (*sum + through * chance, from);
+                }
+            }
+            let negligible = T::from(T::NEGLIGIBLE) * row.exit;
+            for (&(to, chance), &source) in targets.iter().zip(&shared_with) {
+                if source != from && to != from && through * chance > negligible {
+                    row.targets.push((to, through * chance));
+                    self.sources[to].push(from);
+                    self.degrees[to] += 1;
+                    self.fill += 1;
+                }
+            }
+        }
+        targets.iter().for_each(|&(to, _)| self.position[to] = ABSENT);
+        self.pivots.push(Pivot { state, departure, sources, exit, targets });
+    }
+}
+
+impl<T: Probability> Factors<T> {
+    /// Eliminates all states, taking the operations from `budget`. Gives up when none are left.
+    pub fn within(rows: Vec<Row<T>>, budget: &mut usize) -> Option<Self> {
+        let mut elimination = Elimination::new(rows);
+        let factors = elimination.resume(*budget)?;
+        *budget -= elimination.operations;
+        Some(factors)
     }
 
     pub(super) fn pivots(&self) -> &[Pivot<T>] {
