@@ -82,10 +82,9 @@ fn break_ties_upward(
     budget: &mut usize,
 ) -> Option<bool> {
     let mut tied_into = vec![Vec::new(); choices.len()];
-    for state in 0..choices.len() {
+    for (state, &chosen) in choices.iter().enumerate() {
         for choice in mdp.choices(state).filter(|&c| mdp.rows.exits[c] == 0.0) {
-            if choice == choices[state] || !advantage(mdp, tree, state, choice).is_surely_negative()
-            {
+            if choice == chosen || !advantage(mdp, tree, state, choice).is_surely_negative() {
                 mdp.rows.row(choice).for_each(|(to, _)| tied_into[to].push((state, choice)));
             }
         }

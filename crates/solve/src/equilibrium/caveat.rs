@@ -53,7 +53,7 @@ fn vanishing_probabilities(game: &Rescaled, found: &Measured) -> Option<Caveat> 
     let dropped = edited(&|policy| without_rare_actions(game, policy, |_| RARE));
     let collapses = dropped.relative_nash_conv > 100.0 * found.relative_nash_conv.max(RARE);
     let raised = || edited(&|policy| with_floor(game, policy, 100.0 * RARE));
-    (collapses && raised().relative_nash_conv > TOLERANCE).then_some(
+    (collapses && raised().relative_nash_conv > found.relative_nash_conv.max(TOLERANCE)).then_some(
         Caveat::NoExactEquilibriumLikely {
             nash_conv: found.equilibrium.nash_conv,
             rarest,

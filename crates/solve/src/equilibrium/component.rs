@@ -26,8 +26,9 @@ pub(super) fn solve(game: &Subgame, discount: f64, aim: f64, precision: Precisio
         bracket.sides.par_iter_mut().for_each(|side| _ = side.verify());
         bracket.narrow(3);
         // Most games need no more than 77 digits, and 289 cost several times as much.
-        approach_precisely::<4>(&mut bracket);
-        approach_precisely::<15>(&mut bracket);
+        if approach_precisely::<4>(&mut bracket) {
+            approach_precisely::<15>(&mut bracket);
+        }
     }
     Solved { values: bracket.between(0.5), policies: bracket.sides.map(|side| side.policy) }
 }
@@ -60,12 +61,13 @@ fn approach_from_below(bracket: &mut ValueBounds) {
     }
 }
 
-/// Does the same in high precision, which reaches discounts far nearer to 1.
+/// Approaches from below in high precision, which reaches discounts far nearer to 1. Returns
+/// whether more digits would go further.
 ///
 /// Where a seat is winning, its rare actions are what forces play to end, so they stay. Elsewhere
 /// it is content to play for ever, and a rare action is a risk that time makes certain, so they go
 /// (compare Everett, 1957).
-fn approach_precisely<const N: usize>(bracket: &mut ValueBounds) {
+fn approach_precisely<const N: usize>(bracket: &mut ValueBounds) -> bool {
     let Search { game, discount, .. } = bracket.search;
     let mut path = VanishingDiscount::<N>::new(game, discount);
     while !bracket.is_closed()
@@ -84,6 +86,7 @@ fn approach_precisely<const N: usize>(bracket: &mut ValueBounds) {
         });
     }
     bracket.narrow(3);
+    path.needs_more_digits()
 }
 
 /// Both seats' best policies so far. Their security levels bracket each state's value.

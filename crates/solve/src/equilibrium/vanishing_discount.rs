@@ -42,8 +42,8 @@ impl<'a, const N: usize> VanishingDiscount<'a, N> {
     const LEAST_LEAK: f64 = 1e25 * BigFloat::<N>::EPSILON;
     const SHORTEST_STRIDE: f64 = 1.01;
     const NEWTON_STEPS: usize = 16;
-    /// About ten seconds' worth.
-    const BUDGET: usize = 1_000_000_000 / N;
+    /// About a minute's worth. An operation takes time in proportion to `N²`.
+    const BUDGET: usize = 16_000 / (N * N) * 1_000_000;
     /// About what solving a matrix game costs, in operations per cell.
     const CELL_COST: usize = 60;
 
@@ -59,7 +59,12 @@ impl<'a, const N: usize> VanishingDiscount<'a, N> {
         }
     }
 
-    /// Tries one stride, and adapts its length. Like all methods here, it returns `None` when the
+    /// Whether the path has ended for lack of digits, and not at the game's discount or the budget.
+    pub fn needs_more_digits(&self) -> bool {
+        self.leak <= Self::LEAST_LEAK
+    }
+
+    /// Tries one stride, and adapts its length. Like the methods below, it returns `None` when the
     /// budget is spent.
     fn advance(&mut self) -> Option<()> {
         let leak = self.final_leak.max(self.leak / self.stride);
