@@ -6,7 +6,7 @@ use sparring_agents::fsp::theorem::TheoremConstants;
 use sparring_arena::{Pairing, Round};
 use sparring_core::OpponentAccess;
 use sparring_game::Table;
-use sparring_solve::{Yardstick, equilibrium};
+use sparring_solve::{ReferenceEquilibrium, equilibrium};
 
 use crate::stored::GapTally;
 use crate::{Metrics, RoundingNoise};
@@ -24,7 +24,7 @@ pub struct TheoremGap {
     /// Present where the theorem gives a bound.
     constants: Option<[TheoremConstants; 2]>,
     /// Solved when it is first needed. `None` if no equilibrium was found.
-    reference: OnceLock<Option<Yardstick>>,
+    reference: OnceLock<Option<ReferenceEquilibrium>>,
     pub tally: GapTally,
 }
 
@@ -59,7 +59,7 @@ impl TheoremGap {
         let (table, Some([Some(one), Some(two)])) = (&*self.table, &round.policies) else {
             return None;
         };
-        let solve = || Some(Yardstick::new(table, equilibrium(table).ok()?.policies));
+        let solve = || Some(ReferenceEquilibrium::new(table, equilibrium(table).ok()?.policies));
         Some(self.reference.get_or_init(solve).as_ref()?.gap(table, [one, two]))
     }
 }

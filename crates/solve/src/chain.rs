@@ -1,21 +1,27 @@
-//! Linear equations of Markov chains, however slowly they are left.
+//! Expected total rewards and visit counts of Markov chains, even if exits are very rare.
 //!
 //! Nothing here computes `1 − p`: the chance of leaving is always a sum of the ways to leave, so
 //! it keeps its digits when it is tiny.
 
 mod eliminate;
 mod iterate;
+mod value_tree;
 
 use std::ops::Range;
 
 use sparring_game::Components;
 
-use eliminate::Factors;
-use iterate::{Inflow, Totals};
+use crate::number::{Float256, Number};
+use crate::tolerance::FLOAT_HORIZON;
+
+use eliminate::Elimination;
+pub(crate) use eliminate::{Factors, Row};
+use iterate::{Totals, Visits};
+pub(crate) use value_tree::{Estimate, ValueTree};
 
 /// Rows of a substochastic matrix, less its diagonal. What a row lacks of 1 is the chance to stay.
 #[derive(Clone, Debug)]
-pub(crate) struct Rows {
+pub(crate) struct Transitions {
     /// Each row's chance to go to none of the states. Discounting counts as such an exit.
     pub exits: Vec<f64>,
     first: Vec<u32>,
@@ -23,13 +29,13 @@ pub(crate) struct Rows {
     chances: Vec<f64>,
 }
 
-impl Default for Rows {
-    fn default() -> Rows {
-        Rows { exits: Vec::new(), first: vec![0], targets: Vec::new(), chances: Vec::new() }
+impl Default for Transitions {
+    fn default() -> Transitions {
+        Transitions { exits: Vec::new(), first: vec![0], targets: Vec::new(), chances: Vec::new() }
     }
 }
 
-impl Rows {
+impl Transitions {
     pub fn len(&self) -> usize {
         self.exits.len()
     }
@@ -64,10 +70,18 @@ impl Rows {
         targets.zip(self.chances[range].iter().copied())
     }
 
-    /// The chance not to stay.
+    /// The probability of leaving the row's state.
     #[inline]
     pub fn departure(&self, row: usize) -> f64 {
         self.exits[row] + self.row(row).map(|(_, chance)| chance).sum::<f64>()
+    }
+
+    /// The rows in the form that elimination takes.
+    fn converted<T: Number>(&self) -> Vec<Row<T>> {
+        let targets = |row| self.row(row).map(|(to, chance)| (to, chance.into())).collect();
+        (0..self.len())
+            .map(|row| Row { exit: self.exits[row].into(), targets: targets(row) })
+            .collect()
     }
 
     /// The total reward from a row's state, if the row is repeated until it leads elsewhere.
@@ -83,15 +97,15 @@ impl Rows {
 
 /// A Markov chain: one row per state.
 pub(crate) struct Chain<'a> {
-    rows: &'a Rows,
+    rows: &'a Transitions,
     components: Components,
 }
 
 impl Chain<'_> {
-    /// How many steps endless play counts for, among visits.
+    /// The number of steps that `visits` counts for play that never ends.
     const ENDLESS: f64 = 1e6;
 
-    pub fn new(rows: &Rows) -> Chain<'_> {
+    pub fn new(rows: &Transitions) -> Chain<'_> {
         let components = Components::of(rows.len(), |state| rows.targets(state..state + 1));
         Chain { rows, components }
     }
@@ -99,7 +113,13 @@ impl Chain<'_> {
     /// The expected total reward from each state, which is 0 in a set that is never left. Each
     /// component adds an error of at most `tolerance`, or of rounding.
     pub fn totals(&self, rewards: &[f64], tolerance: f64) -> Vec<f64> {
-        let mut totals = vec![0.0; rewards.len()];
+        self.totals_and_stiffness(rewards, tolerance).0
+    }
+
+    /// The totals, and whether elimination found the chain *stiff*: left so rarely that floats
+    /// cannot be trusted with its totals or their differences.
+    pub fn totals_and_stiffness(&self, rewards: &[f64], tolerance: f64) -> (Vec<f64>, bool) {
+        let (mut totals, mut stiff) = (vec![0.0; rewards.len()], false);
         for states in self.components.iter() {
             let members = states.iter().map(|&state| state as usize);
             if let &[state] = states {
@@ -115,10 +135,17 @@ impl Chain<'_> {
             let beyond = |state| self.rows.row(state).map(|(to, p)| p * totals[to]).sum::<f64>();
             let rewards: Vec<_> = members.clone().map(|s| rewards[s] + beyond(s)).collect();
             let mut iteration = Totals::new(&part, &rewards, tolerance);
-            let solved = race(&part, || iteration.sweep(), |factors| factors.totals(&rewards));
+            let solved = iterate_or_eliminate(
+                &part,
+                || iteration.sweep(),
+                |factors| {
+                    stiff |= is_stiff(&part, &factors);
+                    factors.totals(&rewards)
+                },
+            );
             members.zip(solved).for_each(|(state, total)| totals[state] = total);
         }
-        totals
+        (totals, stiff)
     }
 
     /// The expected number of steps taken in each state.
@@ -141,8 +168,12 @@ impl Chain<'_> {
                     part.exits.fill(Self::ENDLESS.recip());
                 }
                 let arrivals: Vec<_> = members.clone().map(|state| visits[state]).collect();
-                let mut iteration = Inflow::new(&part, &arrivals);
-                let solved = race(&part, || iteration.sweep(), |factors| factors.visits(&arrivals));
+                let mut iteration = Visits::new(&part, &arrivals);
+                let solved = iterate_or_eliminate(
+                    &part,
+                    || iteration.sweep(),
+                    |factors| finite_visits(&part, &factors, &arrivals),
+                );
                 members.clone().zip(solved).for_each(|(state, count)| visits[state] = count);
             }
             for state in members {
@@ -157,8 +188,8 @@ impl Chain<'_> {
     }
 
     /// One component as a chain of its own.
-    fn part(&self, states: &[u32]) -> Rows {
-        let mut part = Rows::default();
+    fn part(&self, states: &[u32]) -> Transitions {
+        let mut part = Transitions::default();
         for state in states.iter().map(|&state| state as usize) {
             let mut exit = self.rows.exits[state];
             for (to, chance) in self.rows.row(state) {
@@ -173,23 +204,45 @@ impl Chain<'_> {
     }
 }
 
+/// Whether the expected number of steps to an exit exceeds [`FLOAT_HORIZON`] from some state.
+fn is_stiff(rows: &Transitions, factors: &Factors<f64>) -> bool {
+    rows.exits.iter().any(|exit| exit * FLOAT_HORIZON < 1.0)
+        && !factors.totals(&vec![1.0; rows.len()]).iter().all(|&steps| steps <= FLOAT_HORIZON)
+}
+
+/// The expected visits. If they overflow, they are scaled down so that their shares are right.
+fn finite_visits(rows: &Transitions, factors: &Factors<f64>, arrivals: &[f64]) -> Vec<f64> {
+    const MOST: f64 = 1e250;
+    let visits = factors.visits(arrivals);
+    if visits.iter().all(|&count| count <= MOST) {
+        return visits;
+    }
+    let Some(factors) = Factors::<Float256>::within(rows.converted(), &mut { usize::MAX }) else {
+        return visits.into_iter().map(|count| count.min(MOST)).collect();
+    };
+    let visits = factors.visits(&Vec::from_iter(arrivals.iter().map(|&chance| chance.into())));
+    let shrink = Float256::from(MOST) / visits.iter().copied().fold(MOST.into(), Float256::max);
+    visits.into_iter().map(|count| (count * shrink).rounded()).collect()
+}
+
 /// The least chance that is divided by, so that a quotient stays finite.
 const TINY: f64 = 1e-280;
 
 /// Iteration is quick where a chain mixes or ends quickly, and elimination where it is small or
-/// thin. This gives each a growing share of time in turn, so it is never far behind the better.
-fn race(
-    rows: &Rows,
+/// thin. This alternates them with growing budgets, so it costs a small multiple of the faster.
+fn iterate_or_eliminate(
+    rows: &Transitions,
     mut sweep: impl FnMut() -> Option<Vec<f64>>,
-    substitute: impl FnOnce(Factors) -> Vec<f64>,
+    substitute: impl FnOnce(Factors<f64>) -> Vec<f64>,
 ) -> Vec<f64> {
-    let mut sweeps = 128.min(rows.len());
+    let (mut sweeps, mut elimination) = (128.min(rows.len()), None);
     loop {
         if let Some(solved) = (0..sweeps).find_map(|_| sweep()) {
             return solved;
         }
         sweeps *= 4;
-        if let Some(factors) = Factors::within(rows, sweeps * rows.moves() / 4) {
+        let elimination = elimination.get_or_insert_with(|| Elimination::new(rows.converted()));
+        if let Some(factors) = elimination.resume(sweeps * rows.moves() / 4) {
             return substitute(factors);
         }
     }

@@ -1,16 +1,26 @@
 //! The equilibrium of a whole game, from its last states back to its first.
 
-mod cycle;
-mod guarantee;
+mod caveat;
+mod check;
+mod component;
+mod rare_actions;
+mod search;
+mod security;
+mod vanishing_discount;
 
 use rayon::prelude::*;
 use sparring_core::Seat;
 use sparring_game::{Components, Policy, Table};
 
-use crate::evaluate::from_start;
-use crate::improve::Plan;
-use crate::stages::{Stages, Subgame};
-use crate::{Process, extremes, magnitude, matrix};
+use crate::stage_games::{Rescaled, StageGames, Subgame};
+use crate::{extremes, magnitude, matrix};
+pub use caveat::Caveat;
+use check::{Measured, measure};
+
+/// The NashConv that counts as exact, relative to the largest reward.
+const TOLERANCE: f64 = 1e-8;
+/// The NashConv that still counts as an answer.
+const LOOSE_TOLERANCE: f64 = 1e-3;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Equilibrium {
@@ -21,34 +31,71 @@ pub struct Equilibrium {
     pub policies: [Policy; 2],
 }
 
-/// The search fell short of the tolerance. Some games with a discount of 1 have no equilibrium,
-/// only ever better policies; and very near 1, floats run out of digits.
+/// The search fell short of the tolerance. The best policies that it found are still here.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error(
     "found no equilibrium to within {tolerance:.1e}: the best policies have a NashConv of {:.1e}, \
      and the value is within that of {}; a lower discount is easier to solve",
     .best.nash_conv, .best.value
 )]
-pub struct Unsettled {
+pub struct NotConverged {
     pub best: Equilibrium,
     pub tolerance: f64,
 }
 
-/// Solves the game, in every state, to a NashConv of at most 1e-8 times its largest reward.
-pub fn equilibrium(table: &Table) -> Result<Equilibrium, Unsettled> {
-    // Inside the pool, a small batch costs no hand-over between threads.
-    let Solved { values, policies } = rayon::scope(|_| solve_backward(table));
-    let best_response = |seat: Seat| {
-        let guess = values[..table.states()].iter().map(|value| seat.sign() * value).collect();
-        let mut plan = Plan::near(table, &policies[seat], guess);
-        plan.optimize(&Process::against(table, &policies[seat.other()]));
-        from_start(table, &plan.values)
+/// An answer that is worth giving to a user, with what they should be told about it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct GameSolution {
+    pub equilibrium: Equilibrium,
+    /// `None` for an ordinary equilibrium, with a NashConv of at most 1e-8 times the largest reward.
+    pub caveat: Option<Caveat>,
+}
+
+/// Solves the game to a NashConv of at most 1e-8 times its largest reward.
+pub fn equilibrium(table: &Table) -> Result<Equilibrium, NotConverged> {
+    let Measured { equilibrium, relative_nash_conv } = find_and_measure(&Rescaled::new(table));
+    if relative_nash_conv <= TOLERANCE {
+        Ok(equilibrium)
+    } else {
+        Err(NotConverged { best: equilibrium, tolerance: TOLERANCE * table.largest_reward() })
+    }
+}
+
+/// Like [`equilibrium`], but accepts ε-optimal policies with a NashConv of up to 1e-3 times the
+/// largest reward, and says when that is all that it found or all that the game seems to have.
+pub fn solve(table: &Table) -> Result<GameSolution, NotConverged> {
+    let game = Rescaled::new(table);
+    let found = find_and_measure(&game);
+    if found.relative_nash_conv <= LOOSE_TOLERANCE {
+        Ok(GameSolution { caveat: Caveat::of(&game, &found), equilibrium: found.equilibrium })
+    } else {
+        Err(NotConverged {
+            best: found.equilibrium,
+            tolerance: LOOSE_TOLERANCE * table.largest_reward(),
+        })
+    }
+}
+
+/// What the search may use. Floats are enough for most games, and far faster.
+#[derive(Clone, Copy, PartialEq)]
+enum Precision {
+    Float,
+    High,
+}
+
+/// Searches in floats, and again in high precision if the final check fails. Keeps the better.
+fn find_and_measure(game: &Rescaled) -> Measured {
+    let attempt = |precision| {
+        // Inside the pool, a small batch costs no hand-over between threads.
+        let Solved { values, policies } = rayon::scope(|_| solve_backward(game, precision));
+        measure(game, policies, &values)
     };
-    let (most, least) = rayon::join(|| best_response(Seat::One), || -best_response(Seat::Two));
-    let value = crate::value(table, policies.each_ref());
-    let best = Equilibrium { value, nash_conv: (most - least).abs(), policies };
-    let tolerance = 1e-8 * table.largest_reward();
-    if best.nash_conv <= tolerance { Ok(best) } else { Err(Unsettled { best, tolerance }) }
+    let first = attempt(Precision::Float);
+    if first.relative_nash_conv <= TOLERANCE {
+        return first;
+    }
+    let second = attempt(Precision::High);
+    if second.relative_nash_conv <= first.relative_nash_conv { second } else { first }
 }
 
 /// Seat 1's values, and both policies, in some states.
@@ -77,9 +124,10 @@ impl Solved {
     }
 }
 
-fn solve_backward(table: &Table) -> Solved {
+fn solve_backward(whole: &Rescaled, precision: Precision) -> Solved {
+    let table = whole.table;
     let components = table.components();
-    let (low, high) = extremes(table.rewards().iter().copied());
+    let (low, high) = extremes(table.rewards().iter().map(|reward| reward * whole.factor));
     let largest = magnitude([low, high]);
     // Leaves room for the errors of many components to add up.
     let aim = 1e-10 * if low < high { largest.min(high - low) } else { largest };
@@ -92,13 +140,13 @@ fn solve_backward(table: &Table) -> Solved {
             let (solved, solver, stage) = &mut work;
             let first = states[0] as usize;
             if states.len() == 1 && !table.neighbors(first).contains(&states[0]) {
-                table.stage(first, table.discount(), |next| all.values[next], stage);
+                whole.stage(first, table.discount(), |next| all.values[next], stage);
                 let solution = solver.solve(stage, table.slots(first, Seat::Two).len());
                 solved.push(&[solution.value], solution.strategies.each_ref().map(Vec::as_slice));
             } else {
                 let rank = |next| components.rank_beside(first, next);
-                let game = Subgame::new(table, states, rank, &all.values);
-                solved.append(&cycle::solve(&game, table.discount(), aim));
+                let game = Subgame::new(whole, states, rank, &all.values);
+                solved.append(&component::solve(&game, table.discount(), aim, precision));
             }
             work
         };
@@ -116,8 +164,8 @@ fn solve_backward(table: &Table) -> Solved {
     all
 }
 
-/// The components, sorted by the most components that play can go through from them. Those of one
-/// level do not depend on each other.
+/// The components, sorted by their height in the graph of components. Those of equal height do not
+/// depend on each other.
 fn levels<'a>(table: &Table, components: &'a Components) -> Vec<(u32, &'a [u32])> {
     let mut heights = vec![0; table.states() + 1];
     let level = |states: &'a [u32]| {

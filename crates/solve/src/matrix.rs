@@ -1,11 +1,10 @@
 //! Matrix games. The row player receives the payoff, and the column player pays it.
 
 mod simplex;
-mod wide;
 
-use crate::{dot, extremes};
+use crate::number::{BigFloat, DoubleDouble};
+use crate::{dot, extremes, magnitude};
 use simplex::Tableau;
-use wide::Wide;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Solution {
@@ -19,6 +18,24 @@ pub fn solve(payoffs: &[f64], columns: usize) -> Solution {
     let mut solver = Solver::default();
     solver.solve(payoffs, columns);
     solver.solution
+}
+
+/// The value and both optimal strategies, in high precision.
+pub(crate) fn solve_precisely<const N: usize>(
+    payoffs: &[BigFloat<N>],
+    columns: usize,
+) -> (BigFloat<N>, [Vec<BigFloat<N>>; 2]) {
+    let largest = BigFloat::magnitude(payoffs.iter().copied());
+    let half = BigFloat::from(0.5);
+    let shrink = if largest > BigFloat::ZERO { half / largest } else { half };
+    let scaled = Vec::from_iter(payoffs.iter().map(|&payoff| half + payoff * shrink));
+    let (mut tableau, mut strategies) =
+        (Tableau::<BigFloat<N>>::default(), <[Vec<_>; 2]>::default());
+    tableau.optimize(&scaled, columns, 0.0);
+    tableau.strategies(|weight| weight, &mut strategies);
+    let [rows, mix] = &strategies;
+    let earned = |row: &[BigFloat<N>]| row.iter().zip(mix).map(|(&payoff, &q)| payoff * q).sum();
+    (payoffs.chunks_exact(columns).zip(rows).map(|(row, &p)| p * earned(row)).sum(), strategies)
 }
 
 /// Solves one matrix after another in the same memory. No answer depends on the ones before.
@@ -71,22 +88,23 @@ impl Solver {
     }
 
     fn mix(&mut self, payoffs: &[f64], columns: usize) {
-        // Halved, so that the range cannot overflow.
-        let (low, high) = extremes(payoffs.iter().map(|payoff| payoff / 2.0));
+        // Halving keeps the range from overflowing, but would round the tiniest payoffs together.
+        let shrink = if magnitude(payoffs.iter().copied()) > 1.0 { 0.5 } else { 1.0 };
+        let (low, high) = extremes(payoffs.iter().map(|payoff| payoff * shrink));
         self.scaled.clear();
-        self.scaled.extend(payoffs.iter().map(|payoff| (payoff / 2.0 - low) / (high - low)));
+        self.scaled.extend(payoffs.iter().map(|payoff| (payoff * shrink - low) / (high - low)));
         // Rounding grows with the size of a matrix, and far more where it is nearly singular.
         let size = (payoffs.len() as f64 / 1e3).max(1.0);
-        // Ties can stall a large tableau, but a nudge misleads where payoffs differ by less than it.
-        let nudges: &[f64] = if size > 1.0 { &[1e-9, 1e-12, 0.0] } else { &[0.0] };
-        let solved = nudges.iter().any(|&nudge| {
-            self.tableau.solve(&self.scaled, columns, nudge, &mut self.solution.strategies);
+        // Ties can stall a large tableau, but a perturbation misleads where payoffs differ by less than it.
+        let perturbations: &[f64] = if size > 1.0 { &[1e-9, 1e-12, 0.0] } else { &[0.0] };
+        let solved = perturbations.iter().any(|&perturbation| {
+            self.tableau.solve(&self.scaled, columns, perturbation, &mut self.solution.strategies);
             let (floor, ceiling) = self.guarantees(columns);
             (ceiling - floor).abs() <= Solver::TOLERANCE * size
         });
         if !solved {
             let strategies = &mut self.solution.strategies;
-            Tableau::<Wide>::default().solve(&self.scaled, columns, 1e-17, strategies);
+            Tableau::<DoubleDouble>::default().solve(&self.scaled, columns, 1e-17, strategies);
         }
         let [rows, mix] = &self.solution.strategies;
         let played = payoffs.chunks_exact(columns).zip(rows).filter(|&(_, &p)| p > 0.0);

@@ -14,7 +14,7 @@ fn parse(given: &str) -> Result<Option<Assumptions>, SpecError> {
 
 fn game(discount: f64) -> Info {
     let actions = [2, 4].map(|count| (0..count).map(|id| id.to_string()).collect());
-    Info { name: String::new(), discount, actions, features: 0 }
+    Info::new("", discount, actions, 0)
 }
 
 const ENDLESS: Option<TableFacts> = Some(TableFacts { largest_reward: 1.0, one_shot: false });
