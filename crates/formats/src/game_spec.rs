@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use sparring_core::spec::{self, SpecError};
 use sparring_game::{Game, GameError, builtin};
 
-use crate::game_file;
+use crate::game_file::{self, GameFile};
+use crate::message::one_line;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
@@ -18,8 +19,16 @@ pub enum GameSpec {
     File { path: PathBuf, parameters: String },
     /// `exec:COMMAND`: workers that the server starts simulate the game.
     Exec(String),
-    /// `remote`: workers that dial in simulate it.
+    /// `remote`: workers that connect to the server simulate it.
     Remote,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoadedGame {
+    pub game: Game,
+    /// What a file was read as, with any assumption that was made. It completes the sentence
+    /// "Read FILE as ...". A built-in game has none.
+    pub reading: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -52,20 +61,30 @@ impl GameSpec {
     }
 
     /// Builds or reads the game. A `discount` replaces the game's own.
-    pub fn load(&self, discount: Option<f64>) -> Result<Game, LoadError> {
-        Ok(match self {
-            GameSpec::Builtin(spec) => Game::load(spec, discount)?,
-            GameSpec::File { path, parameters } => {
-                Game::from_model(game_file::load(path, parameters, discount)?, discount)?
+    pub fn load(&self, discount: Option<f64>) -> Result<LoadedGame, LoadError> {
+        match self {
+            GameSpec::Builtin(spec) => {
+                Ok(LoadedGame { game: Game::load(spec, discount)?, reading: None })
             }
-            GameSpec::Exec(_) | GameSpec::Remote => return Err(LoadError::Live),
-        })
+            GameSpec::File { path, parameters } => {
+                let GameFile { model, reading } = game_file::load(path, parameters, discount)?;
+                let game = Game::from_model(model, discount).map_err(|error| match error {
+                    // It quotes names from the file.
+                    GameError::EndlessPlay(_) => {
+                        LoadError::File { path: path.clone(), cause: one_line(error) }
+                    }
+                    _ => error.into(),
+                })?;
+                Ok(LoadedGame { game, reading: Some(reading) })
+            }
+            GameSpec::Exec(_) | GameSpec::Remote => Err(LoadError::Live),
+        }
     }
 }
 
 impl From<&str> for GameSpec {
-    /// A built-in game's name never means a file. Any other text does if it looks like a path, or
-    /// if such a file exists.
+    /// The text means a file if it looks like a path or such a file exists, unless it names a
+    /// built-in game.
     fn from(text: &str) -> GameSpec {
         let (name, _) = spec::split(text);
         let (path, parameters) = match text.rsplit_once(':') {

@@ -8,11 +8,12 @@ use serde::de::{self, MapAccess, Visitor};
 
 use super::Result;
 use super::listed::{Builder, Head, Listed};
+use super::message::quote;
 use super::syntax::{Distribution, EachState, Version, once, read_object, required};
 
 const KEYS: &[&str] = &["version", "name", "discount", "start", "actions", "states"];
 
-/// The `name` and the `discount` serve if the file has none.
+/// `name` and `discount` are used if the file has none.
 pub fn read(text: impl Read, name: &str, discount: Option<f64>) -> Result<Listed> {
     let mut builder = Builder::default();
     let head = read_object(text, GameFile { builder: &mut builder, name, discount })?;
@@ -81,7 +82,7 @@ impl State {
                 successors.clear();
                 successors.extend(next.iter().map(|(name, p)| (builder.mention(name), *p)));
                 let added = builder.add_cell(reward, &mut successors);
-                added.map_err(|cause| format!("`{a}` against `{b}`: {cause}"))?;
+                added.map_err(|cause| format!("{} against {}: {cause}", quote(a), quote(b)))?;
             }
         }
         Ok(())

@@ -9,7 +9,10 @@ mod game_spec;
 mod json;
 mod listed;
 mod long_table;
+mod message;
+mod names;
 mod nfg;
+mod npy;
 mod payoff_matrix;
 mod payoffs;
 mod policy;
@@ -18,7 +21,7 @@ mod syntax;
 mod text;
 
 pub use export::export;
-pub use game_spec::{GameSpec, LoadError};
+pub use game_spec::{GameSpec, LoadError, LoadedGame};
 pub use policy::{PolicyError, PolicyFile};
 
 /// The version of the JSON formats.

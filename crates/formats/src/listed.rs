@@ -22,30 +22,30 @@ pub struct Listed {
 /// Each state's matrix, with its rows and columns in the order of the file.
 #[derive(Default)]
 struct Rules {
-    /// By state, where its slots and cells stop.
-    stops: Vec<Stops>,
+    /// For each state, the end of its range in `slots` and in `rewards`.
+    ends: Vec<Ends>,
     /// Each state's legal actions in ascending order, with their row or column.
     slots: [Vec<(ActionId, u16)>; 2],
     rewards: Vec<f64>,
-    /// By cell, where its successors stop.
-    successor_stops: Vec<u32>,
+    /// For each cell, the end of its range in `successors`.
+    successor_ends: Vec<u32>,
     successors: Vec<u32>,
     probabilities: Vec<f64>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Stops {
+struct Ends {
     slot: [u32; 2],
     cell: u32,
 }
 
 impl Rules {
-    fn before(&self, state: usize) -> Stops {
-        state.checked_sub(1).map(|previous| self.stops[previous]).unwrap_or_default()
+    fn before(&self, state: usize) -> Ends {
+        state.checked_sub(1).map(|previous| self.ends[previous]).unwrap_or_default()
     }
 
     fn slots(&self, state: usize, seat: Seat) -> std::ops::Range<usize> {
-        self.before(state).slot[seat] as usize..self.stops[state].slot[seat] as usize
+        self.before(state).slot[seat] as usize..self.ends[state].slot[seat] as usize
     }
 }
 
@@ -77,8 +77,8 @@ impl Model for Listed {
         });
         let columns = rules.slots(state, Seat::Two).len();
         let cell = rules.before(state).cell as usize + row * columns + column;
-        let first = cell.checked_sub(1).map_or(0, |previous| rules.successor_stops[previous]);
-        out.extend((first as usize..rules.successor_stops[cell] as usize).map(|index| {
+        let first = cell.checked_sub(1).map_or(0, |previous| rules.successor_ends[previous]);
+        out.extend((first as usize..rules.successor_ends[cell] as usize).map(|index| {
             let next = rules.successors[index];
             ((next != END).then_some(next), rules.probabilities[index])
         }));

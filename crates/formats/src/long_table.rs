@@ -1,28 +1,34 @@
-//! A stochastic game as a table with a row for each state and joint action, in sgamesolver's layout.
+//! A stochastic game in sgamesolver's layout: a row for each state and joint action.
 
 mod columns;
 mod successors;
+mod unused;
+
+use std::sync::Arc;
 
 use indexmap::IndexSet;
+use sparring_core::{ActionId, Seat};
 
 use self::columns::Columns;
 pub use self::columns::find_header;
-use sparring_core::{ActionId, Seat};
-
 use self::successors::Successors;
 use super::Result;
-use super::listed::{Builder, END, END_NAME, Head, Listed, ROUNDING};
+use super::game_file::GameFile;
+use super::listed::{Builder, END, END_NAME, Head, ROUNDING};
+use super::message::{counted, quote, quote_list};
+use super::names::check_state_name;
 use super::payoffs::constant_sum;
-use super::sheet::{Row, Sheet, quote};
+use super::sheet::{Row, Sheet, is_blank};
 
 /// The name of the action of a seat that has no choice.
 const WAIT: &str = "wait";
 
-/// The `discount` serves if the table has none.
-pub fn read(sheet: &Sheet, header: usize, name: &str, discount: Option<f64>) -> Result<Listed> {
+/// `discount` is used if the table has none.
+pub fn read(sheet: &Sheet, header: usize, name: &str, discount: Option<f64>) -> Result<GameFile> {
+    let rows = sheet.rows().skip(header + 1);
     let mut reader = Reader {
         sheet,
-        columns: Columns::read(sheet.row(header))?,
+        columns: Columns::read(aligned(sheet.row(header), rows.clone()))?,
         builder: Builder::default(),
         states: IndexSet::new(),
         entries: Vec::new(),
@@ -35,10 +41,33 @@ pub fn read(sheet: &Sheet, header: usize, name: &str, discount: Option<f64>) -> 
     if reader.entries.is_empty() {
         return Err("the table has no rows under its header".to_owned());
     }
+    let unused = reader.columns.unused();
+    for &heading in &unused {
+        unused::check(heading, &reader.columns, rows.clone(), &reader.states)?;
+    }
+    let mut reading = format!("a long table of {}", counted(reader.states.len(), "state"));
+    if !reader.columns.has_successors() {
+        reading += ", played once since it has no `to_state` column";
+    }
+    if !unused.is_empty() {
+        reading += &format!(", ignoring {}", quote_list(unused.iter().map(|cell| cell.text)));
+    }
     let discount = reader.discount()?.or(discount);
     reader.build()?;
     let start = vec![(reader.builder.name(0).to_owned(), 1.0)];
-    reader.builder.finish(Head { name: name.to_owned(), discount, start, actions: None })
+    let head = Head { name: name.to_owned(), discount, start, actions: None };
+    Ok(GameFile { model: Arc::new(reader.builder.finish(head)?), reading })
+}
+
+/// The header above the cells that it names. R numbers the rows in a column without a heading.
+fn aligned<'a>(header: Row<'a>, mut rows: impl Iterator<Item = Row<'a>>) -> Row<'a> {
+    let (shifted, mut previous) = (header.shifted_right(), 0);
+    let is_numbered = |row: Row| {
+        let number = row.first().text.parse().unwrap_or(0u32);
+        std::mem::replace(&mut previous, number) < number
+            && row.last().column == shifted.last().column
+    };
+    if rows.all(is_numbered) { shifted } else { header }
 }
 
 struct Reader<'a> {
@@ -65,7 +94,7 @@ struct Entry {
 }
 
 impl<'a> Reader<'a> {
-    /// Takes in all of a row but its successors, which may be states that are yet to come.
+    /// Reads a row except for its successors, which may be states that are listed later.
     fn scan(&mut self, index: usize) -> Result<()> {
         let row = self.sheet.row(index);
         row.check_not_a_note()?;
@@ -84,20 +113,22 @@ impl<'a> Reader<'a> {
         }
         let (number, new) = self.states.insert_full(state.text);
         if new {
-            // A table may have a state called `end`, which other files may not.
+            check_state_name(state.text).map_err(|cause| format!("{state}: {cause}"))?;
+            // Elsewhere `end` ends the episode, so a state of that name is renamed.
             self.builder.mention(if state.text == END_NAME { "(end)" } else { state.text });
             if self.builder.states() != self.states.len() {
                 return Err(format!("{state}: `end` and `(end)` can't both be states"));
             }
             self.builder.check_size()?;
         }
-        let [a, b] =
-            Seat::BOTH.map(|seat| self.builder.action(seat, self.columns.action(row, seat)));
+        let [a, b] = Seat::BOTH.map(|seat| {
+            let action = self.builder.action(seat, self.columns.action(row, seat));
+            action.map_err(|cause| format!("{}: {cause}", row.cell(self.columns.actions[seat])))
+        });
         let [own, other] = self.columns.payoffs.map(|column| self.sheet.payoff(row.cell(column)));
-        let in_row = |cause| format!("row {}: {cause}", row.number);
         self.entries.push(Entry {
             state: number as u32,
-            actions: [a.map_err(in_row)?, b.map_err(in_row)?],
+            actions: [a?, b?],
             row: index as u32,
             payoffs: self.payoffs.len() as u32,
         });
@@ -108,7 +139,7 @@ impl<'a> Reader<'a> {
     fn discount(&self) -> Result<Option<f64>> {
         let Some(row) = self.delta else { return Ok(None) };
         let cells = self.columns.payoffs.map(|column| row.cell(column));
-        let given = cells.into_iter().filter(|cell| !cell.text.is_empty());
+        let given = cells.into_iter().filter(|cell| !is_blank(cell.text));
         let cause = match given.map(|cell| self.sheet.payoff(cell)).collect::<Result<Vec<_>>>()?[..]
         {
             [] => "`delta` needs the discount in the `u_` columns".to_owned(),
@@ -160,7 +191,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The names of a state's rows and columns, if its sorted entries fill that matrix exactly.
+    /// Each seat's actions in a state. Its sorted `entries` must hold each joint action once.
     fn actions(&self, entries: &[Entry]) -> Result<[Vec<&'a str>; 2]> {
         if let Some([x, y]) = entries.array_windows().find(|[x, y]| x.actions == y.actions) {
             return Err(format!(

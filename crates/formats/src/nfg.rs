@@ -6,16 +6,18 @@ use sparring_core::Seat;
 use sparring_game::{Matrix, Model};
 
 use super::Result;
+use super::message::quote;
+use super::names::check_name;
 use super::payoffs::{check_actions, check_reward, constant_sum, numbered, parse_fraction};
 
-/// The `name` serves if the game has no title.
+/// `name` is used if the game has no title.
 pub fn read(text: &str, name: &str) -> Result<impl Model + use<>> {
     let mut parser = Parser { text, rest: text, token: text };
     let (title, actions, cells) = parser.game().map_err(|cause| parser.locate(&cause))?;
     // Seat 1's strategy changes fastest.
     let rows = actions[0].len();
     constant_sum(&cells, |cell| {
-        format!("cell ({}, {})", actions[0][cell % rows], actions[1][cell / rows])
+        format!("cell ({}, {})", quote(&actions[0][cell % rows]), quote(&actions[1][cell / rows]))
     })?;
     let payoffs: Vec<_> = cells.into_iter().map(|[own, _]| own).collect();
     let name = if title.is_empty() { name.to_owned() } else { title };
@@ -36,7 +38,7 @@ impl Parser<'_> {
         self.word("`NFG`", |word| word.eq_ignore_ascii_case("NFG").then_some(()))?;
         self.word("version 1", |word| (word == "1").then_some(()))?;
         self.word("`R` or `D`", |word| matches!(word, "R" | "D" | "r" | "d").then_some(()))?;
-        let title = self.label()?;
+        let title = self.name()?;
         let players = self.list(Parser::label)?.len();
         if players != 2 {
             return Err(format!("the game has {players} players, and only two can play"));
@@ -61,13 +63,13 @@ impl Parser<'_> {
         Ok((title, actions, cells))
     }
 
-    /// A count, or a list of labels. Gambit lets labels be empty or repeat; numbers then serve.
+    /// A count, or a list of labels. Gambit lets labels be empty or repeat; they are then numbered.
     fn strategies(&mut self, seat: Seat) -> Result<Vec<String>> {
         if !self.at('{') {
             let count = self.word("a number of strategies", |word| word.parse().ok())?;
             return check_actions(seat, count).map(|()| numbered(count));
         }
-        let labels = self.list(Parser::label)?;
+        let labels = self.list(Parser::name)?;
         check_actions(seat, labels.len())?;
         let distinct: HashSet<_> = labels.iter().filter(|label| !label.is_empty()).collect();
         Ok(if distinct.len() == labels.len() { labels } else { numbered(labels.len()) })
@@ -100,6 +102,12 @@ impl Parser<'_> {
             items.push(item(self)?);
         }
         self.expect('}').map(|()| items)
+    }
+
+    /// A label that names the game or an action.
+    fn name(&mut self) -> Result<String> {
+        let name = self.label()?;
+        check_name(&name).map(|()| name)
     }
 
     fn label(&mut self) -> Result<String> {
@@ -144,9 +152,9 @@ impl Parser<'_> {
     }
 
     fn expected(&self, what: &str) -> String {
-        match String::from_iter(self.rest.chars().take_while(|&c| !is_space(c)).take(40)) {
-            found if found.is_empty() => format!("expected {what}, but the file ends"),
-            found => format!("expected {what}, but found `{found}`"),
+        match self.rest.split(is_space).next().unwrap_or_default() {
+            "" => format!("expected {what}, but the file ends"),
+            found => format!("expected {what}, but found {}", quote(found)),
         }
     }
 
@@ -156,7 +164,7 @@ impl Parser<'_> {
     }
 }
 
-/// Gambit writes a comma between an outcome's payoffs, and needs none.
+/// The comma that Gambit writes between an outcome's payoffs is optional.
 fn is_space(c: char) -> bool {
     c.is_whitespace() || c == ','
 }

@@ -1,4 +1,4 @@
-//! What every format asks of payoffs.
+//! Checks on payoffs and actions that all formats share.
 
 use sparring_core::{ActionId, REWARD_LIMIT, Seat};
 

@@ -16,6 +16,8 @@ use super::syntax::{
     Distribution, EachState, Object, Version, once, read_object, required, write_by_state,
 };
 use crate::VERSION;
+use crate::message::{quote, quote_list};
+use crate::names::check_name;
 use crate::text::{open, text};
 
 const KEYS: &[&str] = &["version", "game", "seat", "otherwise", "policy"];
@@ -30,7 +32,7 @@ pub struct PolicyFile {
     seat: Seat,
     otherwise_uniform: bool,
     actions: IndexSet<String>,
-    /// Actions go by their index in `actions`.
+    /// Each action is an index into `actions`.
     states: IndexMap<String, Box<[(usize, f64)]>>,
 }
 
@@ -40,15 +42,22 @@ pub enum PolicyError {
     File { path: PathBuf, cause: String },
     #[error("the policy is for {found}, not for {wanted}")]
     WrongSeat { found: Seat, wanted: Seat },
-    #[error("the policy has the state `{0}`, and the game does not")]
+    #[error("the policy has the state {}, and the game does not", quote(.0))]
     UnknownState(String),
-    #[error("the policy leaves out the state `{0}`; add it, or add \"otherwise\": \"uniform\"")]
+    #[error(
+        "the policy leaves out the state {}; add it, or add \"otherwise\": \"uniform\"",
+        quote(.0)
+    )]
     MissingState(String),
-    #[error("state `{state}`: the action `{action}` is not legal; the legal ones are {legal}")]
+    #[error(
+        "state {}: the action {} is not legal; the legal ones are {legal}",
+        quote(state),
+        quote(action)
+    )]
     IllegalAction { state: String, action: String, legal: String },
-    #[error("state `{state}`: the probability of `{action}` is {probability}")]
+    #[error("state {}: the probability of {} is {probability}", quote(state), quote(action))]
     Negative { state: String, action: String, probability: f64 },
-    #[error("state `{state}`: the probabilities sum to {}, not 1", *sum as f32)]
+    #[error("state {}: the probabilities sum to {}, not 1", quote(state), *sum as f32)]
     NoDistribution { state: String, sum: f64 },
 }
 
@@ -107,7 +116,7 @@ impl PolicyFile {
         }
         let names: Vec<_> =
             (0..table.views(seat).len()).map(|v| table.view_name(v, seat)).collect();
-        // A misspelt state is also a missing one, and its spelling is the more useful message.
+        // Unknown states come first: a misspelt state is also missing, but its spelling says more.
         let mut known = vec![false; self.states.len()];
         names
             .iter()
@@ -142,7 +151,8 @@ impl PolicyFile {
             let named = || (state.to_owned(), action.clone());
             let Some(&place) = places.get(action.as_str()) else {
                 let (state, action) = named();
-                return Err(PolicyError::IllegalAction { state, action, legal: legal.join(", ") });
+                let legal = quote_list(legal.iter().copied());
+                return Err(PolicyError::IllegalAction { state, action, legal });
             };
             if probability < 0.0 {
                 let (state, action) = named();
@@ -174,9 +184,10 @@ impl Reader {
             return Err("it is listed twice".to_owned());
         }
         let mut actions: Vec<_> = row.iter().map(|(action, _)| action).collect();
+        actions.iter().try_for_each(|action| check_name(action))?;
         actions.sort_unstable();
         if let Some(pair) = actions.windows(2).find(|pair| pair[0] == pair[1]) {
-            return Err(format!("the action `{}` is listed twice", pair[0]));
+            return Err(format!("the action {} is listed twice", quote(pair[0])));
         }
         self.0.insert(state.to_owned(), row);
         Ok(())
@@ -196,7 +207,12 @@ impl<'de> Visitor<'de> for Reader {
         while let Some(key) = map.next_key::<String>()? {
             match key.as_str() {
                 "version" => once(&key, &mut version, map.next_value::<Version>()?),
-                "game" => once(&key, &mut game, map.next_value()?),
+                "game" => {
+                    let name: String = map.next_value()?;
+                    check_name(&name)
+                        .map_err(|cause| de::Error::custom(format!("game: {cause}")))?;
+                    once(&key, &mut game, name)
+                }
                 "seat" => once(&key, &mut seat, map.next_value()?),
                 "otherwise" => once(&key, &mut otherwise, map.next_value::<Otherwise>()?),
                 "policy" => {

@@ -1,5 +1,6 @@
 //! A grid of text, from a CSV file or a workbook. Only cells that hold something take memory.
 
+mod comments;
 mod csv;
 mod number;
 mod xlsx;
@@ -10,26 +11,27 @@ use std::fmt;
 use unicode_normalization::UnicodeNormalization;
 
 pub use self::csv::from_csv;
-pub use self::number::is_numeric;
+pub use self::number::{Notation, is_blank, is_numeric, not_a_number, parse_pair};
 pub use self::xlsx::from_xlsx;
 use crate::Result;
+use crate::message::quote;
 use crate::text::check_bytes;
 
 const MAX_CELLS: usize = 50_000_000;
 
-/// A header must be among this many rows that hold something.
-pub const TOP: usize = 100;
+/// How many non-empty rows are searched for a header, and used to detect the separator.
+pub const PREVIEW_ROWS: usize = 100;
 
 #[derive(Default)]
 pub struct Sheet {
-    /// What stood between the cells of a text file.
+    /// The separator, if the sheet is a text file.
     separator: Option<u8>,
     /// The text of all cells, end to end.
     text: String,
     cells: Vec<Stored>,
     /// Each row's number, from 1, and the index of its first cell.
     rows: Vec<(u32, u32)>,
-    /// Whether any cell plainly has a decimal point, and whether any has a decimal comma.
+    /// Whether some cell has an unambiguous decimal point, and the same for a decimal comma.
     decimal_marks: OnceCell<[bool; 2]>,
 }
 
@@ -46,6 +48,8 @@ pub struct Row<'a> {
     pub number: u32,
     first: usize,
     stop: usize,
+    /// Added to the column of each cell.
+    shift: u32,
 }
 
 /// Its text is trimmed, and empty if the cell is.
@@ -89,7 +93,7 @@ impl Sheet {
     pub fn row(&self, index: usize) -> Row<'_> {
         let (number, first) = self.rows[index];
         let stop = self.rows.get(index + 1).map_or(self.cells.len(), |&(_, next)| next as usize);
-        Row { sheet: self, number, first: first as usize, stop }
+        Row { sheet: self, number, first: first as usize, stop, shift: 0 }
     }
 
     pub fn rows(&self) -> impl DoubleEndedIterator<Item = Row<'_>> + ExactSizeIterator + Clone {
@@ -106,7 +110,7 @@ impl<'a> Row<'a> {
         let Sheet { cells, text, .. } = self.sheet;
         let stop = cells.get(index + 1).map_or(text.len(), |next| next.start as usize);
         let Stored { column, start } = cells[index];
-        Cell { row: self.number, column, text: &text[start as usize..stop] }
+        Cell { row: self.number, column: column + self.shift, text: &text[start as usize..stop] }
     }
 
     /// The cells that hold something.
@@ -122,7 +126,12 @@ impl<'a> Row<'a> {
         self.stored(self.stop - 1)
     }
 
-    /// Among rows of data, one piece of text alone is either a note or a row that was left unfilled.
+    /// The row one column further right. R writes no header cell above its row names.
+    pub fn shifted_right(self) -> Row<'a> {
+        Row { shift: self.shift + 1, ..self }
+    }
+
+    /// Refuses a row of data that holds one piece of text and nothing else.
     pub fn check_not_a_note(self) -> Result<()> {
         let cell = self.first();
         if self.cells().len() == 1 && !is_numeric(cell.text) {
@@ -134,7 +143,13 @@ impl<'a> Row<'a> {
 
     pub fn cell(self, column: u32) -> Cell<'a> {
         let cells = &self.sheet.cells[self.first..self.stop];
-        match cells.binary_search_by_key(&column, |cell| cell.column) {
+        let column_of = |cell: &Stored| cell.column + self.shift;
+        // A row without gaps needs no search.
+        let guess = column.wrapping_sub(column_of(&cells[0])) as usize;
+        if cells.get(guess).is_some_and(|cell| column_of(cell) == column) {
+            return self.stored(self.first + guess);
+        }
+        match cells.binary_search_by_key(&column, column_of) {
             Ok(index) => self.stored(self.first + index),
             Err(_) => Cell { row: self.number, column, text: "" },
         }
@@ -148,11 +163,4 @@ impl fmt::Display for Cell<'_> {
         let letters: Vec<_> = digits.map(|rest| char::from(b'A' + (rest % 26) as u8)).collect();
         write!(f, "row {0}, cell {1}{0}", self.row, String::from_iter(letters.iter().rev()))
     }
-}
-
-/// The start of some text from a file, for a message.
-pub fn quote(text: &str) -> String {
-    let shown: String = text.chars().take(60).collect();
-    let more = if shown.len() < text.len() { "..." } else { "" };
-    format!("`{}{more}`", shown.replace(char::is_control, "\u{fffd}"))
 }

@@ -8,8 +8,10 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
 use super::VERSION;
+use crate::message::{one_line, quote};
+use crate::names::check_state_name;
 
-/// The `version` key. Reading refuses any but ours.
+/// The `version` key. Reading it refuses any version other than [`VERSION`].
 pub struct Version;
 
 impl<'de> Deserialize<'de> for Version {
@@ -23,8 +25,8 @@ impl<'de> Deserialize<'de> for Version {
     }
 }
 
-/// Probabilities by name, as they were written, so that a repeated name can be refused. One name
-/// alone has probability 1.
+/// Probabilities by name, with any repeats kept so that they can be refused. A name on its own has
+/// probability 1.
 pub struct Distribution(pub Vec<(String, f64)>);
 
 impl<'de> Deserialize<'de> for Distribution {
@@ -41,18 +43,20 @@ impl<'de> Visitor<'de> for Distribution {
     }
 
     fn visit_str<E: de::Error>(self, name: &str) -> Result<Distribution, E> {
+        check_state_name(name).map_err(E::custom)?;
         Ok(Distribution(vec![(name.to_owned(), 1.0)]))
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Distribution, A::Error> {
-        while let Some(entry) = map.next_entry()? {
-            self.0.push(entry);
+        while let Some((name, probability)) = map.next_entry::<String, _>()? {
+            check_state_name(&name).map_err(de::Error::custom)?;
+            self.0.push((name, probability));
         }
         Ok(self)
     }
 }
 
-/// Reads an object with an entry for each state, and hands over one at a time. Any error in an
+/// Reads an object with an entry for each state, and passes on one entry at a time. Any error in an
 /// entry, even in its syntax, names the state.
 pub struct EachState<T, F>(F, PhantomData<T>);
 
@@ -83,16 +87,17 @@ impl<'de, T: Deserialize<'de>, F: FnMut(&str, T) -> Result<(), String>> Visitor<
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
         while let Some(name) = map.next_key::<String>()? {
+            check_state_name(&name).map_err(de::Error::custom)?;
             let entry = map.next_value().map_err(|error| error.to_string());
             entry
                 .and_then(|entry| self.0(&name, entry))
-                .map_err(|cause| de::Error::custom(format!("state `{name}`: {cause}")))?;
+                .map_err(|cause| de::Error::custom(format!("state {}: {cause}", quote(&name))))?;
         }
         Ok(())
     }
 }
 
-/// Fills the place of a key that may come only once.
+/// Stores the value of a key, and refuses a key that is given twice.
 pub fn once<T, E: de::Error>(key: &str, place: &mut Option<T>, value: T) -> Result<(), E> {
     match place.replace(value) {
         None => Ok(()),
@@ -111,7 +116,7 @@ pub fn read_object<V: Visitor<'static>>(
 ) -> Result<V::Value, String> {
     let mut json = serde_json::Deserializer::from_reader(text);
     let value = json.deserialize_map(visitor).and_then(|value| json.end().map(|()| value));
-    value.map_err(|error| error.to_string())
+    value.map_err(one_line)
 }
 
 /// Serializes pairs as an object.

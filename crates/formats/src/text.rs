@@ -8,7 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::Result;
 
-/// The most bytes of a file that is read whole. JSON is read as a stream, and has no such limit.
+/// The limit on a file that is read into memory. JSON is streamed, and has no such limit.
 const MAX_BYTES: u64 = 512 << 20;
 
 pub fn open(path: &Path) -> Result<File> {

@@ -4,14 +4,16 @@ use indexmap::IndexSet;
 use sparring_core::{ActionId, Info, Seat};
 use sparring_game::Table;
 
-use super::{END, END_NAME, Listed, Rules, Stops};
+use super::{END, END_NAME, Ends, Listed, Rules};
 use crate::Result;
+use crate::message::quote;
+use crate::names::check_name;
 use crate::payoffs::check_reward;
 
 /// How far from 1 probabilities may sum. It lets 0.333333 stand for a third.
 pub const ROUNDING: f64 = 1e-5;
 
-/// All of a game but its states.
+/// Everything about a game except its states.
 pub struct Head {
     pub name: String,
     /// A one-shot game needs none.
@@ -21,8 +23,8 @@ pub struct Head {
     pub actions: Option<[Vec<String>; 2]>,
 }
 
-/// Until [`Builder::finish`], a state goes by the number of its first mention, as it may be a
-/// successor before it is listed.
+/// A state may be named as a successor before it is listed. So states are numbered in the order of
+/// their first mention, and [`Builder::finish`] renumbers them in the order of the file.
 #[derive(Default)]
 pub struct Builder {
     mentioned: IndexSet<Box<str>>,
@@ -55,6 +57,7 @@ impl Builder {
 
     /// The id of the seat's action with this name.
     pub fn action(&mut self, seat: Seat, name: &str) -> Result<ActionId> {
+        check_name(name)?;
         let known = &mut self.actions[seat];
         let id = known.get_index_of(name).unwrap_or_else(|| known.insert_full(name.into()).0);
         if id >= ActionId::LIMIT {
@@ -68,7 +71,7 @@ impl Builder {
         if state == END {
             return Err(format!("`{END_NAME}` ends an episode, so give the state another name"));
         }
-        let position = self.rules.stops.len();
+        let position = self.rules.ends.len();
         if self.positions[state as usize].replace(position as u32).is_some() {
             return Err("it is listed twice".to_owned());
         }
@@ -83,11 +86,11 @@ impl Builder {
                 return Err(format!("{seat} has no action; a seat that waits has one"));
             }
             if let Some(action) = sort_and_find_repeat(slots) {
-                let name = &self.actions[seat][action.index()];
-                return Err(format!("{seat}'s action `{name}` is listed twice"));
+                let name = quote(&self.actions[seat][action.index()]);
+                return Err(format!("{seat}'s action {name} is listed twice"));
             }
         }
-        self.rules.stops.push(Stops {
+        self.rules.ends.push(Ends {
             slot: self.rules.slots.each_ref().map(|slots| slots.len() as u32),
             cell: (self.rules.rewards.len() + actions[0].len() * actions[1].len()) as u32,
         });
@@ -101,7 +104,7 @@ impl Builder {
         rules.rewards.push(check_reward(reward)?);
         rules.successors.extend(successors.iter().map(|&(next, _)| next));
         rules.probabilities.extend(successors.iter().map(|&(_, probability)| probability));
-        rules.successor_stops.push(rules.successors.len() as u32);
+        rules.successor_ends.push(rules.successors.len() as u32);
         self.check_size()
     }
 
@@ -116,13 +119,13 @@ impl Builder {
         Ok(())
     }
 
-    /// Scales away what rounding in the file has left.
+    /// Checks that the probabilities sum to about 1, and scales them to exactly 1.
     fn check_distribution(&self, chances: &mut [(u32, f64)]) -> Result<()> {
         if let Some(state) = sort_and_find_repeat(chances) {
-            return Err(format!("`{}` is listed twice", self.name(state)));
+            return Err(format!("{} is listed twice", quote(self.name(state))));
         }
         if let Some(&(state, chance)) = chances.iter().find(|(_, chance)| *chance < 0.0) {
-            return Err(format!("the probability of `{}` is {chance}", self.name(state)));
+            return Err(format!("the probability of {} is {chance}", quote(self.name(state))));
         }
         let sum = chances.iter().fold(0.0, |sum, (_, chance)| sum + chance);
         match (sum - 1.0f64).abs() {
@@ -134,13 +137,16 @@ impl Builder {
     }
 
     pub fn finish(mut self, head: Head) -> Result<Listed> {
-        if self.rules.stops.is_empty() {
+        if self.rules.ends.is_empty() {
             return Err("the game has no states".to_owned());
         }
+        check_name(&head.name).map_err(|cause| format!("name: {cause}"))?;
         let start = self.start(&head.start).map_err(|cause| format!("start: {cause}"))?;
         self.number_successors()?;
         if let Some(order) = head.actions {
-            Seat::BOTH.into_iter().try_for_each(|seat| self.reorder(seat, &order[seat]))?;
+            let reordered =
+                Seat::BOTH.into_iter().try_for_each(|seat| self.reorder(seat, &order[seat]));
+            reordered.map_err(|cause| format!("actions: {cause}"))?;
         }
         let one_shot = self.rules.successors.iter().all(|&next| next == END);
         let discount = head.discount.or(one_shot.then_some(1.0));
@@ -148,7 +154,7 @@ impl Builder {
         if !(0.0..=1.0).contains(&discount) {
             return Err(format!("the discount is {discount}, and must be from 0 to 1"));
         }
-        let mut names = vec![Box::default(); self.rules.stops.len()];
+        let mut names = vec![Box::default(); self.rules.ends.len()];
         for (name, position) in self.mentioned.into_iter().zip(self.positions) {
             if let Some(position) = position {
                 names[position as usize] = name;
@@ -163,7 +169,10 @@ impl Builder {
         let find = |(name, chance): &(String, f64)| {
             let mention = self.mentioned.get_index_of(name.as_str());
             let listed = mention.filter(|&mention| self.positions[mention].is_some());
-            Ok((listed.ok_or_else(|| format!("there is no state `{name}`"))? as u32, *chance))
+            Ok((
+                listed.ok_or_else(|| format!("there is no state {}", quote(name)))? as u32,
+                *chance,
+            ))
         };
         let mut start = written.iter().map(find).collect::<Result<Vec<_>>>()?;
         self.check_distribution(&mut start)?;
@@ -187,11 +196,15 @@ impl Builder {
     }
 
     fn unknown_successor(&self, index: usize) -> String {
-        let cell = self.rules.successor_stops.partition_point(|&stop| stop as usize <= index);
-        let position = self.rules.stops.partition_point(|stops| stops.cell as usize <= cell);
+        let cell = self.rules.successor_ends.partition_point(|&end| end as usize <= index);
+        let position = self.rules.ends.partition_point(|ends| ends.cell as usize <= cell);
         let state = self.positions.iter().position(|&listed| listed == Some(position as u32));
         let [state, next] = [state.map_or(END, |state| state as u32), self.rules.successors[index]];
-        format!("state `{}`: its successor `{}` is not a state", self.name(state), self.name(next))
+        format!(
+            "state {}: its successor {} is not a state",
+            quote(self.name(state)),
+            quote(self.name(next))
+        )
     }
 
     /// Gives the seat's actions the ids of their places in `order`.
@@ -199,15 +212,15 @@ impl Builder {
         let used = std::mem::take(&mut self.actions[seat]);
         for (place, name) in order.iter().enumerate() {
             if self.action(seat, name)?.index() != place {
-                return Err(format!("actions: {seat}'s action `{name}` is listed twice"));
+                return Err(format!("{seat}'s action {} is listed twice", quote(name)));
             }
         }
         let find = |name: &String| {
             let id = self.actions[seat].get_index_of(name).map(|id| ActionId(id as u16));
-            id.ok_or_else(|| format!("actions: {seat}'s action `{name}` is missing"))
+            id.ok_or_else(|| format!("{seat}'s action {} is missing", quote(name)))
         };
         let ids = used.iter().map(find).collect::<Result<Vec<_>>>()?;
-        for state in 0..self.rules.stops.len() {
+        for state in 0..self.rules.ends.len() {
             let slots = self.rules.slots(state, seat);
             let slots = &mut self.rules.slots[seat][slots];
             slots.iter_mut().for_each(|(action, _)| *action = ids[action.index()]);

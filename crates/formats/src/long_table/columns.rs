@@ -1,10 +1,13 @@
 //! The header of a long table.
 
+use std::collections::HashSet;
+
 use sparring_core::Seat;
 
 use super::WAIT;
 use crate::Result;
-use crate::sheet::{Cell, Row, Sheet, TOP, quote};
+use crate::message::quote;
+use crate::sheet::{Cell, PREVIEW_ROWS, Row, Sheet};
 
 pub struct Columns<'a> {
     pub header: Row<'a>,
@@ -18,7 +21,7 @@ pub struct Columns<'a> {
 
 /// The index of the row that heads a long table, if the sheet holds one.
 pub fn find_header(sheet: &Sheet) -> Option<usize> {
-    sheet.rows().take(TOP).position(|row| {
+    sheet.rows().take(PREVIEW_ROWS).position(|row| {
         let has = |prefix| !prefixed(row, prefix).is_empty();
         let is = |name| !named(row, name).is_empty();
         let signs = [has("a"), has("u"), has("phi") || is("tostate")];
@@ -26,9 +29,13 @@ pub fn find_header(sheet: &Sheet) -> Option<usize> {
     })
 }
 
-/// A name without what doesn't count in a header: letter case, spaces and underscores.
+/// The name in lower case, without spaces, underscores or the `#` of numpy's header.
 pub fn fold(name: &str) -> String {
-    name.chars().filter(|&c| !is_gap(c)).flat_map(char::to_lowercase).collect()
+    name.trim_start_matches("# ")
+        .chars()
+        .filter(|&c| !is_gap(c))
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 fn is_gap(c: char) -> bool {
@@ -39,8 +46,8 @@ fn named<'a>(header: Row<'a>, folded: &str) -> Vec<Cell<'a>> {
     header.cells().filter(|cell| fold(cell.text) == folded).collect()
 }
 
-/// The cells that begin with the prefix, without it. A space may stand for the underscore, but
-/// only in all of them, so that a column like `a note` stays an ignored one.
+/// The cells named `PREFIX_NAME`, with NAME as their text. `PREFIX NAME` counts only if there are
+/// none, so that a column like `a note` is ignored.
 fn prefixed<'a>(header: Row<'a>, prefix: &str) -> Vec<Cell<'a>> {
     let split_at = |gap: fn(char) -> bool| {
         let strip = |cell: Cell<'a>| {
@@ -78,8 +85,9 @@ impl<'a> Columns<'a> {
         };
         let payoff = |player: Cell| {
             let own = payoffs.iter().find(|cell| fold(cell.text) == fold(player.text));
-            own.map(|cell| cell.column)
-                .ok_or_else(|| format!("the column `u_{}` is missing", player.text))
+            own.map(|cell| cell.column).ok_or_else(|| {
+                format!("the column {} is missing", quote(&format!("u_{}", player.text)))
+            })
         };
         let columns = Columns {
             header,
@@ -105,11 +113,20 @@ impl<'a> Columns<'a> {
         self.to_state.is_some() || !self.phi.is_empty()
     }
 
+    /// The headings of all other columns.
+    pub fn unused(&self) -> Vec<Cell<'a>> {
+        let mut used: HashSet<_> = self.phi.iter().map(|cell| cell.column).collect();
+        used.extend(
+            [self.state].into_iter().chain(self.actions).chain(self.payoffs).chain(self.to_state),
+        );
+        self.header.cells().filter(|cell| !used.contains(&cell.column)).collect()
+    }
+
     pub fn action(&self, row: Row<'a>, seat: Seat) -> &'a str {
         Some(row.cell(self.actions[seat]).text).filter(|text| !text.is_empty()).unwrap_or(WAIT)
     }
 
-    /// A cell beyond the header is most often the rest of one that an unquoted comma has split.
+    /// Refuses a cell beyond the header. The usual cause is an unquoted comma in an earlier cell.
     pub fn check_width(&self, row: Row) -> Result<()> {
         let last = row.last();
         if last.column > self.header.last().column {

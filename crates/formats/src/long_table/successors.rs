@@ -7,10 +7,14 @@ use indexmap::IndexSet;
 use super::columns::{Columns, fold};
 use crate::Result;
 use crate::listed::{END, END_NAME, ROUNDING};
-use crate::sheet::{Cell, Row, Sheet, quote};
+use crate::message::quote;
+use crate::sheet::{Cell, Row, Sheet};
 
-/// Less than this, left over, comes from adding decimal fractions in binary.
-const NOTHING_LEFT: f64 = 1e-9;
+/// A leftover probability below this is floating-point error.
+const NEGLIGIBLE: f64 = 1e-9;
+
+/// How R writes an empty cell.
+const R_MISSING: &str = "NA";
 
 pub struct Successors<'a> {
     sheet: &'a Sheet,
@@ -30,7 +34,7 @@ impl<'a> Successors<'a> {
         }
         let mut successors =
             Successors { sheet, states, to_state: columns.to_state, phi: HashMap::new() };
-        // A header may spell a state in another case, unless that could be either of two.
+        // A `phi_` column may spell its state in another case, if only one state then matches.
         let mut folded = HashMap::new();
         for (state, name) in (0..).zip(states).filter(|_| !columns.phi.is_empty()) {
             folded.entry(fold(name)).and_modify(|found| *found = None).or_insert(Some(state));
@@ -43,7 +47,7 @@ impl<'a> Successors<'a> {
         Ok(successors)
     }
 
-    /// Fills `out` with the row's distribution. What it leaves over ends the episode.
+    /// Fills `out` with the row's distribution. Leftover probability ends the episode.
     pub fn read(&self, row: Row, out: &mut Vec<(u32, f64)>) -> Result<()> {
         out.clear();
         let at = |cell: Cell, cause| format!("{cell}: {cause}");
@@ -58,7 +62,7 @@ impl<'a> Successors<'a> {
                 ));
             }
         } else {
-            for cell in row.cells() {
+            for cell in row.cells().filter(|cell| cell.text != R_MISSING) {
                 let Some(&state) = self.phi.get(&cell.column) else { continue };
                 let chance = self.sheet.number(cell.text).map_err(|cause| at(cell, cause))?;
                 out.extend((chance != 0.0).then_some((state, chance)));
@@ -71,7 +75,7 @@ impl<'a> Successors<'a> {
                 row.number, sum as f32
             ));
         }
-        if 1.0 - sum > NOTHING_LEFT {
+        if 1.0 - sum > NEGLIGIBLE {
             match out.iter_mut().find(|(state, chance)| *state == END && *chance >= 0.0) {
                 Some((_, chance)) => *chance += 1.0 - sum,
                 None => out.push((END, 1.0 - sum)),
@@ -95,6 +99,9 @@ impl<'a> Successors<'a> {
             out.push((state, 1.0));
             return Ok(());
         }
+        if text == R_MISSING {
+            return Ok(());
+        }
         let braced = text.strip_prefix('{').and_then(|text| text.strip_suffix('}'));
         let mut rest = braced.unwrap_or(text).trim();
         while !rest.is_empty() {
@@ -115,8 +122,8 @@ impl<'a> Successors<'a> {
     }
 }
 
-/// Splits at the comma or semicolon after a probability. A comma with only digits on both sides,
-/// and no colon to make a name of the second, is a decimal comma.
+/// Splits at the comma or semicolon after a probability. In `0,25, B: 0,75` the first comma is
+/// a decimal comma, because only digits stand between it and the next separator.
 fn split_probability(text: &str) -> (&str, &str) {
     let piece = |text: &str| text.find([',', ';']).unwrap_or(text.len());
     let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());

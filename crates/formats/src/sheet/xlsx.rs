@@ -1,45 +1,62 @@
 //! Excel workbooks, read cell by cell so that a far-off cell costs no more than a near one.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{self, BufReader};
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use zip::ZipArchive;
 
-use super::{Cell, Sheet, is_numeric};
+use super::{Cell, Notation, Sheet};
 use crate::Result;
+use crate::message::{one_line, quote, quote_list};
 use crate::text::check_bytes;
 
 /// Styles are loaded whole, and take many times their size in memory.
 const MAX_STYLES: u64 = 16 << 20;
 
-type Workbook = Xlsx<BufReader<File>>;
+/// How a library that can't calculate formulas asks the spreadsheet to do so.
+const UNCALCULATED_MARKS: [&str; 3] =
+    [r#"fullCalcOnLoad="1""#, r#"fullCalcOnLoad="true""#, r#"calcOnSave="0""#];
+
+struct Workbook {
+    xlsx: Xlsx<BufReader<File>>,
+    /// Whether the saved results of formulas may be placeholders.
+    awaits_calculation: bool,
+}
 
 /// The `chosen` sheet, or else the only visible one that holds numbers.
 pub fn from_xlsx(file: File, chosen: Option<&str>) -> Result<Sheet> {
     let mut workbook = open(file)?;
-    let mut sheets = workbook.sheets_metadata().to_vec();
+    let mut sheets = workbook.xlsx.sheets_metadata().to_vec();
     sheets.retain(|sheet| sheet.typ == SheetType::WorkSheet);
     if let Some(chosen) = chosen {
-        let names: Vec<_> = sheets.iter().map(|sheet| sheet.name.as_str()).collect();
-        let name = names.iter().find(|name| name.trim().eq_ignore_ascii_case(chosen));
-        let missing = || format!("it has no sheet `{chosen}`; its sheets are {}", names.join(", "));
+        let names = sheets.iter().map(|sheet| sheet.name.as_str());
+        let name = names.clone().find(|name| name.trim().eq_ignore_ascii_case(chosen));
+        let missing =
+            || format!("it has no sheet {}; its sheets are {}", quote(chosen), quote_list(names));
         return read(&mut workbook, name.ok_or_else(missing)?);
     }
+    sheets.retain(|sheet| sheet.visible == SheetVisible::Visible);
+    if let [only] = &sheets[..] {
+        return read(&mut workbook, &only.name);
+    }
     let mut found = None;
-    for entry in sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible) {
-        let sheet = read(&mut workbook, &entry.name)?;
-        if sheet.all_cells().any(|cell| is_numeric(cell.text))
-            && let Some((earlier, _)) = found.replace((&entry.name, sheet))
+    for name in sheets.iter().map(|sheet| &sheet.name) {
+        let sheet = read(&mut workbook, name)?;
+        if sheet.all_cells().any(|cell| Notation::of(cell.text).is_bare_number())
+            && let Some((earlier, _)) = found.replace((name, sheet))
         {
             return Err(format!(
-                "the sheets `{earlier}` and `{}` both hold numbers; choose one by adding \
-                 `:sheet={earlier}` to the file's name",
-                entry.name
+                "the sheets {} and {} both hold numbers; choose one by adding {} to the \
+                 file's name",
+                quote(earlier),
+                quote(name),
+                quote(&format!(":sheet={earlier}"))
             ));
         }
     }
-    found.map(|(_, sheet)| sheet).ok_or_else(|| "no visible sheet holds a number".to_owned())
+    let none = "no visible sheet holds a plain number; choose one with `:sheet=NAME`";
+    found.map(|(_, sheet)| sheet).ok_or_else(|| none.to_owned())
 }
 
 fn open(file: File) -> Result<Workbook> {
@@ -58,21 +75,26 @@ fn open(file: File) -> Result<Workbook> {
         unpacked = unpacked.saturating_add(part.size());
     }
     check_bytes(unpacked)?;
-    Xlsx::new(archive.into_inner()).map_err(damaged)
+    let settings =
+        archive.by_name("xl/workbook.xml").ok().and_then(|part| io::read_to_string(part).ok());
+    let awaits_calculation =
+        settings.is_some_and(|xml| UNCALCULATED_MARKS.iter().any(|mark| xml.contains(mark)));
+    Ok(Workbook { xlsx: Xlsx::new(archive.into_inner()).map_err(damaged)?, awaits_calculation })
 }
 
 fn read(workbook: &mut Workbook, name: &str) -> Result<Sheet> {
     let mut sheet = Sheet::default();
-    let mut cells = workbook.worksheet_cells_reader(name).map_err(damaged)?;
+    let mut cells = workbook.xlsx.worksheet_cells_reader(name).map_err(damaged)?;
+    let (mut first_formula, mut all_results_zero) = (None, true);
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
         let (row, column) = (cell.pos.0.saturating_add(1), cell.pos.1);
+        let place = Cell { row, column, text: "" };
+        if cell.formula.is_some() {
+            first_formula.get_or_insert(place);
+            all_results_zero &= matches!(cell.value, DataRef::Int(0) | DataRef::Float(0.0));
+        }
         let text = match cell.value {
-            DataRef::Empty if cell.formula.is_some() => {
-                return Err(format!(
-                    "{}: the formula has no saved result; save the workbook from a spreadsheet",
-                    Cell { row, column, text: "" }
-                ));
-            }
+            DataRef::Empty if cell.formula.is_some() => return Err(uncalculated(place)),
             DataRef::Empty => continue,
             DataRef::SharedString(text) => {
                 sheet.push(row, column, text)?;
@@ -87,9 +109,20 @@ fn read(workbook: &mut Workbook, name: &str) -> Result<Sheet> {
         };
         sheet.push(row, column, &text)?;
     }
-    Ok(sheet)
+    // XlsxWriter saves 0 for each formula, unless its caller supplies the results.
+    match first_formula {
+        Some(cell) if workbook.awaits_calculation && all_results_zero => Err(uncalculated(cell)),
+        _ => Ok(sheet),
+    }
 }
 
-fn damaged(error: impl std::fmt::Display) -> String {
-    format!("it is damaged, has a password, or is no .xlsx workbook: {error}")
+fn uncalculated(cell: Cell) -> String {
+    format!(
+        "{cell}: the formula has no saved result; open the workbook in a spreadsheet, recalculate \
+         and save it"
+    )
+}
+
+fn damaged(error: impl ToString) -> String {
+    format!("it is damaged, has a password, or is no .xlsx workbook: {}", one_line(error))
 }

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use sparring_game::check_game;
 
-use crate::{assert_refused, damaged, exported, load, seeded};
+use crate::{assert_refused, damaged, exported, load, reading, seeded};
 
 pub const SIEGE: &str = r#"state,a_red,a_blue,u_red,u_blue,to_state
 delta,,,0.8,0.8,
@@ -38,6 +38,8 @@ fn a_table_is_the_game_that_its_json_is() {
         SIEGE.replace(list, "{'gate':0.25,'yard':0.5}"),
         SIEGE.replace(list, "yard: 50%; end: 0.125; gate: 1/4"),
         SIEGE.replace("-3,3,", "-3,3,end"),
+        SIEGE.replace("-3,3,", "-3,3,NA").replace("delta,,,0.8,0.8,", "delta,NA,NA,0.8,NA,NA"),
+        format!("# {}", SIEGE.replace("yard,loot", "# A comment\nyard,loot")),
     ] {
         assert_eq!(
             exported(load("siege.csv", &text)),
@@ -45,6 +47,27 @@ fn a_table_is_the_game_that_its_json_is() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn r_s_row_numbers_need_no_heading() {
+    let r = "state a_1 a_2 u_1 u_2 to_state\n1 delta NA NA 0.5 0.5 NA\n2 s x y 1 -1 \"s: 0.5\"";
+    let csv = "state,a_1,a_2,u_1,u_2,to_state\ndelta,,,0.5,0.5,\ns,x,y,1,-1,s: 0.5";
+    assert_eq!(exported(load("a.txt", r)), exported(load("a.csv", csv)));
+}
+
+#[test]
+fn a_column_of_transitions_is_never_ignored() {
+    let table = |heading, cell| format!("state,a_1,a_2,u_1,u_2,{heading}\nring,x,y,1,-1,{cell}");
+    for (heading, cell, fix) in [
+        ("next_state", "ring", "name it `to_state`"),
+        ("then", "ring: 0.5", "name it `to_state`"),
+        ("p_ring", "0.5", "name it `phi_STATE`"),
+        ("to_state,prob", "ring,0.5", "write probabilities in `to_state`"),
+    ] {
+        assert_refused(load("a.csv", table(heading, cell)), fix);
+    }
+    assert!(reading("a.csv", table("note", "a guess")).ends_with("ignoring `note`"));
 }
 
 #[test]
@@ -92,7 +115,7 @@ fn a_mistake_is_named_with_its_row() {
         ("0.8,0.8", "8,8", "row 2: the discount is 8"),
         ("delta,,,0.8,0.8,\n", "", "no discount"),
         ("u_blue", "u_bleu", "row 1: the column `u_blue` is missing"),
-        ("to_state", "next", "needs a `to_state` column"),
+        ("to_state", "next", "cell F1: the column `next` seems to hold transitions"),
         ("to_state", "to_state,phi_gate", "not both"),
     ] {
         assert_refused(load("siege.csv", SIEGE.replace(right, wrong)), cause);

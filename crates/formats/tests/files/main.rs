@@ -2,8 +2,11 @@
 
 mod export;
 mod json;
+mod labels;
 mod long_table;
+mod names;
 mod nfg;
+mod npy;
 mod payoff_matrix;
 mod policy;
 mod spec;
@@ -12,7 +15,7 @@ mod xlsx;
 use std::sync::Arc;
 
 use proptest::test_runner::{Config, RngSeed};
-use sparring_formats::{GameSpec, LoadError};
+use sparring_formats::{GameSpec, LoadError, LoadedGame};
 use sparring_game::{Game, Table};
 
 fn table(spec: &str) -> Arc<Table> {
@@ -21,12 +24,21 @@ fn table(spec: &str) -> Arc<Table> {
 
 /// Loads `contents` as a file. Its `name` may have parameters after it.
 fn load(name: &str, contents: impl AsRef<[u8]>) -> Result<Game, LoadError> {
+    load_with_reading(name, contents).map(|loaded| loaded.game)
+}
+
+#[track_caller]
+fn reading(name: &str, contents: impl AsRef<[u8]>) -> String {
+    load_with_reading(name, contents).unwrap().reading.unwrap()
+}
+
+fn load_with_reading(name: &str, contents: impl AsRef<[u8]>) -> Result<LoadedGame, LoadError> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name.split(':').next().unwrap()), contents).unwrap();
     GameSpec::from(folder.path().join(name).to_str().unwrap()).load(None)
 }
 
-/// All that there is to a game, in a form that can be compared.
+/// The whole game as JSON, for comparing.
 #[track_caller]
 fn exported(game: Result<Game, LoadError>) -> String {
     let mut json = Vec::new();
@@ -38,13 +50,14 @@ fn exported(game: Result<Game, LoadError>) -> String {
 fn assert_refused<T: std::fmt::Debug>(result: Result<T, impl ToString>, cause: &str) {
     let message = result.expect_err(cause).to_string();
     assert!(message.contains(cause), "expected: {cause}\n     got: {message}");
+    assert!(message.len() < 1000 && !message.contains('\n'), "not one short line: {message}");
 }
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
-/// A valid file after a few of its stretches were replaced by some of the `pieces`.
+/// A valid file in which a few substrings are replaced by some of the `pieces`.
 fn damaged(
     valid: &'static str,
     pieces: &'static [&str],

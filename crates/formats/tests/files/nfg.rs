@@ -39,7 +39,12 @@ fn a_constant_sum_game_pays_seat_one_its_own_payoff() {
 #[test]
 fn a_mistake_is_named() {
     for (file, right, wrong, cause) in [
-        (PAYOFFS, "-3 3", "-3 4", "0.5 and -0.5 in cell (1, 1), but -3 and 4 in cell (1, 2)"),
+        (
+            PAYOFFS,
+            "-3 3",
+            "-3 4",
+            "0.5 and -0.5 in cell (`1`, `1`), but -3 and 4 in cell (`1`, `2`)",
+        ),
         (PAYOFFS, r#""Row""#, r#""Row" "Third""#, "3 players"),
         (PAYOFFS, "NFG 1", "EFG 2", "line 1: expected `NFG`"),
         (PAYOFFS, "2 3 }", "2 4 }", "expected a payoff, but the file ends"),

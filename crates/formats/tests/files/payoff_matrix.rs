@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 use sparring_game::check_game;
 
-use crate::{assert_refused, damaged, exported, load, seeded};
+use crate::{assert_refused, damaged, exported, load, reading, seeded};
 
 pub const SERVE: &str = ",wide,body,middle\nflat,0.5,-0.25,1\nkick,0.07,2,0\n";
 
@@ -46,7 +46,13 @@ fn a_file_as_people_save_it_is_the_clean_game() {
         SERVE.replace(',', ";").replace('.', ","),
         SERVE.replace(',', " , "),
         SERVE.replace('\n', ",\n\n,,,\n"),
-        SERVE.replace("0.5", "1/2").replace("0.07", "7%").replace('-', "\u{2212}"),
+        SERVE.replace("0.5", "1/2").replace('-', "\u{2212}"),
+        SERVE.replace("0.07", "7%").replace(",2,", ",200%,").replace('-', "\u{2013}"),
+        SERVE.replace("0.5", "$0.50").replace("-0.25", "($0.25)").replace(",2,", ",2 €,"),
+        format!("# Serves, by \"me\n{}", SERVE.replace("kick", "# lob,1,1,1\nkick")),
+        SERVE.replace("flat", "# lob,1,1,1\nflat"),
+        SERVE.replace(',', "   "),
+        SERVE.replacen(',', "", 1),
         SERVE.replace("0.07", "\"0,07\""),
         format!("Serves, returns, and odds, too\nYear,2024\n{SERVE}"),
         format!("sep=;\n{}", SERVE.replace(',', ";")),
@@ -57,26 +63,92 @@ fn a_file_as_people_save_it_is_the_clean_game() {
 }
 
 #[test]
+fn the_default_output_of_numerical_tools_is_read() {
+    for text in [
+        "3.000000000000000000e+00 -1.000000000000000000e+00\n-2.0e+00 4.0e+00\n",
+        "# left right\n3 -1\n-2 4\n",
+        "# left,right\n3,-1\n-2,4\n",
+        "   3.0000000e+00  -1.0000000e+00\n  -2.0000000e+00   4.0000000e+00\n",
+        "\"V1\" \"V2\"\n\"1\" 3 -1\n\"2\" -2 4\n",
+        "     [,1] [,2]\n[1,]    3   -1\n[2,]   -2    4\n",
+        "   0  1\n0  3 -1\n1 -2  4\n",
+        "Unnamed: 0,0,1\n0,3,-1\n1,-2,4\n",
+    ] {
+        assert_eq!(read(text).1, [3.0, -1.0, -2.0, 4.0], "{text}");
+    }
+}
+
+#[test]
+fn a_pair_gives_seat_one_its_first_number() {
+    for text in ["(3, -3)\t(-1, 1)", "\"3,-3\",\"-1,1\"", "[3,7];[-1,11]"] {
+        assert_eq!(read(text).1, [3.0, -1.0], "{text}");
+    }
+}
+
+#[test]
+fn an_empty_diagonal_is_an_even_match() {
+    for (text, payoffs) in [
+        (",a,b\na,,62\nb,38,", [50.0, 62.0, 38.0, 50.0]),
+        (",a,b\na,-,63%\nb,38%,-", [0.5, 0.63, 0.38, 0.5]),
+        ("a b\na NA 2\nb -2 NA", [0.0, 2.0, -2.0, 0.0]),
+        (",0,1\n0,,6\n1,4,", [5.0, 6.0, 4.0, 5.0]),
+        (",62\n38,", [50.0, 62.0, 38.0, 50.0]),
+    ] {
+        assert_eq!(read(text).1, payoffs, "{text}");
+        let assumption = format!("taking the empty diagonal as {}, an even match", payoffs[0]);
+        assert!(reading("a.csv", text).ends_with(&assumption), "{text}");
+    }
+}
+
+#[test]
+fn a_table_that_probably_means_something_else_is_read_only_with_labels_given() {
+    for (text, labels, cause) in [
+        (",l,r\nu,5,6\nTotal,5,6", "both", "cell A3: `Total` looks like a row of totals"),
+        (",l,r,Row min\nu,3,-1,-1\nd,-2,4,-2", "both", "cell D1: `Row min` looks like a column"),
+        (",l,r\nu,3,-1\nd,-2,4\nMax,3,4", "both", "cell A4: `Max`"),
+        (",l,m,r,Avg\nu,3,-1,0,0.67\nd,-2,4,2,1.33", "both", "cell E1: `Avg`"),
+        (",l,r,Gesamt\nu,3,-1,2\nm,0,1,1\nd,-2,7,5", "both", "cell D1: `Gesamt`"),
+        (",Unnamed: 0,0,1\n0,0,6,2\n1,1,1,7", "both", "a second column of row labels"),
+        (",bid,l,r\n0,10,3,-1\n1,20,-2,4", "both", "cell B1: `bid`"),
+        ("a,b,u\n0,0,5\n0,1,6\n1,0,4\n1,1,5", "columns", "a list of pairs"),
+        (",a,b,u\n0,5,5,1\n1,5,9,6\n2,9,5,4\n3,9,9,1", "both", "cell B2: this column"),
+        (",l,r\nu,0.5,61/39\nd,39/61,0.5", "both", "`61/39` could be wins and losses"),
+        (",l,r\nu,12/8,3/9\nd,7/2,1/4", "both", "`12/8` could be wins and losses"),
+        (",l,r\nu,50,62%\nd,38%,50", "both", "cell B2: `50` stands among percentages"),
+    ] {
+        assert_refused(load("a.csv", text), cause);
+        assert!(reading(&format!("a.csv:labels={labels}"), text).contains("taking"), "{text}");
+    }
+    for text in [",min,half,max\nu,3,-1,0\nd,-2,4,1", "1/2,3/4\n2/3,1/4", "6/4,1/4\n2/4,5/4"] {
+        assert!(!reading("a.csv", text).contains("taking"), "{text}");
+    }
+}
+
+#[test]
 fn a_mistake_or_an_ambiguity_is_named() {
     for (text, cause) in [
         ("", "no payoffs"),
-        ("1 2\n3 4", "no payoffs"),
+        (",l,r\nu,5-5,6-4\nd,4-6,5-5", "cell C3: `5-5` looks like wins and losses"),
+        (",l\nu,(3, -3)", "put each pair in quotes"),
+        (";l;r\nu;(3, -3);(1, 2)", "general-sum"),
+        (";l;m;r\nu;(3, -3);(1, -1);2", "cell D2: expected a pair of payoffs"),
+        ("2-Jan,4-Mar\n1,0", "cell A1: `2-Jan` is a date"),
+        ("l,r\n1/2/2024,1\n3/4/2024,0", "cell A2: `1/2/2024` is a date"),
+        (",l,r\nu,,5\nd,7,", "cell B2: the diagonal is empty"),
+        (",,Keeper,\n,,l,r\nKicker,u,3,-1\n,d,-2,4", "at most one row and one column of labels"),
+        ("5,6\n7,8,9\n1,2,3", "row 1 is one cell shorter than row 2"),
+        ("\"$1,250\",2", "`$1,250` is ambiguous"),
         (",l,r\nu,5\nd,7,8", "cell C2: a number is missing"),
         (",l,r\nu,,\nd,7,8", "cell A2: the row holds only `u`"),
         (",l,r\r\n\r\nu,5,6\r\nd,7,n/a", "cell C4: `n/a` is not a finite number"),
         ("5,6\n7,8,9", "cell C2: `9` is outside"),
         ("u,5\nd,7\n\n,,,12", "cell D4: `12` is outside"),
-        ("NaN,1,2\n1,3,4\n2,5,6", "cell A1: `NaN`"),
+        ("NaN,1,-2\n1,3,4\n2,5,6", "cell A1: `NaN`"),
         ("#DIV/0!,1\n2,3", "cell A1: `#DIV/0!`"),
-        ("x,5,6\n7,8,9\n1,2,3", "ambiguous whether row 1"),
-        ("price,1,2,3\nu,5,6,7\nd,7,8,9", "ambiguous whether row 1"),
-        ("price,l\n0.1,5\n0.2,6\n0.3,7", "ambiguous whether the first column"),
-        ("bid,l,r\n1,5,6\n2,7,8", "ambiguous whether the first column"),
-        (",l,r\nu,0,5,0,6\nd,0,7,0,8", "row 1 does not line up with row 2"),
-        ("u,5\nd,7,8", "row 1 does not line up with row 2"),
+        (",l,r\nu,0,5,0,6\nd,0,7,0,8", "cell B1: the row does not line up with row 2"),
+        ("u,5\nd,7,8", "row 1 is one cell shorter than row 2"),
         (",l,l\nu,5,6", "cell C1: the label `l` is also in row 1, cell B1"),
         (",l,r\nu,5,6\n,7,8", "cell A3: a label is missing"),
-        (",l,r\nu,5,6\nTotal,5,6", "remove the totals"),
         ("\"3,3\",\"0,5\"\n\"5,0\",\"1,1\"", "could be a pair of payoffs"),
         ("1.250;0,5", "`1.250` is ambiguous: write 1250 for thousands, or else 1.2500"),
         ("\"1,250\",0.5", "`1,250` is ambiguous"),
@@ -114,33 +186,8 @@ proptest! {
     #![proptest_config(seeded(500))]
 
     #[test]
-    fn any_matrix_in_any_dialect_reads_back(
-        rows in (2..5usize).prop_flat_map(|width| {
-            prop::collection::vec(prop::collection::vec(-99_999..99_999, width), 1..5)
-        }),
-        (separator, mark) in prop::sample::select(&[(",", "."), (";", ","), (";", "."), ("\t", ",")]),
-        title in prop::sample::select(&["", "Payoffs\n", "Odds; by hand, at home\n\n"]),
-        labelled: bool,
-    ) {
-        let line = |label: String, cells: Vec<String>| {
-            let cells = labelled.then_some(label).into_iter().chain(cells);
-            Vec::from_iter(cells).join(separator) + "\n"
-        };
-        let mut text = title.to_owned();
-        if labelled {
-            text += &line(String::new(), (0..rows[0].len()).map(|b| format!("b {b}")).collect());
-        }
-        let payoff = |&cents: &i32| f64::from(cents) / 100.0;
-        for (a, row) in rows.iter().enumerate() {
-            let cells = row.iter().map(|cents| payoff(cents).to_string().replace('.', mark));
-            text += &line(a.to_string(), cells.collect());
-        }
-        prop_assert_eq!(read(&text).1, Vec::from_iter(rows.iter().flatten().map(payoff)));
-    }
-
-    #[test]
     fn a_damaged_matrix_is_refused_or_is_a_sound_game(
-        text in damaged(SERVE, &["", ",", ";", "\t", "\n", "\"", "1", "x", "é", "\\", " "])
+        text in damaged(SERVE, &["", ",", ";", "\t", "\n", "\"", "1", "x", "é", "\\", " ", "#", "(", "$", "-", "/", "%"])
     ) {
         if let Ok(game) = load("serve.csv", text) {
             prop_assert_eq!(check_game(game.model().clone()), Ok(()));

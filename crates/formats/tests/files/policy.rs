@@ -5,10 +5,10 @@ use sparring_game::Policy;
 use crate::json::DUEL;
 use crate::{assert_refused, load, table};
 
-const POLICY: &str = r#"{"version": 1, "game": "example", "seat": 1, "policy":
+pub const POLICY: &str = r#"{"version": 1, "game": "example", "seat": 1, "policy":
     {"duel": {"low": 0.75, "high": 0.25}, "aside": {"run": 1}, "rest": {"run": 1, "low": 0}}}"#;
 
-fn read(contents: impl AsRef<[u8]>) -> Result<PolicyFile, PolicyError> {
+pub fn read(contents: impl AsRef<[u8]>) -> Result<PolicyFile, PolicyError> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, contents).unwrap();
     PolicyFile::read(file.path())

@@ -11,6 +11,10 @@ const SCHEMAS: &str = "http://schemas.openxmlformats.org/officeDocument/2006/rel
 
 /// A workbook with these sheets, each a name and the XML of its rows.
 fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
+    workbook_with_settings(sheets, "")
+}
+
+fn workbook_with_settings(sheets: &[(&str, &str)], settings: &str) -> Vec<u8> {
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
     let mut add = |path: &str, xml: String| {
         zip.start_file(path, SimpleFileOptions::default()).unwrap();
@@ -30,7 +34,7 @@ fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
     }
     add(
         "xl/workbook.xml",
-        format!(r#"<workbook xmlns:r="{SCHEMAS}"><sheets>{listed}</sheets></workbook>"#),
+        format!(r#"<workbook xmlns:r="{SCHEMAS}"><sheets>{listed}</sheets>{settings}</workbook>"#),
     );
     add("xl/_rels/workbook.xml.rels", format!("<Relationships>{links}</Relationships>"));
     let root = link("book", "officeDocument", "xl/workbook.xml");
@@ -62,7 +66,7 @@ fn a_workbook_is_the_game_that_its_csv_is() {
 fn one_of_several_games_must_be_chosen() {
     let book = workbook(&[("Serve", &rows(SERVE)), ("Siege", &rows(SIEGE))]);
     assert_refused(load("game.xlsx", &book), "`Serve` and `Siege` both hold numbers");
-    assert_refused(load("game.xlsx:sheet=Duel", &book), "its sheets are Serve, Siege");
+    assert_refused(load("game.xlsx:sheet=Duel", &book), "its sheets are `Serve`, `Siege`");
     assert_eq!(exported(load("game.xlsx:sheet=siege", &book)), exported(load("game.csv", SIEGE)));
 }
 
@@ -73,6 +77,24 @@ fn a_formula_counts_as_its_saved_result() {
     assert!(book(r#"<c><v>2</v></c><c t="str"><f>""</f><v></v></c>"#).is_ok());
     assert_refused(book("<c><f>1+1</f><v></v></c>"), "cell A1: the formula has no saved result");
     assert_refused(book(r#"<c t="e"><f>1/0</f><v>#DIV/0!</v></c>"#), "cell A1: `#DIV/0!`");
+}
+
+#[test]
+fn placeholder_results_of_formulas_are_refused() {
+    let book = |result: u8, settings| {
+        let row = format!("<row><c><v>3</v></c><c><f>A1/3</f><v>{result}</v></c></row>");
+        load("game.xlsx", workbook_with_settings(&[("Game", &row)], settings))
+    };
+    let uncalculated = r#"<calcPr fullCalcOnLoad="1"/>"#;
+    assert_refused(book(0, uncalculated), "cell B1: the formula has no saved result");
+    assert!(book(1, uncalculated).is_ok() && book(0, "").is_ok());
+}
+
+#[test]
+fn a_date_is_not_taken_for_a_label() {
+    let dates = r#"<row><c t="d"><v>2024-01-02</v></c><c t="d"><v>2024-03-04</v></c></row>"#;
+    let book = workbook(&[("Game", &(dates.to_owned() + &rows("1,0")))]);
+    assert_refused(load("game.xlsx", book), "cell A1: `2024-01-02` is a date");
 }
 
 #[test]
