@@ -100,6 +100,10 @@ impl Sheet {
         (0..self.rows.len()).map(|index| self.row(index))
     }
 
+    pub fn contains(&self, mark: char) -> bool {
+        self.text.contains(mark)
+    }
+
     fn all_cells(&self) -> impl Iterator<Item = Cell<'_>> {
         self.rows().flat_map(Row::cells)
     }

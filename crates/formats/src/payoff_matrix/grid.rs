@@ -10,6 +10,7 @@ use crate::payoffs::check_actions;
 use crate::sheet::{Cell, Notation, Row, Sheet, is_numeric, not_a_number};
 
 pub struct Grid<'a> {
+    sheet: &'a Sheet,
     rows: Vec<Row<'a>>,
     /// The sheet's column in which the grid begins.
     left: u32,
@@ -87,7 +88,7 @@ impl<'a> Grid<'a> {
     }
 
     fn new(
-        sheet: &Sheet,
+        sheet: &'a Sheet,
         rows: Vec<Row<'a>>,
         left: u32,
         right: u32,
@@ -113,7 +114,7 @@ impl<'a> Grid<'a> {
                     sheet.number(cell.text).unwrap_or(f64::NAN);
             }
         }
-        Ok(Grid { rows, left, width, numbers, lacks_corner })
+        Ok(Grid { sheet, rows, left, width, numbers, lacks_corner })
     }
 
     pub fn whole(&self) -> Block<'_> {
@@ -237,6 +238,12 @@ impl<'a> Block<'a> {
 
     pub fn cells(self) -> impl Iterator<Item = Cell<'a>> + Clone {
         (0..self.height).flat_map(move |row| self.row(row))
+    }
+
+    /// The cells that hold `mark`. One search of the whole sheet usually shows that there are none.
+    pub fn cells_with(self, mark: char) -> impl Iterator<Item = Cell<'a>> {
+        let cells = self.grid.sheet.contains(mark).then(|| self.cells());
+        cells.into_iter().flatten().filter(move |cell| cell.text.contains(mark))
     }
 
     pub fn numbers(self) -> impl Iterator<Item = f64> {

@@ -148,7 +148,7 @@ fn scores(body: Block) -> Option<Lookalike> {
         let (wins, losses) = cell.text.split_once('/')?;
         Some([parse_fraction(wins)?, parse_fraction(losses)?])
     };
-    let scores: Vec<_> = body.cells().filter_map(split).collect();
+    let scores: Vec<_> = body.cells_with('/').filter_map(split).collect();
     let &[wins, losses] = scores.first()?;
     let is_improper = |&[wins, losses]: &[f64; 2]| wins >= losses;
     // The diagonal may be empty, or hold plain numbers.
@@ -179,10 +179,10 @@ fn is_reducible([mut x, mut y]: [f64; 2]) -> bool {
 
 /// A plain number above 1 among percentages has probably lost its `%`.
 fn mixed_percentages(body: Block) -> Option<Lookalike> {
-    let is_percent = |cell: &Cell| cell.text.contains('%');
-    let percent = quote(body.cells().find(is_percent)?.text);
+    let percent = quote(body.cells_with('%').next()?.text);
     let mut cells = body.cells().zip(body.numbers());
-    let (cell, number) = cells.find(|(cell, number)| !is_percent(cell) && number.abs() > 1.0)?;
+    let (cell, number) =
+        cells.find(|(cell, number)| !cell.text.contains('%') && number.abs() > 1.0)?;
     let text = quote(cell.text);
     Some(Lookalike {
         problem: format!(

@@ -40,7 +40,7 @@ pub fn read(sheet: &Sheet, whole: Block, labels: Labels) -> Result<Payoffs> {
         }
         check_reward(values[index]).map_err(|cause| format!("{}: {cause}", cell(index)))?;
     }
-    if body.cells().any(|cell| cell.text.ends_with(')') && !cell.text.contains([',', ';'])) {
+    if body.cells_with('(').any(|cell| Notation::of(cell.text) == Notation::Brackets) {
         assumptions.push("numbers in brackets as negative".to_owned());
     }
     if is_matchup {
