@@ -128,5 +128,7 @@ class Restored(_message.Message):
     def __init__(self, failed: _Optional[bool] = ...) -> None: ...
 
 class Dismiss(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("interrupted",)
+    INTERRUPTED_FIELD_NUMBER: _ClassVar[int]
+    interrupted: bool
+    def __init__(self, interrupted: _Optional[bool] = ...) -> None: ...
