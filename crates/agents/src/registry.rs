@@ -53,6 +53,21 @@ impl BuiltinAgent {
         BuiltinSpec::policy(path).load()
     }
 
+    /// The agent that plays a policy which is at hand.
+    pub fn from_policy(file: PolicyFile) -> BuiltinAgent {
+        BuiltinAgent::playing(StoredPolicy::Json(file.into()))
+    }
+
+    /// The same for the bytes of a safetensors file.
+    pub fn from_network(bytes: &[u8]) -> Result<BuiltinAgent, SpecError> {
+        let network = NetworkPolicy::from_bytes(bytes).map_err(spec_error)?;
+        Ok(BuiltinAgent::playing(StoredPolicy::Network(network.into())))
+    }
+
+    fn playing(policy: StoredPolicy) -> BuiltinAgent {
+        BuiltinAgent { spec: "policy".to_owned(), kind: Kind::Policy(policy) }
+    }
+
     /// Whether it plays one policy from first to last.
     pub fn is_frozen(&self) -> bool {
         matches!(self.kind, Kind::Uniform | Kind::Fixed(_) | Kind::Policy(_))

@@ -16,7 +16,7 @@ mod settings;
 mod view_index;
 
 pub use local::{LocalMatch, LocalMatchError};
-pub use machine::{Event, Match, Output};
+pub use machine::{Event, INTERRUPT_GRACE, Match, Output};
 pub use pairing::Pairing;
 pub use record::{MatchResult, MatchState, PlayedSteps, Record, Results, Round, StopReason};
 pub use seen_views::SeenViews;

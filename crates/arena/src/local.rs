@@ -85,6 +85,10 @@ impl LocalMatch {
                     keep(record);
                     continue;
                 }
+                Output::Pause(results, _) => {
+                    keep(Record::Results(results));
+                    Event::Resume
+                }
                 Output::End(result) => return Ok(result),
             };
             machine.handle(event, Duration::ZERO)?;

@@ -4,6 +4,7 @@
 //! reply to each peer. The next stage begins when all have replied, so the order of the replies
 //! changes nothing.
 
+mod abandon;
 mod outbox;
 mod replies;
 mod stages;
@@ -23,8 +24,10 @@ use sparring_game::Policy;
 
 use crate::policy_query::PolicyQuery;
 use crate::{
-    MatchResult, MatchState, Pairing, PlayedSteps, Record, SeenViews, StopReason, ViewIndex,
+    MatchResult, MatchState, Pairing, PlayedSteps, Record, Results, SeenViews, StopReason,
+    ViewIndex,
 };
+pub use abandon::INTERRUPT_GRACE;
 use outbox::Queued;
 use stages::Stage;
 
@@ -41,7 +44,11 @@ pub enum Event {
     /// Take a checkpoint at the next boundary between ticks.
     CheckpointDue,
     /// End the match at the next boundary between ticks, keeping its results.
+    Stop,
+    /// The same, but it does not wait long for a peer whose answer it can do without.
     Interrupt,
+    /// The pause is over, and the simulator is the match's again.
+    Resume,
 }
 
 #[derive(Debug)]
@@ -49,6 +56,8 @@ pub enum Output<'a> {
     ToAgent(Seat, Request<'a>),
     ToSimulator(SimulatorRequest<'a>),
     Record(Record),
+    /// The match waits for [`Event::Resume`]. Until then its simulator may play other matches.
+    Pause(Results, &'a ViewIndex),
     /// The last output.
     End(Box<MatchResult>),
 }
@@ -73,7 +82,12 @@ pub struct Match {
     stepping: Option<PlayedSteps>,
     next_evaluation: u64,
     checkpoint_due: bool,
+    next_pause: u64,
+    paused: bool,
+    stop_requested: bool,
     interrupted: bool,
+    /// The peers that an interrupt stopped waiting for.
+    abandoned: Vec<Peer>,
     /// Set at the boundary before the last tick.
     stop: Option<StopReason>,
 }
@@ -137,7 +151,11 @@ impl Match {
             stepping: None,
             next_evaluation: 0,
             checkpoint_due: false,
+            next_pause: 0,
+            paused: false,
+            stop_requested: false,
             interrupted: false,
+            abandoned: Vec::new(),
             stop: None,
         };
         this.open(from);
@@ -158,22 +176,41 @@ impl Match {
     pub fn handle(&mut self, event: Event, now: Duration) -> Result<(), Fault> {
         self.now = now;
         match event {
+            Event::Agent(seat, _) if self.abandoned.contains(&Peer::Agent(seat)) => {}
+            Event::Simulator(_) if self.abandoned.contains(&Peer::Simulator) => {}
             Event::Agent(seat, reply) => {
                 self.take_agent_reply(seat, reply).map_err(|kind| kind.by(Peer::Agent(seat)))?;
             }
             Event::Simulator(reply) => {
                 self.take_simulator_reply(reply).map_err(|kind| kind.by(Peer::Simulator))?;
             }
-            Event::Idle => self.check_deadlines()?,
+            Event::Idle => {
+                self.abandon_slow_peers();
+                self.check_deadlines()?;
+            }
             Event::CheckpointDue => self.checkpoint_due = true,
-            Event::Interrupt => self.interrupted = true,
+            Event::Stop => self.stop_requested = true,
+            Event::Interrupt => (self.stop_requested, self.interrupted) = (true, true),
+            Event::Resume => self.paused = false,
         }
-        while self.pending().next().is_none()
+        while !self.paused
+            && self.pending().next().is_none()
             && let Some(stage) = self.stages.pop_front()
         {
             self.begin(stage)?;
         }
         Ok(())
+    }
+
+    /// Whether the simulator's next reply completes a tick.
+    pub fn is_stepping(&self) -> bool {
+        let pending = self.simulator_pending.as_ref();
+        pending.is_some_and(|pending| matches!(pending.expected, DueFromSimulator::NextBatch))
+    }
+
+    /// A peer that the match has been waiting for since `since`, or longer.
+    pub fn awaited_since(&self, since: Duration) -> Option<Peer> {
+        self.pending().find(|&(_, asked_at)| asked_at <= since).map(|(peer, _)| peer)
     }
 
     /// The peers that have yet to reply, and when they were asked.

@@ -134,6 +134,7 @@ impl Pairing {
             seed: self.stream(SIMULATOR, ticks).bits(),
             exploring: if explores { Exploring::STANDARD } else { Exploring::default() },
             features: self.profiles.each_ref().map(|profile| profile.wants_features),
+            draw: self.settings.queries.pictures,
         }
     }
 
@@ -149,7 +150,8 @@ impl Pairing {
 
     /// Whether a game without a table needs a list of the views that play has reached.
     pub(crate) fn lists_views(&self) -> bool {
-        self.profiles.iter().any(|profile| profile.wants_names || !profile.ignores_keys)
+        self.settings.queries.pictures
+            || self.profiles.iter().any(|profile| profile.wants_names || !profile.ignores_keys)
     }
 
     /// Whether the other seat is shown this seat's policy.

@@ -28,7 +28,7 @@ pub struct Round {
 }
 
 /// The step that every lane took in one round.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct PlayedSteps {
     /// Every lane began an episode: the match is new, or was resumed without its old episodes.
     pub new_episodes: bool,
@@ -38,23 +38,26 @@ pub struct PlayedSteps {
     /// Seat 1's.
     pub rewards: Vec<f64>,
     pub outcomes: Vec<Outcome>,
+    /// Of the states before the step, if pictures were asked for and the game draws itself.
+    pub drawings: Vec<String>,
 }
 
 /// What the agents would hand in after some steps.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Results {
     pub steps: u64,
     /// Over every view of the [`ViewIndex`]; `None` for an agent that gives no policy. Without a
-    /// table, policies are asked for only at the end, and earlier answers hold figures alone.
+    /// table, policies are asked for only at a pause and at the end. Other answers hold figures alone.
     pub answers: [Option<PolicyAnswer>; 2],
+    /// Safetensors files, from the agents whose result is a network. They come at the end, and at a
+    /// pause.
+    pub networks: [Option<Vec<u8>>; 2],
 }
 
 #[derive(Debug)]
 pub struct MatchResult {
     pub stop: StopReason,
     pub results: Results,
-    /// Safetensors files, from the agents whose result is a network.
-    pub networks: [Option<Vec<u8>>; 2],
     pub views: ViewIndex,
 }
 

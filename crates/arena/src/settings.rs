@@ -38,6 +38,11 @@ pub struct Queries {
     /// Their states, for checkpoints. There is then one at the end, too.
     pub checkpoints: bool,
     pub rounds: RoundQueries,
+    /// In a game without a table, the match pauses at some evaluation points with the agents' whole
+    /// results, and lends out its simulator. It then asks for results and networks there too.
+    pub pauses: bool,
+    /// For showing an episode: the name of every view, and a drawing with each recorded step.
+    pub pictures: bool,
 }
 
 /// What to record of each round. A round is one tick.

@@ -10,7 +10,7 @@ use sparring_arena::{
 };
 use sparring_core::{ActionId, Peer, Profile, Seat};
 use sparring_game::Game;
-use sparring_run::{Config, Control, Error, Plan, Secrets, Session};
+use sparring_run::{Config, Control, Ending, Error, Plan, Secrets, Session};
 
 use crate::{AgentCheck, NotPassed, TestGame, Verdict};
 
@@ -107,8 +107,7 @@ impl<'a> Checker<'a> {
 
         // An agent that is known to linger is not waited for again.
         let lingers = matches!(self.exit_verdict, Some(Verdict::Failed(_)));
-        let exits =
-            session.close(self.control, outcome.as_ref().err(), outcome.is_err() || lingers);
+        let exits = session.close(self.control, Ending::of(&outcome), outcome.is_err() || lingers);
         let exit = exits.await.ok_or(Error::Interrupted)?[case.seat];
         if outcome.is_ok() && has_child && !lingers {
             self.exit_verdict = Some(self.judge(exit));
@@ -159,6 +158,7 @@ impl<'a> Checker<'a> {
                 policies: (policy && plan.table().is_some()).into(),
                 steps: true,
             },
+            ..Queries::default()
         };
         let settings =
             MatchSettings { exploring: case.exploring, queries, ..plan.match_settings() };

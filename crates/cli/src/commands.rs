@@ -16,6 +16,7 @@ use clap::Subcommand;
 use serde::Serialize;
 
 use crate::exit::Failure;
+use crate::{phases, signals};
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -34,6 +35,11 @@ pub enum Command {
 
 impl Command {
     pub fn run(self) -> Result<(), Failure> {
+        // A player has nothing to save, and the server that starts one has it ignore Ctrl-C.
+        if !matches!(self, Command::Play(_)) {
+            signals::listen()?;
+            phases::show_from_now_on()?;
+        }
         match self {
             Command::Run(command) => block_on(command.run()),
             Command::Resume(command) => block_on(command.run()),

@@ -3,8 +3,10 @@
 mod commands;
 mod exit;
 mod options;
+mod phases;
 mod progress;
 mod scoreboard;
+mod screen;
 mod signals;
 
 use std::io::{self, IsTerminal};
@@ -31,7 +33,7 @@ fn main() -> ExitCode {
     let filter = EnvFilter::builder().with_default_directive(tracing::Level::WARN.into());
     tracing_subscriber::fmt()
         .with_env_filter(filter.from_env_lossy())
-        .with_writer(progress::LogWriter::default)
+        .with_writer(screen::LogWriter::default)
         .with_ansi(io::stderr().is_terminal())
         .with_target(false)
         .init();

@@ -14,6 +14,7 @@ use sparring_game::Game;
 use sparring_run::{Config, RunFolder};
 
 use crate::exit::Failure;
+use crate::{screen, words};
 
 /// Where `serve` listens and `play` dials, unless they are told otherwise.
 pub const USUAL_ADDRESS: &str = "127.0.0.1:7727";
@@ -40,8 +41,11 @@ pub struct GameOptions {
 }
 
 impl GameOptions {
+    /// It says what a file was read as.
     pub fn load(&self) -> Result<Game, Failure> {
-        self.game.load(self.discount).map_err(Failure::bad_input)
+        let loaded = self.game.load(self.discount).map_err(Failure::bad_input)?;
+        loaded.sentence(&self.game).inspect(|sentence| screen::say(&words::name(sentence)));
+        Ok(loaded.game)
     }
 }
 

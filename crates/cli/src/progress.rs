@@ -1,38 +1,19 @@
 //! What standard error shows during a run: a bar on a terminal, and a line now and then elsewhere.
 
-use std::io::{self, Write};
 use std::net::SocketAddr;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 use sparring_eval::Metrics;
 use sparring_run::{Control, Notice};
 
+use crate::screen::{self, say};
 use crate::{signals, words};
 
+/// Without a terminal, the first line comes this soon, and the others this often.
+const FIRST_LINE: Duration = Duration::from_millis(1500);
 const LINE_EVERY: Duration = Duration::from_secs(10);
-
-/// The bars on the screen, which anything else that is printed must step around.
-static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
-
-#[derive(Default)]
-pub struct LogWriter;
-
-impl Write for LogWriter {
-    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        SCREEN.suspend(|| io::stderr().write_all(line)).map(|()| line.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-/// A closed standard error is no reason to lose a run.
-fn say(text: &str) {
-    let _ = LogWriter.write(format!("{text}\n").as_bytes());
-}
 
 /// The bar appears with the first step, and stays until it is cleared.
 pub struct Progress(Mutex<State>);
@@ -42,20 +23,23 @@ struct State {
     /// Which of several runs it is.
     label: String,
     latest: String,
-    last_line: Instant,
+    next_line: Instant,
+    /// Play is over, and the matches of an estimate are shown.
+    estimating: bool,
 }
 
 impl Progress {
     /// With the control of the runs that it shows.
-    pub fn with_control() -> io::Result<(Arc<Progress>, Control)> {
+    pub fn with_control() -> (Arc<Progress>, Control) {
         let progress = Arc::new(Progress(Mutex::new(State {
             bar: None,
             label: String::new(),
             latest: String::new(),
-            last_line: Instant::now(),
+            next_line: Instant::now() + FIRST_LINE,
+            estimating: false,
         })));
         let observer = progress.clone();
-        Ok((progress, signals::control(move |notice| observer.show(notice))?))
+        (progress, signals::control(move |notice| observer.show(notice)))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -91,15 +75,19 @@ impl Progress {
                 ));
             }
             Notice::Estimating { steps } => {
-                state.label = " for the estimate".to_owned();
+                (state.label, state.estimating) = (" for the estimate".to_owned(), true);
                 let steps = words::count(steps);
                 say(&format!(
                     "The policies are saved. Estimating a lower bound on their NashConv, in about \
                      {steps} more steps, split over several matches."
                 ));
             }
-            Notice::Progress { steps, total } => state.advance(steps, total),
-            Notice::Measured(metrics) => state.latest = headline(metrics),
+            Notice::Note(note) => say(&words::name(note)),
+            Notice::Progress { aside: true, .. } if !state.estimating => {}
+            Notice::Progress { steps, total, .. } => state.advance(steps, total),
+            Notice::Measured(metrics) => {
+                state.latest = headline(metrics).unwrap_or(state.latest.clone());
+            }
         }
     }
 
@@ -118,13 +106,13 @@ impl State {
             self.label,
             self.latest
         );
-        if !SCREEN.is_hidden() {
-            let bar = self.bar.get_or_insert_with(|| SCREEN.add(new_bar(steps, total)));
+        if screen::is_terminal() {
+            let bar = self.bar.get_or_insert_with(|| screen::show(new_bar(steps, total)));
             bar.set_length(total);
             bar.set_position(steps);
             bar.set_message(text);
-        } else if self.last_line.elapsed() >= LINE_EVERY {
-            self.last_line = Instant::now();
+        } else if Instant::now() >= self.next_line {
+            self.next_line = Instant::now() + LINE_EVERY;
             say(text.trim_end());
         }
     }
@@ -145,10 +133,14 @@ fn new_bar(steps: u64, total: u64) -> ProgressBar {
     ProgressBar::hidden().with_style(style).with_position(steps.min(total))
 }
 
-fn headline(metrics: &Metrics) -> String {
+fn headline(metrics: &Metrics) -> Option<String> {
     if let Some(regret) = &metrics.regret {
-        let about = |low| format!("regret about {}", words::figure(low));
-        return regret.regret_low.map(about).unwrap_or_default();
+        return Some(format!("regret about {}", words::figure(regret.regret_low?)));
     }
-    metrics.nash_conv.map(|gap| format!("NashConv {}", words::figure(gap))).unwrap_or_default()
+    if let Some(nash_conv) = metrics.nash_conv {
+        return Some(format!("NashConv {}", words::figure(nash_conv)));
+    }
+    let scores = metrics.against_uniform.iter().flatten().map(|s| words::margin(s.estimate));
+    let scores = scores.reduce(|one, two| format!("{one} and {two}"))?;
+    Some(format!("against uniform play about {scores}"))
 }

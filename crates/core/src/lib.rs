@@ -18,6 +18,7 @@ mod message;
 pub mod numbers;
 mod observations;
 mod player;
+pub mod progress;
 mod rng;
 pub mod simulator;
 pub mod spec;

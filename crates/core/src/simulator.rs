@@ -37,6 +37,8 @@ pub struct Setup {
     pub exploring: Exploring,
     /// Whether each seat's observations carry features.
     pub features: [bool; 2],
+    /// Whether batches carry drawings.
+    pub draw: bool,
 }
 
 /// How play is spread over states that the policies would not reach. The default is not at all:
@@ -78,4 +80,6 @@ pub struct Batch {
     pub now: [Observations; 2],
     /// By seat, the views of the true successors of the truncated lanes, in the order of the lanes.
     pub cut: [Observations; 2],
+    /// A picture of each lane's whole state, if the setup asks for that and the game draws itself.
+    pub drawings: Vec<String>,
 }

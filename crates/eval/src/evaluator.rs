@@ -47,7 +47,7 @@ impl Evaluator {
 
     /// The `last` evaluation of a stretch of play takes more care, and adds uniform play's NashConv.
     pub fn evaluate(&self, results: Results, seconds: f64, last: bool) -> Evaluated {
-        let Results { steps, mut answers } = results;
+        let Results { steps, mut answers, .. } = results;
         let mut metrics = Metrics { steps, seconds, ..Metrics::default() };
         let policies = Seat::BOTH.map(|seat| {
             let answer = answers[seat].take()?;

@@ -16,6 +16,7 @@ pub enum Figure {
     PaperBound,
     ValueEstimate,
     NashConvLowerBound,
+    AgainstUniform(Seat),
     MeanValue,
     FinalValue,
     RegretLow,
@@ -45,7 +46,7 @@ pub struct Column {
 
 impl Figure {
     /// All but those that agents report.
-    const OURS: [Figure; 18] = [
+    const OURS: [Figure; 20] = [
         Figure::NashConv,
         Figure::Value,
         Figure::Gain(Seat::One),
@@ -57,6 +58,8 @@ impl Figure {
         Figure::PaperBound,
         Figure::ValueEstimate,
         Figure::NashConvLowerBound,
+        Figure::AgainstUniform(Seat::One),
+        Figure::AgainstUniform(Seat::Two),
         Figure::MeanValue,
         Figure::FinalValue,
         Figure::RegretLow,
@@ -78,6 +81,7 @@ impl Figure {
             Figure::PaperBound => "paper_bound",
             Figure::ValueEstimate => "value_estimate",
             Figure::NashConvLowerBound => "nash_conv_lower_bound",
+            Figure::AgainstUniform(seat) => return format!("against_uniform_{}", seat.number()),
             Figure::MeanValue => "mean_value",
             Figure::FinalValue => "final_value",
             Figure::RegretLow => "regret_low",
@@ -98,7 +102,8 @@ impl Figure {
 
     /// The other figures' intervals follow from these.
     fn stores_interval(&self) -> bool {
-        matches!(self, Figure::ValueEstimate | Figure::NashConvLowerBound | Figure::MeanValue)
+        use Figure::*;
+        matches!(self, ValueEstimate | NashConvLowerBound | AgainstUniform(_) | MeanValue)
     }
 }
 
@@ -132,6 +137,7 @@ impl Metrics {
             Figure::PaperBound => Reading::exact(self.paper_bound?),
             Figure::ValueEstimate => self.value_estimate?.into(),
             Figure::NashConvLowerBound => self.nash_conv_lower_bound?.into(),
+            Figure::AgainstUniform(seat) => self.against_uniform[*seat]?.into(),
             Figure::Reported(seat, name) => Reading::exact(*self.reported[*seat].get(name)?),
             of_regret => self.regret.as_ref()?.reading(of_regret)?,
         };

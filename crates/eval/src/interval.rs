@@ -1,15 +1,26 @@
 //! Means of independent episodes, and their 95% confidence intervals by the normal approximation.
 
+use serde::{Deserialize, Serialize};
+use sparring_core::Seat;
+
 use crate::NORMAL_95;
 
 /// In place of [`NORMAL_95`], for three intervals that must hold together (Bonferroni).
 const THREE_INTERVALS: f64 = 2.394;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Interval {
     pub estimate: f64,
     pub low: f64,
     pub high: f64,
+}
+
+impl Interval {
+    /// Seat 1's return, as that of the given seat.
+    pub fn for_seat(self, seat: Seat) -> Interval {
+        let Interval { estimate, low, high } = self;
+        [self, Interval { estimate: -estimate, low: -high, high: -low }][seat]
+    }
 }
 
 /// A running mean, by Welford's method.

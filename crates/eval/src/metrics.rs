@@ -24,6 +24,8 @@ pub struct Metrics {
     pub paper_bound: Option<f64>,
     pub value_estimate: Option<Interval>,
     pub nash_conv_lower_bound: Option<Interval>,
+    /// What each result earns against uniform play, in its own reward, where nothing is exact.
+    pub against_uniform: [Option<Interval>; 2],
     pub regret: Option<Regret>,
     /// The figures that each agent reported, by its own names for them.
     pub reported: [BTreeMap<String, f64>; 2],
@@ -102,6 +104,7 @@ impl From<Line> for Metrics {
             paper_bound: get(Figure::PaperBound),
             value_estimate: interval(Figure::ValueEstimate),
             nash_conv_lower_bound: interval(Figure::NashConvLowerBound),
+            against_uniform: Seat::BOTH.map(|seat| interval(Figure::AgainstUniform(seat))),
             regret,
             reported,
         }
@@ -121,7 +124,8 @@ mod tests {
             paper_bound value_estimate value_estimate_low value_estimate_high nash_conv_lower_bound \
             nash_conv_lower_bound_low nash_conv_lower_bound_high mean_value mean_value_low \
             mean_value_high final_value regret_low regret_high regret_margin shortfall mean_reward \
-            p1/loss p2/loss_low p2/p1/x";
+            p1/loss p2/loss_low p2/p1/x against_uniform_2 against_uniform_2_low \
+            against_uniform_2_high";
         names.split(' ').zip(1..).for_each(|(name, n)| line[name] = f64::from(n).into());
         Caveat::all().for_each(|caveat| line[flag(caveat)] = 1.0.into());
 

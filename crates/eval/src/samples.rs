@@ -2,15 +2,17 @@
 //! `snapshot.json`, so that its page needs neither the game nor the agents.
 
 mod pick;
+mod played;
 
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use sparring_arena::ViewIndex;
-use sparring_core::Info;
+use sparring_core::{Info, Seat};
 use sparring_game::Table;
 
 use crate::{Evaluated, RoundingNoise};
+pub use played::EpisodeLog;
 
 /// A game is solved for its page only if that takes milliseconds. It must have at most this many
 /// transitions, and a discount that is 1 or at most [`SOLVED_DISCOUNT`].
@@ -36,6 +38,10 @@ pub struct Samples {
 pub struct ShownState {
     pub name: String,
     pub drawing: Option<String>,
+    /// What each seat saw, in a game with hidden information. The state then has no name, unless
+    /// the game has a table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub views: Option<[String; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,6 +62,8 @@ pub enum Reason {
     Visited(f64),
     /// Play reached it early, in a game that can't be enumerated.
     Early,
+    /// The same for a view that only this seat has.
+    EarlyView(Seat),
 }
 
 /// A distribution over actions, cut down to the likeliest.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use sparring_core::progress::Phase;
 use sparring_core::spec::{self, SpecError};
 use sparring_game::{Game, GameError, builtin};
 
@@ -31,6 +32,13 @@ pub struct LoadedGame {
     pub reading: Option<String>,
 }
 
+impl LoadedGame {
+    /// What was read from the file of this `spec`, as a sentence.
+    pub fn sentence(&self, spec: &GameSpec) -> Option<String> {
+        Some(format!("Read {} as {}.", spec.path()?.display(), self.reading.as_ref()?))
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
     #[error(transparent)]
@@ -44,6 +52,14 @@ pub enum LoadError {
          game. `python -m sparring openspiel NAME --export` writes a small OpenSpiel game as a file"
     )]
     Live,
+    #[error(
+        "{path} is a program, not a game file. If it calls `sparring.simulate`, give \
+         'exec:python {path}'. If its function `make` gives a PettingZoo environment, give \
+         'exec:python -m sparring pettingzoo {module}:make'",
+        path = .0.display(),
+        module = .0.file_stem().unwrap_or_default().display()
+    )]
+    Script(PathBuf),
 }
 
 impl GameSpec {
@@ -66,7 +82,11 @@ impl GameSpec {
             GameSpec::Builtin(spec) => {
                 Ok(LoadedGame { game: Game::load(spec, discount)?, reading: None })
             }
+            GameSpec::File { path, .. } if path.extension().is_some_and(|e| e == "py") => {
+                Err(LoadError::Script(path.clone()))
+            }
             GameSpec::File { path, parameters } => {
+                let _phase = Phase::begin(format!("Reading {}", path.display()));
                 let GameFile { model, reading } = game_file::load(path, parameters, discount)?;
                 let game = Game::from_model(model, discount).map_err(|error| match error {
                     // It quotes names from the file.

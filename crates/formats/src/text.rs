@@ -5,6 +5,7 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use sparring_core::progress::Counted;
 
 use crate::Result;
 
@@ -20,7 +21,9 @@ pub fn open(path: &Path) -> Result<File> {
 
 /// The file as UTF-8, without its byte-order mark.
 pub fn text(file: File) -> BufReader<impl Read> {
-    BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file))
+    BufReader::new(
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(Counted(file)),
+    )
 }
 
 pub fn whole_text(file: File) -> Result<String> {

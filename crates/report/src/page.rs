@@ -101,25 +101,39 @@ impl Run {
         own.filter(|name| !name.is_empty()).unwrap_or(self.config.agents()[seat].to_string())
     }
 
+    /// "Seat 1", with what a live game calls it.
+    fn seat_names(&self) -> [String; 2] {
+        Seat::BOTH.map(|seat| match &self.snapshot.seats {
+            Some(names) => format!("Seat {} ({})", seat.number(), names[seat]),
+            None => format!("Seat {}", seat.number()),
+        })
+    }
+
     /// `None` unless it ended in order, and has not been taken up again since.
     fn status(&self) -> Option<Status> {
         let summary = self.summary.as_ref().filter(|_| self.snapshot.failure.is_none())?;
         let extended =
             summary.status == Status::Finished && summary.metrics.steps < self.config.steps();
-        (self.metrics.last() == Some(&summary.metrics) && !extended).then_some(summary.status)
+        // An interrupt may have left the last evaluations to be made.
+        let deferred = summary.status == Status::Interrupted
+            && self.metrics.last().is_none_or(|last| last.steps <= summary.metrics.steps);
+        let is_last = deferred || self.metrics.last() == Some(&summary.metrics);
+        (is_last && !extended).then_some(summary.status)
     }
 
     fn page(&self, across: Across) -> String {
         let body = html! {
             (answer::section(self))
             (curves::section(&curves::of_run(self, across)))
-            @if let Some(samples) = self.samples() { (play::sections(samples)) }
+            @if let Some(samples) = self.samples() { (play::sections(samples, &self.seat_names())) }
             (settings::section(&self.config))
         };
         let [one, two] = Seat::BOTH.map(|seat| self.agent(seat));
+        let seats = self.seat_names().map(|name| name.replacen("Seat", "seat", 1));
         let subtitle = html! {
-            bdi { (one) } " in seat 1 against " bdi { (two) } " in seat 2 · seed "
-            (self.config.seed)
+            bdi { (one) } " in " bdi { (seats[0]) } " against " bdi { (two) } " in "
+            bdi { (seats[1]) } " · seed " (self.config.seed)
+            @if let Some(note) = &self.snapshot.note { br; bdi { (note) } }
         };
         document(&self.game(), subtitle, body)
     }

@@ -7,15 +7,18 @@
 mod envelope;
 mod identity;
 mod match_state;
+mod pending;
 mod v1;
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use sparring_eval::SavedEvaluator;
 
 pub use identity::{AgentIdentity, Identity, changed_setting, fingerprint};
 pub use match_state::SavedMatch;
+pub use pending::{Pending, SavedAnswer, SavedSteps};
 
 const VERSION: u32 = 2;
 
@@ -25,7 +28,9 @@ pub struct Checkpoint {
     /// Of wall-clock time played.
     pub seconds: f64,
     pub evaluator: SavedEvaluator,
-    pub play: SavedMatch,
+    /// The records that the evaluator had yet to take, if an interrupt did not wait for it.
+    pub pending: Vec<Pending>,
+    pub play: Arc<SavedMatch>,
 }
 
 impl Checkpoint {

@@ -88,7 +88,11 @@ impl Config {
     pub fn read(path: &Path) -> Result<Config, FolderError> {
         let text =
             fs::read_to_string(path).map_err(|error| FolderError::unreadable(path, error))?;
-        toml::from_str(&text).map_err(|error| FolderError::unreadable(path, error))
+        toml::from_str(&text).map_err(|error: toml::de::Error| {
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            let line = 1 + before.matches('\n').count();
+            FolderError::unreadable(path, format!("line {line}: {}", error.message()))
+        })
     }
 
     /// The total of steps. The default is smaller for workers, whose steps are slow.

@@ -2,13 +2,15 @@
 
 use std::future::pending;
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, Weak};
 
 use sparring_core::Seat;
 use sparring_eval::Metrics;
 use sparring_wire::Token;
 use tokio::sync::mpsc;
 
+use crate::recorder::{Journal, lock};
 use crate::{Error, FolderError, RunFolder};
 
 /// What a run tells whoever is watching.
@@ -18,8 +20,10 @@ pub enum Notice<'a> {
     AwaitingAgent { seat: Seat, address: SocketAddr, tls: bool, token: Option<&'a Token> },
     /// The same for the workers of a `remote` game.
     AwaitingWorkers { count: usize, address: SocketAddr, tls: bool, token: Option<&'a Token> },
-    /// Many times a second, while the match is on.
-    Progress { steps: u64, total: u64 },
+    /// One line that the user should read before the run, such as how the game was read.
+    Note(&'a str),
+    /// Many times a second, while a match is on. One that is played `aside` measures the run.
+    Progress { steps: u64, total: u64, aside: bool },
     /// Play is over, and about that many more steps go into an estimate of its results' quality.
     Estimating { steps: u64 },
     /// From the recorder's thread.
@@ -45,15 +49,45 @@ pub struct Control {
     pub(crate) publisher: Arc<dyn Publisher>,
     interrupts: mpsc::UnboundedReceiver<()>,
     interrupted: bool,
+    journal: CurrentJournal,
 }
+
+/// That of the run which is being recorded, if there is one.
+type CurrentJournal = Arc<Mutex<Weak<Journal>>>;
 
 /// The first interrupt ends the current run in order, and the second at once.
 #[derive(Clone)]
-pub struct Interrupter(mpsc::UnboundedSender<()>);
+pub struct Interrupter {
+    interrupts: mpsc::UnboundedSender<()>,
+    journal: CurrentJournal,
+}
+
+/// What [`Interrupter::salvage`] found.
+pub enum Salvage {
+    /// No run is being played.
+    NoRun,
+    /// All that was played is now in this folder.
+    Saved(PathBuf),
+    /// Steps were played since the last checkpoint, and would be lost.
+    Unsaved,
+}
 
 impl Interrupter {
     pub fn interrupt(&self) {
-        let _ = self.0.send(());
+        let _ = self.interrupts.send(());
+    }
+
+    /// Saves the current run without its own thread, for when that is too busy to hear an interrupt.
+    /// Unless the answer is [`Salvage::Unsaved`], the process should then exit.
+    pub fn salvage(&self) -> Result<Salvage, Error> {
+        let journal = lock(&self.journal).upgrade();
+        Ok(match journal {
+            None => Salvage::NoRun,
+            Some(journal) if journal.is_saved() => {
+                journal.close().map(|_| Salvage::Saved(journal.folder.path().to_owned()))?
+            }
+            Some(_) => Salvage::Unsaved,
+        })
     }
 }
 
@@ -64,7 +98,17 @@ impl Control {
     ) -> (Control, Interrupter) {
         let (sender, interrupts) = mpsc::unbounded_channel();
         let (observer, publisher) = (Arc::new(observer), Arc::new(publisher));
-        (Control { observer, publisher, interrupts, interrupted: false }, Interrupter(sender))
+        let interrupter = Interrupter { interrupts: sender, journal: Arc::default() };
+        let journal = interrupter.journal.clone();
+        (Control { observer, publisher, interrupts, interrupted: false, journal }, interrupter)
+    }
+
+    pub(crate) fn follow(&self, journal: &Arc<Journal>) {
+        *lock(&self.journal) = Arc::downgrade(journal);
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interrupted
     }
 
     /// Waits for the next interrupt. Cancelling it loses nothing.

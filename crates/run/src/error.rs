@@ -2,8 +2,8 @@
 
 use std::io;
 
-use sparring_core::Fault;
 use sparring_core::spec::SpecError;
+use sparring_core::{Fault, FaultKind};
 use sparring_formats::LoadError;
 use sparring_wire::{ServerError, TokenError};
 
@@ -37,6 +37,16 @@ impl Error {
             Error::Folder(error) => !matches!(error, FolderError::Unwritable { .. }),
             Error::Server(error) => matches!(error, ServerError::Tls(_)),
             Error::Fault(_) | Error::Interrupted | Error::System(_) => false,
+        }
+    }
+
+    /// Whether a resumed run may get further, with the same programs and settings.
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Error::Fault(fault) => {
+                matches!(fault.kind, FaultKind::Disconnected(_) | FaultKind::TooSlow(_))
+            }
+            other => !other.is_bad_input(),
         }
     }
 }

@@ -9,6 +9,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use sparring_core::Seat;
+use sparring_core::progress::Phase;
 use sparring_eval::Metrics;
 
 use crate::checkpoint::Checkpoint;
@@ -104,6 +105,10 @@ impl RunFolder {
         self.read(SNAPSHOT, parse).map(Option::unwrap_or_default)
     }
 
+    pub fn has_checkpoint(&self) -> bool {
+        self.0.join(CHECKPOINT).exists()
+    }
+
     pub(crate) fn checkpoint(&self) -> Result<Option<Checkpoint>, FolderError> {
         self.read(CHECKPOINT, Checkpoint::decode)
     }
@@ -114,6 +119,7 @@ impl RunFolder {
         parse: impl FnOnce(&[u8]) -> Result<T, String>,
     ) -> Result<Option<T>, FolderError> {
         let path = self.0.join(name);
+        let _phase = Phase::begin(format!("Reading {}", path.display()));
         match fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             Err(error) => Err(FolderError::unreadable(&path, error)),

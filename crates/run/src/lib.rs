@@ -17,14 +17,15 @@ mod results;
 mod resume;
 mod run;
 mod session;
+mod side_matches;
 mod summary;
 
 pub use config::Config;
-pub use control::{Control, Interrupter, Notice, Publisher};
+pub use control::{Control, Interrupter, Notice, Publisher, Salvage};
 pub use error::Error;
 pub use folder::{FolderError, RunFolder, page_path, policy_path, write_atomically};
 pub use plan::Plan;
 pub use resume::Resumed;
 pub use run::Run;
-pub use session::{RecordSink, Secrets, Session};
+pub use session::{Ending, RecordSink, Secrets, Session};
 pub use summary::{Snapshot, Status, Summary};

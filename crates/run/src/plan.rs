@@ -19,6 +19,8 @@ pub struct Plan {
     pub(crate) sources: Config,
     /// `None` if workers simulate it. Then their hellos say what it is.
     pub(crate) game: Option<Game>,
+    /// What the user should know of the game, a sentence each.
+    pub(crate) notes: Vec<String>,
     /// `None` for a foreign agent.
     pub(crate) builtin: [Option<BuiltinAgent>; 2],
 }
@@ -45,8 +47,13 @@ impl Plan {
     fn read(config: Config, sources: Config, mut game: Option<Game>) -> Result<Plan, Error> {
         check_numbers(&config)?;
         check_exposure(&config)?;
+        let mut notes = Vec::new();
         if game.is_none() && !config.game.is_live() {
-            game = Some(sources.game.load(config.discount)?);
+            let loaded = sources.game.load(config.discount)?;
+            notes.extend(loaded.sentence(&config.game));
+            let inexact = loaded.game.table().err();
+            notes.extend(inexact.map(|why| format!("No figure will be exact: {why}.")));
+            game = Some(loaded.game);
         }
         let (mut config, sources) = (config.anchored()?, sources.anchored()?);
         config.discount = game.as_ref().map(|game| game.info().discount).or(config.discount);
@@ -55,7 +62,7 @@ impl Plan {
             AgentSpec::Builtin(spec) => spec.load().map(Some),
             AgentSpec::Exec(_) | AgentSpec::Remote => Ok(None),
         });
-        let plan = Plan { config, sources, game, builtin: [one?, two?] };
+        let plan = Plan { config, sources, game, notes, builtin: [one?, two?] };
         if let Some(game) = &plan.game {
             plan.check_agents(game.info())?;
         }
@@ -65,6 +72,12 @@ impl Plan {
 
     pub fn table(&self) -> Option<&Arc<Table>> {
         self.game.as_ref()?.table().ok()
+    }
+
+    /// Whether matches on the side measure the run, as nothing can be measured exactly.
+    pub(crate) fn is_estimated(&self) -> bool {
+        let Config { estimate_steps, regret, .. } = self.config;
+        self.table().is_none() && regret.is_none() && estimate_steps != Some(0)
     }
 
     pub(crate) fn opponent_access(&self, seat: Seat) -> OpponentAccess {

@@ -1,144 +1,142 @@
-//! The thread that measures a match and writes its folder, off the hot path.
+//! Measures a match and writes its folder, on a thread of its own.
 //!
-//! It takes records in the order of play, so a checkpoint is written only after every evaluation
-//! before it.
+//! It takes records in the order of play, so a checkpoint holds every evaluation before it.
+
+mod job;
+mod journal;
+mod thread;
 
 use std::io;
-use std::ops::ControlFlow;
-use std::sync::Arc;
-use std::time::Instant;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 
-use sparring_arena::{MatchResult, MatchState, Record, Results, ViewIndex};
-use sparring_core::Info;
-use sparring_eval::samples::Sampler;
-use sparring_eval::{Evaluated, Evaluator, Metrics};
-use tokio::sync::{mpsc, oneshot};
+use sparring_arena::{MatchResult, Record, Results};
+use sparring_eval::{Interval, Metrics};
+use tokio::sync::{oneshot, watch};
 
-use crate::checkpoint::{Checkpoint, Identity};
-use crate::control::Observer;
-use crate::folder::LockedFolder;
-use crate::results::write_results;
-use crate::{Error, Notice, Publisher, RecordSink};
+use crate::checkpoint::Pending;
+use crate::{Control, Error, Summary};
+use job::{Job, Work};
+pub use journal::{Journal, lock};
+pub use thread::RecorderState;
 
 /// How many records may wait before the match does. Each can be as large as two policies.
 const BACKLOG: usize = 4;
-/// The seconds of play between two versions of the page.
-const PAGE_EVERY: f64 = 10.0;
+/// How long an interrupted run waits for its last evaluations.
+const EVALUATION_GRACE: Duration = Duration::from_millis(500);
 
-/// All that the thread works with.
-pub(crate) struct RecorderState {
-    pub folder: Arc<LockedFolder>,
-    pub game: Info,
-    pub identity: Identity,
-    pub evaluator: Evaluator,
-    pub sampler: Sampler,
-    pub observer: Observer,
-    pub publisher: Arc<dyn Publisher>,
-}
-
-enum Job {
-    Record(Record),
-    End(Box<MatchResult>),
-}
-
-pub(crate) struct Recorder {
-    jobs: mpsc::Sender<(Job, f64)>,
+pub struct Recorder {
+    journal: Arc<Journal>,
+    jobs: mpsc::Sender<Arc<Job>>,
+    sent: usize,
+    done: watch::Receiver<usize>,
+    /// The thread holds its receiver.
+    alive: watch::Sender<()>,
     outcome: oneshot::Receiver<Result<Option<Metrics>, Error>>,
     began: Instant,
     earlier_seconds: f64,
 }
 
+/// How far the recorder got.
+pub enum Recorded {
+    /// Everything is written. If the match has ended, this is its last evaluation.
+    Whole(Option<Metrics>),
+    /// An interrupt left the last evaluations to a resumed run.
+    Deferred(Option<Summary>),
+}
+
 impl Recorder {
-    /// For a run that has played so many steps and seconds. It drops any later evaluations.
-    pub fn start(mut state: RecorderState, steps: u64, seconds: f64) -> Result<Recorder, Error> {
-        state.publisher.restart_curves(&state.folder, &state.folder.rewind_metrics(steps)?)?;
-        let (jobs, mut queue) = mpsc::channel(BACKLOG);
-        let (done, outcome) = oneshot::channel();
-        std::thread::Builder::new().name("recorder".to_owned()).spawn(move || {
-            let outcome = state.work(&mut queue, seconds);
-            drop(state);
-            let _ = done.send(outcome);
-        })?;
-        Ok(Recorder { jobs, outcome, began: Instant::now(), earlier_seconds: seconds })
+    /// For a run that has played so many steps and seconds, and has these records `pending`. It
+    /// drops the evaluations that will be made again.
+    pub fn start(
+        state: RecorderState,
+        steps: u64,
+        seconds: f64,
+        pending: Vec<Pending>,
+    ) -> Result<Recorder, Error> {
+        let journal = state.journal.clone();
+        let first_missing = pending.iter().find_map(|pending| match pending {
+            Pending::Evaluation { steps, .. } => Some(*steps),
+            Pending::Round { .. } => None,
+        });
+        let kept = journal.folder.rewind_metrics(first_missing.unwrap_or(steps))?;
+        state.publisher.restart_curves(&journal.folder, &kept)?;
+        let ((jobs, queue), (counter, done)) = (mpsc::channel(), watch::channel(0));
+        let (finished, outcome) = oneshot::channel();
+        let (alive, token) = watch::channel(());
+        let work = move || drop((finished.send(state.work(queue, counter, seconds)), token));
+        std::thread::Builder::new().name("recorder".to_owned()).spawn(work)?;
+        let (began, earlier_seconds) = (Instant::now(), seconds);
+        let mut recorder =
+            Recorder { journal, jobs, sent: 0, done, alive, outcome, began, earlier_seconds };
+        pending.into_iter().for_each(|pending| recorder.send_job(pending.into()));
+        Ok(recorder)
     }
 
-    pub fn seconds(&self) -> f64 {
-        self.earlier_seconds + self.began.elapsed().as_secs_f64()
+    pub fn record(&mut self, record: Record) {
+        self.send(match record {
+            Record::Round(round) => Work::Round(round),
+            Record::Results(results) => Work::Evaluation(results, [None; 2]),
+            Record::Checkpoint(state) => Work::Checkpoint(Arc::new((*state).into())),
+        });
     }
 
-    /// Waits until all is written. Given a result, it gives the last evaluation.
-    pub async fn finish(self, result: Option<Box<MatchResult>>) -> Result<Option<Metrics>, Error> {
+    pub fn record_scores(&mut self, results: Results, against_uniform: [Option<Interval>; 2]) {
+        self.send(Work::Evaluation(results, against_uniform));
+    }
+
+    pub fn note_step(&self) {
+        self.journal.note_step();
+    }
+
+    pub fn is_saved(&self) -> bool {
+        self.journal.is_saved()
+    }
+
+    /// Waits only if the thread has fallen behind.
+    pub async fn caught_up(&mut self) {
+        let _ = self.done.wait_for(|done| self.sent - done <= BACKLOG).await;
+    }
+
+    /// Returns once the thread has stopped. [`Recorder::finish`] says why.
+    pub async fn failed(&self) {
+        self.alive.closed().await;
+    }
+
+    /// Waits until all is written, or for a moment if the run is interrupted.
+    pub async fn finish(
+        mut self,
+        result: Option<Box<MatchResult>>,
+        control: &mut Control,
+    ) -> Result<Recorded, Error> {
         if let Some(result) = result {
-            let _ = self.jobs.send((Job::End(result), self.seconds())).await;
+            self.send(Work::End(result));
         }
         drop(self.jobs);
-        self.outcome.await.map_err(|_| io::Error::other("the recorder's thread panicked"))?
-    }
-}
-
-impl RecordSink for &Recorder {
-    /// Waits only if the thread has fallen behind.
-    async fn record(&mut self, record: Record) -> ControlFlow<()> {
-        let _ = self.jobs.send((Job::Record(record), self.seconds())).await;
-        ControlFlow::Continue(())
-    }
-
-    /// [`Recorder::finish`] says why.
-    async fn failed(&self) {
-        self.jobs.closed().await;
-    }
-}
-
-impl RecorderState {
-    fn work(
-        &mut self,
-        queue: &mut mpsc::Receiver<(Job, f64)>,
-        mut shown_at: f64,
-    ) -> Result<Option<Metrics>, Error> {
-        let mut unshown = None;
-        while let Some((job, seconds)) = queue.blocking_recv() {
-            match job {
-                Job::Record(Record::Round(round)) => self.evaluator.add_round(&round),
-                Job::Record(Record::Results(results)) => {
-                    unshown = Some(self.evaluate(results, seconds, false)?);
-                    if let Some(latest) = unshown.take_if(|_| seconds >= shown_at + PAGE_EVERY) {
-                        self.show(&latest, None);
-                        shown_at = seconds;
-                    }
-                }
-                Job::Record(Record::Checkpoint(state)) => self.save(*state, seconds)?,
-                Job::End(result) => {
-                    write_results(&self.folder, &self.game, &result)?;
-                    let last = self.evaluate(result.results, seconds, true)?;
-                    self.show(&last, Some(&result.views));
-                    return Ok(Some(last.metrics));
-                }
+        let given_up = async {
+            if !control.is_interrupted() {
+                control.next_interrupt().await;
             }
+            tokio::time::sleep(EVALUATION_GRACE).await;
+        };
+        tokio::select! {
+            outcome = self.outcome => {
+                let panicked = |_| io::Error::other("the recorder's thread panicked");
+                outcome.map_err(panicked)?.map(Recorded::Whole)
+            }
+            () = given_up => self.journal.close().map(Recorded::Deferred),
         }
-        unshown.inspect(|latest| self.show(latest, None));
-        Ok(None)
     }
 
-    fn evaluate(&self, results: Results, seconds: f64, last: bool) -> Result<Evaluated, Error> {
-        let (steps, began) = (results.steps, Instant::now());
-        let evaluated = self.evaluator.evaluate(results, seconds, last);
-        tracing::info!(steps, took = began.elapsed().as_secs_f64(), "evaluated");
-        self.folder.append_metrics(&evaluated.metrics)?;
-        self.publisher.extend_curves(&self.folder, &evaluated.metrics)?;
-        (self.observer)(Notice::Measured(&evaluated.metrics));
-        Ok(evaluated)
+    fn send(&mut self, work: Work) {
+        let seconds = self.earlier_seconds + self.began.elapsed().as_secs_f64();
+        self.send_job(Job { work, seconds });
     }
 
-    fn show(&self, evaluated: &Evaluated, views: Option<&ViewIndex>) {
-        let samples = self.sampler.samples(evaluated, views);
-        self.folder.update_page(&*self.publisher, |snapshot| snapshot.samples = Some(samples));
-    }
-
-    fn save(&self, state: MatchState, seconds: f64) -> Result<(), Error> {
-        let (identity, evaluator) = (self.identity.clone(), self.evaluator.save());
-        let checkpoint = Checkpoint { identity, seconds, evaluator, play: state.into() };
-        self.folder.write_checkpoint(&checkpoint)?;
-        tracing::info!(steps = checkpoint.steps(), "wrote a checkpoint");
-        Ok(())
+    fn send_job(&mut self, job: Job) {
+        let job = Arc::new(job);
+        self.journal.push(job.clone());
+        self.sent += 1;
+        let _ = self.jobs.send(job);
     }
 }

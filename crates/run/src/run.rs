@@ -1,21 +1,27 @@
 //! A run from its settings to its summary.
 
+mod sink;
+
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use sparring_agents::AgentSpec;
 use sparring_arena::{MatchState, Pairing, StopReason};
+use sparring_core::progress::Phase;
 use sparring_core::{Fault, Seat};
 use sparring_eval::samples::Sampler;
 use sparring_eval::{Evaluator, RegretTest};
+use sparring_wire::WorkerGame;
 
 use crate::checkpoint::{Checkpoint, Identity, fingerprint};
 use crate::estimate::Estimate;
 use crate::folder::LockedFolder;
-use crate::recorder::{Recorder, RecorderState};
+use crate::recorder::{Journal, Recorded, Recorder, RecorderState};
 use crate::session::{REPLACEMENTS, check_command};
-use crate::{Config, Control, Error, Plan, RunFolder, Session, Status, Summary};
+use crate::side_matches::SideSettings;
+use crate::{Config, Control, Ending, Error, Notice, Plan, RunFolder, Session, Status, Summary};
+use sink::RunSink;
 
 /// Where runs go that were given no folder.
 const RUNS: &str = "runs";
@@ -84,7 +90,11 @@ impl Run {
             }
             Err(error) => Err(error),
         };
-        self.session.close(control, outcome.as_ref().err(), outcome.is_err()).await;
+        let ending = match &outcome {
+            Ok(summary) if summary.status == Status::Interrupted => Ending::Interrupted,
+            outcome => Ending::of(outcome),
+        };
+        self.session.close(control, ending, outcome.is_err()).await;
         let failure = outcome.as_ref().err().filter(|error| !matches!(error, Error::Interrupted));
         let failure = failure.map(Error::to_string);
         self.folder.update_page(&*control.publisher, |snapshot| snapshot.failure = failure);
@@ -106,6 +116,9 @@ impl Run {
             }
             self.session.keep_seats_for(checkpoint.as_ref().map(|c| &c.identity.agents));
             self.session.wait_for_peers(control, faults.last()).await?;
+            if faults.is_empty() {
+                self.introduce(control);
+            }
             match self.play_from(checkpoint, control).await {
                 Err(Error::Fault(fault))
                     if faults.len() < REPLACEMENTS && self.session.vacate(&fault) =>
@@ -125,21 +138,27 @@ impl Run {
     ) -> Result<Played, Error> {
         let mut pairing = self.pair()?;
         let (recorder, from) = self.start_recorder(&mut pairing, checkpoint, control)?;
-        let game = pairing.game().clone();
-        let (result, failure) = match self.session.play(control, pairing, from, &recorder).await {
-            Err(Error::Interrupted) => return Err(Error::Interrupted),
+        let (game, lanes, run) =
+            (pairing.game().clone(), pairing.lanes(), self.plan.match_settings());
+        let side = SideSettings { game, lanes, run };
+        let mut sink = RunSink { recorder, side, builtin: &self.plan.builtin };
+        let (result, failure) = match self.session.play(control, pairing, from, &mut sink).await {
             Ok(result) => (Some(result), None),
             Err(failure) => (None, Some(failure)),
         };
         let stop = result.as_ref().map(|result| result.stop);
-        let estimate = result.as_ref().and_then(|r| Estimate::after(r, &self.plan, &game));
+        let finished = result.as_ref().filter(|result| result.stop == StopReason::Finished);
+        let estimate = finished.filter(|_| self.plan.is_estimated()).map(|result| Estimate {
+            settings: sink.side.clone(),
+            frozen: sink.frozen(&result.results, &result.views),
+            steps: self.plan.config.estimate_steps.unwrap_or(result.results.steps / 2),
+        });
         // Even after a fault, a checkpoint that is on its way is worth waiting for.
-        let last = tokio::select! {
-            last = recorder.finish(result) => last?,
-            () = control.next_interrupt() => return Err(Error::Interrupted),
-        };
-        let (Some(metrics), Some(stop)) = (last, stop) else {
-            return Err(failure.unwrap_or(Error::Interrupted));
+        let (metrics, stop) = match (sink.recorder.finish(result, control).await?, stop) {
+            (Recorded::Whole(Some(metrics)), Some(stop)) => (metrics, stop),
+            (Recorded::Deferred(Some(summary)), _) => return Ok((summary, None)),
+            (Recorded::Deferred(None), _) => return Err(Error::Interrupted),
+            (Recorded::Whole(_), _) => return Err(failure.unwrap_or(Error::Interrupted)),
         };
         let status = match stop {
             StopReason::Finished if estimate.is_none() => Status::Finished,
@@ -151,11 +170,21 @@ impl Run {
         Ok((summary, estimate))
     }
 
+    /// Says how the game was read, and has the page say so too.
+    fn introduce(&self, control: &Control) {
+        let WorkerGame { note, seats, .. } = self.session.game_account().clone();
+        let notes = self.plan.notes.iter().cloned().chain(note).collect::<Vec<_>>();
+        notes.iter().for_each(|note| (control.observer)(Notice::Note(note)));
+        let note = (!notes.is_empty()).then(|| notes.join(" "));
+        self.folder
+            .update_page(&*control.publisher, |page| (page.note, page.seats) = (note, seats));
+    }
+
     /// Pairs the seated agents, and writes down the settings that were open until now.
     fn pair(&mut self) -> Result<Pairing, Error> {
         let game = self.plan.game_to_play(self.session.game())?;
         let mut settings = self.plan.match_settings();
-        settings.queries.checkpoints = true;
+        (settings.queries.checkpoints, settings.queries.pauses) = (true, self.plan.is_estimated());
         let pairing = self.session.pair(&game, settings)?;
         let (config, lanes) = (&mut self.plan.config, pairing.lanes());
         if lanes < config.workers {
@@ -176,22 +205,24 @@ impl Run {
         checkpoint: Option<Checkpoint>,
         control: &Control,
     ) -> Result<(Recorder, Option<MatchState>), Error> {
+        let _phase = Phase::begin("Preparing the run");
         let (plan, game, table) = (&self.plan, pairing.game().clone(), pairing.table().cloned());
         let may_decline = plan.builtin.each_ref().map(Option::is_none);
         let regret = plan.config.regret.map(|tested| RegretTest { tested, may_decline });
         let mut evaluator = Evaluator::new(pairing, regret);
         let (steps, seconds) = checkpoint.as_ref().map_or((0, 0.0), |c| (c.steps(), c.seconds));
-        let (identity, from) = match checkpoint {
+        let (identity, from, pending) = match checkpoint {
             Some(checkpoint) => {
                 // A game with a model was checked before its peers were started.
                 let live = plan.game.is_none().then(|| fingerprint(&game, None));
                 checkpoint.identity.check(plan, live)?;
                 evaluator.restore(checkpoint.evaluator);
-                (checkpoint.identity, Some(checkpoint.play.try_into().map_err(io::Error::other)?))
+                let from = Arc::unwrap_or_clone(checkpoint.play).try_into();
+                (checkpoint.identity, Some(from.map_err(io::Error::other)?), checkpoint.pending)
             }
             None => {
                 let game = fingerprint(&game, table.as_deref());
-                (Identity::new(plan, game, pairing.lanes(), pairing.profiles()), None)
+                (Identity::new(plan, game, pairing.lanes(), pairing.profiles()), None, Vec::new())
             }
         };
         self.is_new = false;
@@ -200,16 +231,16 @@ impl Run {
             AgentSpec::Builtin(spec) => spec.to_string(),
             AgentSpec::Exec(_) | AgentSpec::Remote => pairing.profiles()[seat].name.clone(),
         });
+        let journal = Journal::new(self.folder.clone(), game.clone(), identity, evaluator.save());
         let state = RecorderState {
-            folder: self.folder.clone(),
+            journal: journal.into(),
             sampler: Sampler::new(&game, table, names, plan.config.seed),
-            game,
-            identity,
             evaluator,
             observer: control.observer.clone(),
             publisher: control.publisher.clone(),
         };
-        Ok((Recorder::start(state, steps, seconds)?, from))
+        control.follow(&state.journal);
+        Ok((Recorder::start(state, steps, seconds, pending)?, from))
     }
 }
 

@@ -1,6 +1,8 @@
 //! The peers of a match, and the server that they reach it by.
 
+mod checkpoint_timer;
 mod child;
+mod closing;
 mod drive;
 mod joining;
 mod seat_connection;
@@ -10,21 +12,20 @@ mod worker_pool;
 
 use std::ffi::OsString;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::process::ExitStatus;
 use std::sync::Arc;
-use std::time::Duration;
 
 use sparring_agents::AgentSpec;
 use sparring_arena::{MatchSettings, Pairing};
-use sparring_core::{Fault, Info, OpponentAccess, Peer, Player, Profile, Seat};
+use sparring_core::{Info, OpponentAccess, Profile, Seat};
 use sparring_formats::GameSpec;
 use sparring_game::Table;
-use sparring_wire::{CloseReason, Server, Tls};
+use sparring_wire::{Server, Tls, WorkerGame};
 
 use crate::checkpoint::AgentIdentity;
 use crate::{Config, Control, Error, Notice, Plan};
 use child::Child;
 pub(crate) use child::check_command;
+pub use closing::Ending;
 pub use drive::RecordSink;
 use seat_connection::SeatConnection;
 pub use secrets::Secrets;
@@ -36,8 +37,6 @@ use worker_pool::WorkerPool;
 pub(crate) const REPLACEMENTS: usize = 10;
 
 const ANY_LOOPBACK_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 0);
-/// How long a child may take to exit when the server is in a hurry, as after a fault.
-const SHORT_GRACE: Duration = Duration::from_millis(500);
 
 /// Open it, [wait for its peers](Session::wait_for_peers), [pair](Session::pair) the agents,
 /// [play](Session::play), and close it.
@@ -53,8 +52,8 @@ pub struct Session {
     /// By seat, the foreign agent that began the run, if it has a past.
     kept_for: [Option<AgentIdentity>; 2],
     simulator: SimulatorConnection,
-    /// The agents whose match is over, while other matches go on.
-    retired: Vec<SeatConnection>,
+    /// Other players hold the seats for now.
+    is_aside: bool,
 }
 
 impl Session {
@@ -104,8 +103,18 @@ impl Session {
             }
         };
         let address = addresses.map(|(public, _)| public);
-        let (table, kept_for, retired) = (plan.table().cloned(), [None, None], Vec::new());
-        Ok(Session { config, table, server, address, made_up, seats, kept_for, simulator, retired })
+        let (table, kept_for, is_aside) = (plan.table().cloned(), [None, None], false);
+        Ok(Session {
+            config,
+            table,
+            server,
+            address,
+            made_up,
+            seats,
+            kept_for,
+            simulator,
+            is_aside,
+        })
     }
 
     pub fn address(&self) -> Option<SocketAddr> {
@@ -134,6 +143,10 @@ impl Session {
 
     /// The simulator's own account of the game, once [`Session::wait_for_peers`] has succeeded.
     pub fn game(&self) -> &Info {
+        &self.game_account().info
+    }
+
+    pub(crate) fn game_account(&self) -> &WorkerGame {
         self.simulator.game().expect("the workers have joined")
     }
 
@@ -155,64 +168,6 @@ impl Session {
             AgentSpec::Exec(_) | AgentSpec::Remote => Some(earlier?[seat].clone()),
         });
     }
-
-    /// Gives the seats to players in this process, for another match on the same simulator.
-    pub fn reseat(&mut self, players: [Player; 2]) {
-        let earlier = std::mem::replace(&mut self.seats, players.map(SeatConnection::in_process));
-        self.retired.extend(
-            earlier
-                .into_iter()
-                .filter(|connection| connection.has_child() || connection.is_remote()),
-        );
-    }
-
-    /// Closes every connection, and tells the peers of the `failure` if there was one. Unless it is
-    /// interrupted, it gives the status of each seat's child that exited by itself.
-    pub async fn close(
-        mut self,
-        control: &mut Control,
-        failure: Option<&Error>,
-        hurry: bool,
-    ) -> Option<[Option<ExitStatus>; 2]> {
-        let reason = failure.map(|failure| CloseReason::Aborted(failure.to_string()));
-        let [one, two] = self.seats;
-        let hidden = self.simulator.game().is_some_and(|game| game.hidden_information);
-        let told = |seat| failure.map(|failure| told_to(seat, failure, hidden));
-        let agents = [one.leave(told(Seat::One)), two.leave(told(Seat::Two))];
-        let retired =
-            self.retired.into_iter().filter_map(|connection| connection.leave(reason.clone()));
-        let retired = Vec::from_iter(retired);
-        let workers = self.simulator.pool().map(|pool| pool.leave(reason)).unwrap_or_default();
-        // After a match that went well, an agent may have work of its own to save.
-        let grace = if hurry { SHORT_GRACE } else { self.config.deadline };
-        let everyone_gone = async {
-            self.server.close().await;
-            let mut exits = [None; 2];
-            for (child, exit) in agents.into_iter().zip(&mut exits) {
-                if let Some(child) = child {
-                    *exit = child.end(grace).await;
-                }
-            }
-            for child in retired.into_iter().chain(workers) {
-                child.end(grace).await;
-            }
-            exits
-        };
-        tokio::select! {
-            exits = everyone_gone => Some(exits),
-            () = control.next_interrupt() => None,
-        }
-    }
-}
-
-/// Why the match ended, as far as a seat may know. Another peer's fault can quote a hidden view.
-fn told_to(seat: Seat, failure: &Error, hidden_information: bool) -> CloseReason {
-    CloseReason::Aborted(match failure {
-        Error::Fault(Fault { peer, .. }) if hidden_information && *peer != Peer::Agent(seat) => {
-            format!("{peer} failed")
-        }
-        _ => failure.to_string(),
-    })
 }
 
 /// The address for remote peers, and the one for children, which need no certificate.

@@ -30,6 +30,12 @@ pub struct Snapshot {
     pub version: Version<1>,
     /// What stopped the run, unless it is going or ended in order.
     pub failure: Option<String>,
+    /// One line on how the game was read, from its file or by its workers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// What a live game calls the seats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seats: Option<[String; 2]>,
     /// From the first evaluation that was shown onwards.
     #[serde(rename = "scene")]
     pub samples: Option<Samples>,

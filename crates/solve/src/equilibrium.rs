@@ -9,7 +9,7 @@ mod security;
 mod vanishing_discount;
 
 use rayon::prelude::*;
-use sparring_core::Seat;
+use sparring_core::{Seat, progress};
 use sparring_game::{Components, Policy, Table};
 
 use crate::stage_games::{Rescaled, StageGames, Subgame};
@@ -135,7 +135,10 @@ fn solve_backward(whole: &Rescaled, precision: Precision) -> Solved {
         values: vec![0.0; table.states() + 1],
         policies: Seat::BOTH.map(|seat| Policy::uniform(table, seat)),
     };
+    let mut done = 0;
     for level in levels(table, &components).chunk_by(|a, b| a.0 == b.0) {
+        progress::count(done, Some(table.states()), "states");
+        done += level.iter().map(|(_, states)| states.len()).sum::<usize>();
         let solve = |mut work: (Solved, matrix::Solver, Vec<f64>), &(_, states): &(u32, &[u32])| {
             let (solved, solver, stage) = &mut work;
             let first = states[0] as usize;

@@ -1,5 +1,6 @@
 //! Policy iteration, one strongly connected component at a time.
 
+use sparring_core::progress;
 use sparring_game::Components;
 
 use crate::chain::{Chain, Transitions};
@@ -210,6 +211,7 @@ impl PolicyIteration<'_> {
 
     /// Switches to choices whose advantage exceeds `noise`, and updates the values in place.
     fn improve(&mut self, states: &[usize], noise: f64) -> bool {
+        progress::add(1, "rounds of policy iteration");
         let mut improved = false;
         for &state in states {
             let held = self.choices[state];

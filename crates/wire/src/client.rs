@@ -32,7 +32,7 @@ pub struct ConnectOptions {
     pub token: Token,
     /// A PEM file with the certificate that the server's must chain to. Without it there is no TLS.
     pub trust: Option<PathBuf>,
-    /// How long to keep dialling a server that is not there, at first or after losing it. Zero also
+    /// How long to keep dialling a server that is not there, or has no free seat. Zero also
     /// turns off the pings that notice a silent server, for a player whose fate is tied to it.
     pub patience: Duration,
 }
@@ -48,7 +48,7 @@ pub struct Finished {
 pub enum ClientError {
     #[error("{0}")]
     BadOptions(String),
-    #[error("no server: {0}")]
+    #[error("no server at {0}")]
     Unreachable(String),
     #[error("the server refused the seat: {0}")]
     Refused(String),
@@ -80,28 +80,30 @@ impl From<Status> for ClientError {
 /// Plays until the match is over, and dials again whenever the server is lost.
 pub async fn play(mut player: Player, options: &ConnectOptions) -> Result<Finished, ClientError> {
     let endpoint = options.endpoint()?;
-    let (mut lost_at, mut backoff, mut was_seated) = (Instant::now(), FIRST_BACKOFF, false);
+    let (mut lost_at, mut backoff) = (Instant::now(), FIRST_BACKOFF);
     loop {
         let mut seated = false;
-        let why = match play_stream(&endpoint, options, &mut player, &mut seated).await {
+        let ConnectOptions { address, patience, .. } = options;
+        let failure = match play_stream(&endpoint, options, &mut player, &mut seated).await {
             // That is how a TLS alert reads as HTTP/2.
             Err(ClientError::Unreachable(why)) if why.contains("frame with invalid size") => {
-                format!("{why}; if the server has TLS, give --tls-ca")
+                ClientError::Unreachable(format!("{address}: {why}; if it has TLS, give --tls-ca"))
             }
-            Err(ClientError::Unreachable(why)) => why,
-            // The server may not have noticed yet that our earlier stream is dead.
-            Err(ClientError::Taken(why)) if was_seated => why,
+            Err(ClientError::Unreachable(why)) => {
+                ClientError::Unreachable(format!("{address}: {why}"))
+            }
+            // Whoever holds the seat may be frozen or gone, which the server has yet to notice.
+            Err(taken @ ClientError::Taken(_)) => taken,
             outcome => return outcome,
         };
         if seated {
-            (lost_at, backoff, was_seated) = (Instant::now(), FIRST_BACKOFF, true);
+            (lost_at, backoff) = (Instant::now(), FIRST_BACKOFF);
         }
-        let ConnectOptions { address, patience, .. } = options;
         if lost_at.elapsed() >= *patience {
-            return Err(ClientError::Unreachable(format!("{address}, for {patience:?}: {why}")));
+            return Err(failure);
         }
         if backoff == FIRST_BACKOFF {
-            tracing::warn!("no server at {address} ({why}); dialling for up to {patience:?}");
+            tracing::warn!("{failure}; dialling for up to {patience:?}");
         }
         sleep(backoff).await;
         backoff = LONGEST_BACKOFF.min(2 * backoff);

@@ -8,6 +8,7 @@ mod server;
 mod token;
 
 pub use client::{ClientError, ConnectOptions, Finished, play};
+pub use codec::simulator::WorkerGame;
 pub use server::{
     AgentConnection, CloseReason, NewPeer, Server, ServerError, Tls, Tokens, WorkerConnection,
 };

@@ -27,8 +27,6 @@ use crate::{FRAME_SIZE, Token, WINDOW_SIZE, root_cause};
 
 const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 const STREAMS_PER_CONNECTION: u32 = 8;
-/// How long the last messages may take to leave.
-const FLUSH_DEADLINE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug)]
 pub struct Tokens {
@@ -135,12 +133,13 @@ impl Server {
         self.new_peers.recv().await.expect("the services hold a sender")
     }
 
-    /// Stops listening, and lets the last messages of closed connections reach their peers.
-    pub async fn close(self) {
+    /// Stops listening, and lets the last messages of closed connections reach their peers
+    /// within the `deadline`.
+    pub async fn close(self, deadline: Duration) {
         self.closing.send_replace(());
         drop(self.new_peers);
         self.services.unauthenticated.evict_all();
-        let _ = tokio::time::timeout(FLUSH_DEADLINE, self.listeners.join_all()).await;
+        let _ = tokio::time::timeout(deadline, self.listeners.join_all()).await;
     }
 }
 

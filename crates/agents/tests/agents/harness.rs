@@ -75,7 +75,7 @@ impl TestMatch {
         let profiles = Seat::BOTH.map(|seat| options.builtin(seat).profile());
         let features = profiles.each_ref().map(|profile| profile.wants_features);
         let (mut simulator, mut batch) = (TableSimulator::new(table.clone()), Batch::default());
-        simulator.start(&Setup { lanes, seed, exploring, features }, &mut batch).unwrap();
+        simulator.start(&Setup { lanes, seed, exploring, features, draw: false }, &mut batch).unwrap();
         let agents = Seat::BOTH.map(|seat| options.agent(table, seat));
         let (table, actions) = (table.clone(), Default::default());
         TestMatch { agents, earned: 0.0, actions, table, profiles, simulator, batch, blind }
@@ -83,7 +83,7 @@ impl TestMatch {
 
     /// Lets one seat answer the latest batch.
     pub fn act(&mut self, seat: Seat) -> Result<Vec<ActionId>, AgentError> {
-        let Batch { rewards, outcomes, now, cut } = &self.batch;
+        let Batch { rewards, outcomes, now, cut, .. } = &self.batch;
         let rewards = Vec::from_iter(rewards.iter().map(|reward| seat.sign() * reward));
         let opponent = if self.blind { &[][..] } else { &self.actions[seat.other()] };
         let feedback = Feedback { rewards: &rewards, outcomes, opponent, cut: &cut[seat] };

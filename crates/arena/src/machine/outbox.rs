@@ -4,11 +4,11 @@
 use std::mem::take;
 
 use sparring_core::hot::refill;
-use sparring_core::{Feedback, Request, Seat, SimulatorRequest, Tick};
+use sparring_core::{Feedback, Peer, Request, Seat, SimulatorRequest, Tick};
 
 use super::{DueFromAgent, DueFromSimulator, Match, Output, PendingReply};
-use crate::Record;
 use crate::policy_query::PolicyQuery;
+use crate::{Record, Results};
 
 pub(super) enum Queued {
     Whole(Output<'static>),
@@ -18,6 +18,7 @@ pub(super) enum Queued {
     /// To this seat, the policy that the other played.
     OpponentPolicy(Seat),
     Step,
+    Pause(Results),
 }
 
 impl Match {
@@ -37,6 +38,7 @@ impl Match {
                 let policy = self.seats[seat.other()].played.as_ref()?;
                 Output::ToAgent(seat, Request::OpponentPolicy(&policy.probabilities))
             }
+            Queued::Pause(results) => Output::Pause(results, &self.views),
             Queued::Step => {
                 let actions = self.actions.each_ref().map(Vec::as_slice);
                 Output::ToSimulator(SimulatorRequest::Step(actions, take(&mut self.batch)))
@@ -64,6 +66,9 @@ impl Match {
     }
 
     pub(super) fn ask(&mut self, seat: Seat, expected: DueFromAgent) {
+        if self.abandoned.contains(&Peer::Agent(seat)) {
+            return;
+        }
         self.outbox.push_back(match expected {
             DueFromAgent::Actions => Queued::Tick(seat),
             DueFromAgent::Policy(_) => Queued::PolicyQuery(seat),

@@ -7,7 +7,7 @@ use sparring_core::{
 };
 use sparring_game::Policy;
 
-use super::{DueFromAgent, DueFromSimulator, Match, Queued, Stage};
+use super::{DueFromAgent, DueFromSimulator, Match, Queued};
 use crate::policy_query::Progress;
 use crate::{PlayedSteps, Record, Round, ViewIndex};
 
@@ -105,10 +105,7 @@ impl Match {
                 self.saved_lanes = (!lanes.is_empty()).then_some(lanes);
             }
             (Some(Due::Restored), Got::Restored, _) => {}
-            (Some(Due::Restored), Got::Lost, _) => {
-                self.start_lanes();
-                self.stages.push_front(Stage::ListViews);
-            }
+            (Some(Due::Restored), Got::Lost, _) => self.begin_new_episodes(),
             _ => return Err(FaultKind::Malformed("an answer that was not due".to_owned())),
         }
         Ok(())

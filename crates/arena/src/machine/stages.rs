@@ -7,7 +7,7 @@ use sparring_core::{
 };
 
 use super::{DueFromAgent, DueFromSimulator, Match, Output, Queued};
-use crate::evaluation_points::next_evaluation;
+use crate::evaluation_points::{next_evaluation, next_pause};
 use crate::policy_query::PolicyQuery;
 use crate::{MatchResult, MatchState, PlayedSteps, Record, Results, StopReason, ViewIndex};
 
@@ -19,15 +19,20 @@ pub(super) enum Stage {
     ListViewsOf(Seat),
     /// The boundary between two ticks: decide which stages the next one has.
     Plan,
-    Save,
+    SaveLanes,
+    SaveAgents,
     RecordCheckpoint,
     AskActions(Turn),
     AskPlayedPolicies(Turn),
-    AskResults,
+    /// With whether the policies are wanted even in a game without a table.
+    AskResults(bool),
     RecordResults,
     Step,
     FetchNetworks,
-    Finish(StopReason),
+    Pause,
+    /// Take the simulator back after a pause.
+    Reclaim,
+    Finish,
 }
 
 /// Both seats act in the first turn, unless one is to see the other's policy before it acts.
@@ -56,7 +61,7 @@ impl Match {
         self.stages.extend([first, Stage::Plan]);
     }
 
-    pub(super) fn start_lanes(&mut self) {
+    fn start_lanes(&mut self) {
         let setup = self.pairing.setup(self.ticks);
         self.ask_simulator(DueFromSimulator::FirstBatch, SimulatorRequest::Start(setup));
     }
@@ -71,23 +76,29 @@ impl Match {
             Stage::ListViews => self.plan_listing(),
             Stage::ListViewsOf(seat) => self.list_views(seat)?,
             Stage::Plan => self.plan(),
-            Stage::Save => {
-                self.ask_simulator(DueFromSimulator::Saved, SimulatorRequest::Save);
-                self.fetch(Blob::State);
-            }
+            Stage::SaveLanes => self.ask_simulator(DueFromSimulator::Saved, SimulatorRequest::Save),
+            Stage::SaveAgents => self.fetch(Blob::State),
             Stage::RecordCheckpoint => self.record_checkpoint(),
             Stage::AskActions(turn) => self.seats_of(turn).for_each(|seat| self.ask_actions(seat)),
             Stage::AskPlayedPolicies(turn) => {
                 self.seats_of(turn).for_each(|seat| self.ask_played_policy(seat));
             }
-            Stage::AskResults => Seat::BOTH.into_iter().for_each(|seat| self.ask_result(seat)),
+            Stage::AskResults(whole) => {
+                Seat::BOTH.into_iter().for_each(|seat| self.ask_result(seat, whole));
+            }
             Stage::RecordResults => {
                 let results = self.take_results();
                 self.record(Record::Results(results));
             }
             Stage::Step => self.step(),
             Stage::FetchNetworks => self.fetch(Blob::Network),
-            Stage::Finish(stop) => self.finish(stop),
+            Stage::Pause => {
+                let results = self.take_results();
+                self.outbox.push_back(Queued::Pause(results));
+                self.paused = true;
+            }
+            Stage::Reclaim => self.reclaim_simulator(),
+            Stage::Finish => self.finish(),
         }
         Ok(())
     }
@@ -98,26 +109,52 @@ impl Match {
         self.stop = self.reason_to_stop();
         let checkpoint_due = take(&mut self.checkpoint_due) || self.stop.is_some();
         if checkpoint_due && queries.checkpoints {
-            self.stages.extend([Save, RecordCheckpoint]);
+            self.stages.extend([SaveLanes, SaveAgents, RecordCheckpoint]);
         }
         for turn in [Turn::First, Turn::Second] {
             self.stages.extend([AskActions(turn), AskPlayedPolicies(turn)]);
         }
-        if let Some(stop) = self.stop {
-            self.stages.push_back(AskResults);
-            self.stages.extend(queries.networks.then_some(FetchNetworks));
-            return self.stages.push_back(Finish(stop));
+        if self.stop.is_some() {
+            return self.plan_finish();
         }
         if self.steps() >= self.next_evaluation {
+            match queries.pauses && self.pairing.table.is_none() && self.steps() >= self.next_pause
+            {
+                true => {
+                    self.stages.extend([AskResults(true), FetchNetworks, SaveLanes, Pause, Reclaim])
+                }
+                false => self.stages.extend([AskResults(false), RecordResults]),
+            }
             self.schedule_evaluation(self.steps());
-            self.stages.extend([AskResults, RecordResults]);
         }
         self.stages.extend([Step, ListViews, Plan]);
+    }
+
+    pub(super) fn plan_finish(&mut self) {
+        self.stages.push_back(Stage::AskResults(true));
+        self.stages.extend(self.pairing.settings.queries.networks.then_some(Stage::FetchNetworks));
+        self.stages.push_back(Stage::Finish);
+    }
+
+    /// Puts the lanes back where they were, if the simulator saved them.
+    fn reclaim_simulator(&mut self) {
+        let Some(lanes) = self.saved_lanes.take() else { return self.begin_new_episodes() };
+        let (batch, actions) = (take(&mut *self.batch), take(&mut self.actions));
+        let before = MatchState { batch, actions, simulator: Some(lanes), ..MatchState::default() };
+        self.start_lanes();
+        self.stages.push_front(Stage::Restore(before.into()));
+    }
+
+    /// For lanes that could not be put back. Any actions that were chosen for them are not played.
+    pub(super) fn begin_new_episodes(&mut self) {
+        self.start_lanes();
+        self.stages = [Stage::ListViews, Stage::Plan].into();
     }
 
     fn schedule_evaluation(&mut self, after: u64) {
         let transitions = self.pairing.table.as_ref().map_or(0, |table| table.transitions());
         self.next_evaluation = next_evaluation(after, transitions as u64);
+        self.next_pause = next_pause(after);
     }
 
     fn reason_to_stop(&self) -> Option<StopReason> {
@@ -127,7 +164,7 @@ impl Match {
             ViewIndex::Seen(seen) if seen.is_full(settings.max_views) => {
                 Some(StopReason::TooManyViews)
             }
-            _ => self.interrupted.then_some(StopReason::Interrupted),
+            _ => self.stop_requested.then_some(StopReason::Interrupted),
         }
     }
 
@@ -172,9 +209,9 @@ impl Match {
         }
     }
 
-    fn ask_result(&mut self, seat: Seat) {
+    fn ask_result(&mut self, seat: Seat, whole: bool) {
         // Without a table nothing is measured from a policy, which is only wanted for its file.
-        let for_file = self.stop.is_some() && !self.pairing.profiles[seat].has_network;
+        let for_file = whole && !self.pairing.profiles[seat].has_network;
         let views =
             if for_file || self.pairing.table.is_some() { self.views.count(seat) } else { 0 };
         if self.pairing.settings.queries.results[seat] {
@@ -210,6 +247,7 @@ impl Match {
             new_episodes: self.batch.outcomes.is_empty(),
             views: self.batch.now.each_ref().map(|views| views.keys.clone()),
             actions: self.actions.clone(),
+            drawings: take(&mut self.batch.drawings),
             ..PlayedSteps::default()
         });
         self.ask_simulator_to_step();
@@ -232,10 +270,12 @@ impl Match {
 
     fn take_results(&mut self) -> Results {
         let answers = self.seats.each_mut().map(|seat| seat.result.take());
-        Results { steps: self.steps(), answers }
+        let networks = self.seats.each_mut().map(|seat| seat.network.take());
+        Results { steps: self.steps(), answers, networks }
     }
 
-    fn finish(&mut self, stop: StopReason) {
+    fn finish(&mut self) {
+        let stop = self.stop.expect("the end was planned");
         let interrupted = stop == StopReason::Interrupted;
         for seat in Seat::BOTH {
             self.tell(seat, Request::Finish { steps: self.steps(), interrupted });
@@ -243,7 +283,6 @@ impl Match {
         let result = MatchResult {
             stop,
             results: self.take_results(),
-            networks: self.seats.each_mut().map(|seat| seat.network.take()),
             views: replace(&mut self.views, ViewIndex::Seen(Box::default())),
         };
         self.outbox.push_back(Queued::Whole(Output::End(result.into())));

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use sparring_agents::BuiltinAgent;
-use sparring_core::simulator::Outcome;
+use sparring_core::simulator::{Outcome, Setup};
 use sparring_core::{OpponentAccess, Player, Profile, Simulator};
 use sparring_game::Game;
 
@@ -40,6 +40,7 @@ struct Rig {
     /// The seat to which each of the opponent's policies went.
     shown: Vec<Seat>,
     records: Vec<Record>,
+    pauses: usize,
     result: Option<Box<MatchResult>>,
 }
 
@@ -69,6 +70,7 @@ impl Rig {
             received: Default::default(),
             shown: Vec::new(),
             records: Vec::new(),
+            pauses: 0,
             result: None,
         };
         rig.deliver();
@@ -98,6 +100,14 @@ impl Rig {
                     self.answers.push(Event::Simulator(reply));
                 }
                 Output::Record(record) => self.records.push(record),
+                // Another match plays on the simulator in the meantime.
+                Output::Pause(results, _) => {
+                    self.records.push(Record::Results(results));
+                    self.pauses += 1;
+                    let setup = Setup { lanes: 3, ..Setup::default() };
+                    self.simulator.start(&setup, &mut Batch::default()).unwrap();
+                    self.answers.push(Event::Resume);
+                }
                 Output::End(result) => self.result = Some(result),
             }
         }
@@ -245,7 +255,7 @@ fn an_agent_is_asked_only_what_the_match_wants_whatever_it_offers() {
     });
     let result = rig.finish();
     assert_eq!(result.results.answers.each_ref().map(Option::is_some), [false, true]);
-    assert!(result.networks == [None, None] && rig.last_checkpoint().is_none());
+    assert!(result.results.networks == [None, None] && rig.last_checkpoint().is_none());
 }
 
 #[test]
@@ -297,6 +307,47 @@ fn a_simulator_gets_longer_to_restore_its_lanes_and_may_lose_them() {
     rig.handle(Event::Simulator(SimulatorReply::Lost), Duration::ZERO).unwrap();
     assert_eq!(rig.finish().results.steps, 12_800);
     assert_eq!(rig.feedback(Seat::One).count(), 100);
+}
+
+#[test]
+fn a_pause_lends_out_the_simulator_and_changes_no_result() {
+    let [plain, paused] = [false, true].map(|pauses| {
+        let mut rig = Rig::new("pig:target=500", ["fsp"; 2], |s| {
+            (s.settings.steps, s.settings.queries.pauses) = (25_000, pauses);
+        });
+        (rig.finish().results.answers, rig.pauses)
+    });
+    assert!(plain.0 == paused.0 && [plain.1, paused.1] == [0, 3]);
+}
+
+/// A match that is interrupted after ten ticks, in which seat 2 then never answers.
+fn interrupted_during_a_slow_move(saves: bool) -> Rig {
+    let mut rig = Rig::new("markov-soccer", ["fsp", "uniform"], |s| s.profiles[1].saves = saves);
+    rig.play_until(|rig| rig.machine.steps() == 640);
+    rig.handle(Event::Interrupt, Duration::ZERO).unwrap();
+    rig.answers.retain(|answer| !matches!(answer, Event::Agent(Seat::Two, _)));
+    rig.play_until(|rig| rig.answers.is_empty());
+    rig.handle(Event::Idle, SECOND / 2).unwrap();
+    assert!(rig.answers.is_empty(), "it still waits");
+    rig.handle(Event::Idle, 2 * SECOND).unwrap();
+    rig
+}
+
+#[test]
+fn an_interrupt_does_not_wait_for_a_slow_agent_that_has_nothing_to_save() {
+    let mut rig = interrupted_during_a_slow_move(false);
+    let (result, checkpoint) = (rig.finish(), rig.last_checkpoint().unwrap());
+    assert!(result.stop == StopReason::Interrupted && result.policy(Seat::One).is_some());
+    assert!(checkpoint.ticks == 10 && checkpoint.agents[0].is_some());
+    let resumed = Rig::from(Some(checkpoint), "markov-soccer", ["fsp", "uniform"], |_| {}).finish();
+    assert_eq!(resumed.results.steps, 6400);
+}
+
+#[test]
+fn an_interrupt_waits_for_an_agent_whose_state_would_be_lost() {
+    let rig = interrupted_during_a_slow_move(true);
+    assert!(rig.result.is_none() && rig.answers.is_empty());
+    assert_eq!(rig.machine.awaited_since(SECOND), Some(Peer::Agent(Seat::Two)));
 }
 
 #[test]

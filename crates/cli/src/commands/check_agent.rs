@@ -11,7 +11,7 @@ use sparring_formats::GameSpec;
 use sparring_run::{Config, Notice};
 
 use crate::exit::Failure;
-use crate::options::{USUAL_ADDRESS, parse_address, parse_seat};
+use crate::options::{GameOptions, USUAL_ADDRESS, parse_address, parse_seat};
 use crate::{signals, words};
 
 /// Play short matches against an agent, and name what it gets wrong
@@ -53,11 +53,11 @@ impl CheckAgent {
     pub async fn run(self) -> Result<(), Failure> {
         let CheckAgent { agent, game, seat, deadline, listen, tls_cert, tls_key, plaintext } = self;
         let listen = listen.or(USUAL_ADDRESS.parse().ok().filter(|_| agent == AgentSpec::Remote));
-        let game = game.map(|spec| spec.load(None)).transpose();
+        let game = game.map(|game| GameOptions { game, discount: None }.load()).transpose()?;
         let check = AgentCheck {
             agent,
             seat,
-            game: game.map_err(Failure::bad_input)?,
+            game,
             config: Config { deadline, listen, tls_cert, tls_key, plaintext, ..Config::default() },
         };
         let (mut passed, mut failed) = (0, Vec::new());
@@ -76,7 +76,7 @@ impl CheckAgent {
             // The exit status is the verdict, whether or not anyone reads on.
             let _ = writeln!(io::stdout(), "{}", words::name(&line));
         };
-        check.run(&mut signals::control(invite)?, report).await?;
+        check.run(&mut signals::control(invite), report).await?;
         match failed.is_empty() {
             true => Ok(writeln!(io::stdout(), "All {passed} checks that apply were passed.")?),
             false => Err(Failure::other(format!("the agent failed: {}", failed.join(", ")))),

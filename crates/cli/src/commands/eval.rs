@@ -5,6 +5,7 @@ use clap::Args;
 use serde_json::json;
 use sparring_agents::BuiltinAgent;
 use sparring_core::Seat;
+use sparring_core::progress::Phase;
 use sparring_eval::RoundingNoise;
 use sparring_game::{Policy, Table};
 
@@ -36,7 +37,9 @@ impl Eval {
         let table = game.table().map_err(Failure::bad_input)?;
         let one = policy(table, Seat::One, &self.policy1)?;
         let two = policy(table, Seat::Two, &self.policy2)?;
+        let phase = Phase::begin("Evaluating the policies");
         let found = sparring_solve::evaluate(table, [&one, &two]);
+        drop(phase);
         let (value, nash_conv, [gain_1, gain_2]) = (found.value, found.nash_conv, found.gains);
         if self.json {
             return print_json(&json!({
@@ -58,6 +61,7 @@ fn policy(table: &Table, seat: Seat, name: &str) -> Result<Policy, Failure> {
     if name == "uniform" {
         return Ok(Policy::uniform(table, seat));
     }
+    let _phase = Phase::begin(format!("Reading {name}"));
     let agent = BuiltinAgent::from_policy_file(Path::new(name)).map_err(Failure::bad_input)?;
     let policy = agent.to_policy(table, seat).expect("a file holds a policy");
     policy.map_err(|error| Failure::bad_input(format!("{name}: {error}")))

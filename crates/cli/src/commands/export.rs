@@ -1,6 +1,7 @@
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use clap::Args;
+use sparring_core::progress::{Counted, Phase};
 
 use crate::exit::Failure;
 use crate::options::GameOptions;
@@ -18,7 +19,9 @@ pub struct Export {
 impl Export {
     pub fn run(self) -> Result<(), Failure> {
         let game = self.game.load()?;
-        let mut out = BufWriter::new(io::stdout().lock());
+        // On a terminal, the output is its own sign of life.
+        let _phase = (!io::stdout().is_terminal()).then(|| Phase::begin("Writing the game"));
+        let mut out = BufWriter::new(Counted(io::stdout().lock()));
         sparring_formats::export(game.table().map_err(Failure::bad_input)?, &mut out)?;
         Ok(out.flush()?)
     }

@@ -33,7 +33,7 @@ pub struct Play {
     /// Use TLS, and trust this certificate authority
     #[arg(long, value_name = "FILE.pem", env = "SPARRING_TLS_CA")]
     tls_ca: Option<PathBuf>,
-    /// How long to keep dialling a server that is not there, at first or after losing it
+    /// How long to keep dialling a server that is not there, or whose seat is still taken
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, default_value = "60s")]
     patience: Duration,
     /// Leave it to the server to say how the match ended
@@ -60,7 +60,7 @@ impl Play {
             outcome = sparring_wire::play(agent.player(None), &options) => outcome,
             // These signals end any other process by themselves, but not a container's first.
             Ok(()) = stop_signal(), if std::process::id() == 1 => {
-                return Err(Failure::Interrupted("Interrupted.".to_owned()));
+                return Err(Failure::interrupted());
             }
         };
         match outcome {
@@ -70,7 +70,7 @@ impl Play {
                 "The match is over after {} steps.",
                 words::count(steps)
             )?),
-            Ok(_) => Err(Failure::Interrupted("The server was interrupted.".to_owned())),
+            Ok(_) => Err(Failure::server_interrupted()),
             Err(error @ ClientError::BadOptions(_)) => Err(Failure::bad_input(error)),
             Err(error) => Err(Failure::other(format!("{}: {error}", options.seat))),
         }

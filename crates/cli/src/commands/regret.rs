@@ -10,7 +10,7 @@ use sparring_eval::Regret;
 use sparring_run::{Config, Control, Run, RunFolder, Status, Summary, page_path};
 
 use super::print_json;
-use super::run::{conclusion, offer_to_continue};
+use super::run::conclusion;
 use crate::exit::Failure;
 use crate::options::{AGENTS_HELP, MatchOptions, parse_seat};
 use crate::progress::Progress;
@@ -61,7 +61,7 @@ impl RegretCommand {
             .map_err(Failure::bad_input)?;
         configs.iter().try_for_each(Run::check)?;
 
-        let (progress, mut control) = Progress::with_control()?;
+        let (progress, mut control) = Progress::with_control();
         let (mut done, mut outcome) = (Vec::new(), Ok(()));
         for config in &configs {
             progress.begin(&format!("against {}", words::name(&opponent(config).to_string())));
@@ -105,9 +105,8 @@ impl RegretCommand {
         let parent = self.options.out.as_deref();
         let run = Run::create_under(config.clone(), parent, &format!("vs-{label}")).await?;
         let folder = run.folder().path().to_owned();
-        let played = run.play(control).await.map_err(Failure::from);
-        let outcome = played.and_then(|summary| conclusion(done.push_mut(summary).status));
-        outcome.map_err(|failure| offer_to_continue(failure, &folder))
+        let summary = run.play(control).await.map_err(|error| Failure::of_run(error, &folder))?;
+        conclusion(done.push_mut(summary))
     }
 
     fn present(&self, configs: &[Config], done: &[Summary]) -> Result<(), Failure> {

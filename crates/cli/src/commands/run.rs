@@ -1,11 +1,12 @@
 //! `run`, `serve` and `resume`, which differ only in where the settings come from.
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use sparring_agents::AgentSpec;
+use sparring_core::Seat;
 use sparring_core::spec::parse_count;
 use sparring_eval::Interval;
 use sparring_run::{Config, Resumed, Run, RunFolder, Status, Summary, page_path};
@@ -130,21 +131,11 @@ async fn carry_on(resumed: Resumed, json: bool) -> Result<(), Failure> {
 }
 
 async fn play(run: Run, json: bool) -> Result<(), Failure> {
-    let (progress, mut control) = Progress::with_control()?;
+    let (progress, mut control) = Progress::with_control();
     let folder = run.folder().path().to_owned();
     let outcome = run.play(&mut control).await;
     progress.clear();
-    let summary = outcome.map_err(Failure::from);
-    summary.and_then(|summary| present(&summary, json)).map_err(|e| offer_to_continue(e, &folder))
-}
-
-pub(super) fn offer_to_continue(failure: Failure, folder: &Path) -> Failure {
-    match RunFolder::open(folder) {
-        Ok(_) => {
-            failure.with_advice(&format!("To continue: sparring resume {}", words::path(folder)))
-        }
-        Err(_) => failure,
-    }
+    present(&outcome.map_err(|error| Failure::of_run(error, &folder))?, json)
 }
 
 fn present(summary: &Summary, json: bool) -> Result<(), Failure> {
@@ -153,19 +144,23 @@ fn present(summary: &Summary, json: bool) -> Result<(), Failure> {
     } else {
         describe(summary, &mut io::stdout().lock())?
     }
-    conclusion(summary.status)
+    conclusion(summary)
 }
 
 /// How the command ends after a run that ended in order.
-pub(super) fn conclusion(status: Status) -> Result<(), Failure> {
-    match status {
-        Status::Finished => Ok(()),
-        Status::Interrupted => Err(Failure::Interrupted("Interrupted; the run is saved.".into())),
-        Status::TooManyStates => Err(Failure::other(
-            "the game has more states than a table may hold, so the run stopped with its results \
-             kept. Raise max_states in its config.toml, or begin anew with fsp:model=mlp",
-        )),
-    }
+pub(super) fn conclusion(summary: &Summary) -> Result<(), Failure> {
+    let failure = match summary.status {
+        Status::Finished => return Ok(()),
+        Status::Interrupted => Failure::saved(),
+        Status::TooManyStates => {
+            return Err(Failure::other(
+                "the game has more states than --max-states allows, so the run stopped with its \
+                 results kept. Begin anew with fsp:model=mlp, or raise max_states in its \
+                 config.toml and resume it",
+            ));
+        }
+    };
+    Err(failure.advise_resume(&summary.folder))
 }
 
 fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
@@ -177,10 +172,11 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "NashConv    {}  (exact{beside})", figure(nash_conv))?;
         writeln!(out, "Value       {}  (for seat 1)", figure(value))?;
     } else if metrics.nash_conv_lower_bound.is_none() {
-        writeln!(
-            out,
-            "NashConv    unknown  (an agent gave no policy, or the game can't be enumerated)"
-        )?;
+        let why = match summary.status {
+            Status::Interrupted => "it had not been evaluated yet, or can't be",
+            _ => "an agent gave no policy, or the game can't be enumerated",
+        };
+        writeln!(out, "NashConv    unknown  ({why})")?;
     }
     if let Some(gap) = metrics.paper_gap {
         let bound = match metrics.paper_bound.map(figure) {
@@ -196,6 +192,15 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         if let Some(Interval { estimate, low, high }) = interval {
             let [estimate, low, high] = [estimate, low, high].map(figure);
             writeln!(out, "{label}  {estimate}  ({what}; 95% interval {low} to {high})")?;
+        }
+    }
+    for seat in Seat::BOTH {
+        if let Some(Interval { estimate, low, high }) = metrics.against_uniform[seat] {
+            let [estimate, low, high] = [estimate, low, high].map(figure);
+            let what = format!(
+                "an estimate of its return against uniform play; 95% interval {low} to {high}"
+            );
+            writeln!(out, "Seat {}      {estimate}  ({what})", seat.number())?;
         }
     }
     let config = RunFolder::open(&summary.folder).and_then(|f| f.config()).unwrap_or_default();

@@ -4,19 +4,21 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde_json::json;
+use sparring_core::progress::Phase;
 use sparring_eval::RoundingNoise;
 use sparring_formats::PolicyFile;
 use sparring_game::{Policy, Table};
 use sparring_run::{FolderError, RunFolder, policy_path, write_atomically};
-use sparring_solve::Equilibrium;
+use sparring_solve::{Caveat, Equilibrium};
 
 use super::print_json;
 use crate::exit::Failure;
 use crate::options::GameOptions;
 use crate::words::{self, figure};
 
-/// How many start states are shown, and how many actions in each.
+/// How many start states or views are shown, and how many actions in each.
 const STARTS_SHOWN: usize = 4;
+const VIEWS_SHOWN: usize = 6;
 const ACTIONS_SHOWN: usize = 12;
 
 /// Find a game's exact value and an equilibrium
@@ -43,22 +45,39 @@ impl Solve {
         }
         let game = self.game.load()?;
         let table = game.table().map_err(Failure::bad_input)?;
-        match sparring_solve::equilibrium(table) {
-            Ok(found) => self.present(table, &found),
+        let phase = Phase::begin("Solving");
+        let outcome = sparring_solve::solve(table);
+        drop(phase);
+        match outcome {
+            Ok(found) => self.present(table, &found.equilibrium, found.caveat),
             // A near answer is still worth having, and its NashConv says how near.
-            Err(missed) => self.present(table, &missed.best).and(Err(Failure::other(missed))),
+            Err(missed) => self.present(table, &missed.best, None).and(Err(Failure::other(missed))),
         }
     }
 
-    fn present(&self, table: &Table, found: &Equilibrium) -> Result<(), Failure> {
+    fn present(
+        &self,
+        table: &Table,
+        found: &Equilibrium,
+        caveat: Option<Caveat>,
+    ) -> Result<(), Failure> {
         if let Some(out) = &self.out {
             write_policies(table, found, out).map_err(Failure::other)?;
         }
+        let note = caveat.map(|caveat| caveat.to_string());
         if self.json {
-            return print_json(&json!({"value": found.value, "nash_conv": found.nash_conv}));
+            let mut object = json!({"value": found.value, "nash_conv": found.nash_conv});
+            note.inspect(|note| object["note"] = json!(note));
+            return print_json(&object);
         }
-        let mut out = io::stdout().lock();
-        describe(table, found, &mut out)?;
+        let (mut out, value) = (io::stdout().lock(), RoundingNoise::of(table).clean(found.value));
+        writeln!(out, "Value     {}  (for seat 1)", words::value(value))?;
+        writeln!(out, "NashConv  {}", figure(found.nash_conv))?;
+        note.map(|note| writeln!(out, "\nNote: {note}.")).transpose()?;
+        match table.info().hidden_information {
+            true => describe_first_choices(table, found, &mut out)?,
+            false => describe_starts(table, found, &mut out)?,
+        }
         Ok(match &self.out {
             Some(folder) => writeln!(out, "\nThe whole policies are in {}.", words::path(folder)),
             None => writeln!(out, "\nTo save the whole policies, add --out DIR."),
@@ -75,13 +94,25 @@ fn write_policies(table: &Table, found: &Equilibrium, folder: &Path) -> Result<(
     })
 }
 
-fn describe(table: &Table, found: &Equilibrium, out: &mut impl Write) -> io::Result<()> {
-    writeln!(
-        out,
-        "Value     {}  (for seat 1)",
-        words::value(RoundingNoise::of(table).clean(found.value))
-    )?;
-    writeln!(out, "NashConv  {}", figure(found.nash_conv))?;
+fn describe_first_choices(
+    table: &Table,
+    found: &Equilibrium,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    for policy @ &Policy { seat, .. } in &found.policies {
+        let has_choice = |&view: &usize| table.view_slots(view, seat).len() > 1;
+        let choices = Vec::from_iter((0..table.views(seat).len()).filter(has_choice));
+        let (shown, all) = (choices.len().min(VIEWS_SHOWN), choices.len());
+        writeln!(out, "\nFor {seat}, in {shown} of the {all} views that leave it a choice:")?;
+        for &view in &choices[..shown] {
+            let strategy = strategy(table, policy, table.state_in(view, seat));
+            writeln!(out, "  {:?}  {strategy}", table.view_name(view, seat))?;
+        }
+    }
+    Ok(())
+}
+
+fn describe_starts(table: &Table, found: &Equilibrium, out: &mut impl Write) -> io::Result<()> {
     for &(state, chance) in table.start().iter().take(STARTS_SHOWN) {
         let odds =
             if chance < 1.0 { format!(" (probability {})", figure(chance)) } else { "".into() };

@@ -29,7 +29,7 @@ fn load(game: &str) -> Game {
     }
     let file = tempfile::Builder::new().suffix(".json").tempfile().unwrap();
     std::fs::write(&file, game).unwrap();
-    GameSpec::from(file.path().to_str().unwrap()).load(None).unwrap()
+    GameSpec::from(file.path().to_str().unwrap()).load(None).unwrap().game
 }
 
 /// An action, from the round, the state's key, a coin and the opponent's last action in the lane.

@@ -1,7 +1,7 @@
 //! Picks a few states and an episode that show what two policies do.
 
 use sparring_arena::ViewIndex;
-use sparring_core::{ActionId, Info, Rng, Seat};
+use sparring_core::{ActionId, Info, Mask, Rng, Seat};
 use sparring_game::{Policy, Table};
 
 use super::{Reason, SampleEpisode, SampleStep, ShownState, StatePolicies, TopActions};
@@ -10,7 +10,7 @@ const STATES: usize = 6;
 /// How many of those may be start states.
 const STARTS: usize = 3;
 const ACTIONS: usize = 9;
-const FRAMES: usize = 60;
+pub const FRAMES: usize = 60;
 const NAME_CHARACTERS: usize = 200;
 /// The owner of the episode's random stream.
 const EPISODE: u64 = u64::from_le_bytes(*b"episode ");
@@ -44,23 +44,43 @@ pub fn notable_states(table: &Table, policies: Policies, occupancy: &[f64]) -> V
     picked.into_iter().map(show).collect()
 }
 
-/// The first states that play reached, in a game without a table.
+/// The first states that play reached, in a game without a table. With hidden information they are
+/// each seat's first views that leave it a choice.
 pub fn early_states(game: &Info, views: &ViewIndex, policies: Policies) -> Vec<StatePolicies> {
-    let count = if policies == [None; 2] { 0 } else { views.count(Seat::One).min(STATES) };
-    let mut shown = policies.map(|policy| {
-        let (seat, mut rest) = (policy?.seat, &policy?.probabilities[..]);
-        let shown = views.all(seat).masks().take(count).map(|mask| {
-            let legal = Vec::from_iter(mask.actions());
-            Some(top_actions(&game.actions[seat], &legal, rest.split_off(..legal.len())?))
-        });
-        Some(shown.collect::<Option<Vec<_>>>()?.into_iter())
-    });
-    let show = |number| StatePolicies {
-        state: ShownState { name: clipped(&views.name(number, Seat::One)), drawing: None },
-        role: Reason::Early,
-        seats: shown.each_mut().map(|shown| shown.as_mut()?.next()),
+    let show = |view, role, seats| {
+        let seat = if let Reason::EarlyView(seat) = role { seat } else { Seat::One };
+        let state =
+            ShownState { name: clipped(&views.name(view, seat)), drawing: None, views: None };
+        StatePolicies { state, role, seats }
     };
-    (0..count).map(show).collect()
+    let mut shown = policies.map(|policy| {
+        let (names, rows) = (&game.actions[policy?.seat], rows(views, policy?));
+        Some(rows.map(|(legal, probabilities)| top_actions(names, &legal, probabilities)))
+    });
+    if !game.hidden_information {
+        let count = if policies == [None; 2] { 0 } else { views.count(Seat::One).min(STATES) };
+        let mut next = || shown.each_mut().map(|shown| shown.as_mut()?.next());
+        return (0..count).map(|view| show(view, Reason::Early, next())).collect();
+    }
+    let own_views = |(seat, shown): (Seat, Option<_>)| {
+        let all = shown.into_iter().flatten().enumerate();
+        let choices = all.filter(|(_, top): &(_, TopActions)| top.likeliest.len() > 1);
+        let shown = choices.take(STATES / 2);
+        shown.map(move |(view, top)| {
+            show(view, Reason::EarlyView(seat), seat.arrange(Some(top), None))
+        })
+    };
+    Seat::BOTH.into_iter().zip(shown).flat_map(own_views).collect()
+}
+
+/// For each of the seat's views, its legal actions and their probabilities.
+pub fn rows<'a>(
+    views: &'a ViewIndex,
+    policy: &'a Policy,
+) -> impl Iterator<Item = (Vec<ActionId>, &'a [f64])> {
+    let mut rest = &policy.probabilities[..];
+    let row = move |mask: Mask| Some((mask.actions().collect(), rest.split_off(..mask.count())?));
+    views.all(policy.seat).masks().map_while(row)
 }
 
 /// `None` without both policies, or where it would be one step in the game's only state.
@@ -92,7 +112,9 @@ pub fn episode(table: &Table, policies: Policies, seed: u64) -> Option<SampleEpi
 }
 
 fn state(table: &Table, number: usize) -> ShownState {
-    ShownState { name: clipped(&table.state_name(number)), drawing: table.draw(number) }
+    let view = |seat| clipped(&table.view_name(table.view_of(number, seat), seat));
+    let views = table.info().hidden_information.then(|| Seat::BOTH.map(view));
+    ShownState { name: clipped(&table.state_name(number)), drawing: table.draw(number), views }
 }
 
 /// The likeliest actions stay in the game's order.

@@ -16,7 +16,13 @@ pub fn check_simulator(table: &Table, simulator: &mut dyn Simulator) -> Result<(
         let views = Seat::BOTH.map(|seat| table.view_name(table.view_of(state, seat), seat));
         numbers.entry(views).or_default().push(state);
     }
-    let setup = Setup { lanes: 32, seed: 1, exploring: Exploring::STANDARD, features: [true; 2] };
+    let setup = Setup {
+        lanes: 32,
+        seed: 1,
+        exploring: Exploring::STANDARD,
+        features: [true; 2],
+        draw: false,
+    };
     let (mut rng, mut deviation) = (Rng::new(2), Deviation::default());
     let (mut batch, mut again) = (Batch::default(), Batch::default());
     simulator.start(&setup, &mut batch).map_err(flaw)?;

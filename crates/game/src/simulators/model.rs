@@ -69,6 +69,9 @@ impl<M: Model> ModelSimulator<M> {
     }
 
     fn observe(&mut self, out: &mut Batch) {
+        if self.setup.draw {
+            out.drawings = self.lanes.iter().map_while(|state| self.model.draw(state)).collect();
+        }
         for (states, views) in [(&self.lanes, &mut out.now), (&self.cut, &mut out.cut)] {
             for seat in Seat::BOTH {
                 let width = if self.setup.features[seat] { self.info.features } else { 0 };

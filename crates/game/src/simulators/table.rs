@@ -175,6 +175,9 @@ impl TableSimulator {
     }
 
     fn observe(&self, cut: &[u32], out: &mut Batch) {
+        if self.setup.draw {
+            out.drawings = self.lanes.iter().map_while(|&s| self.table.draw(s as usize)).collect();
+        }
         for (states, out) in [(&self.lanes[..], &mut out.now), (cut, &mut out.cut)] {
             for seat in Seat::BOTH {
                 let views = states.iter().map(|&state| self.table.view_of(state as usize, seat));

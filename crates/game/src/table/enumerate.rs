@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use sparring_core::progress::{self, Phase};
 use sparring_core::{Info, Observations, Seat, ViewKey};
 
 use super::{Offsets, Table, TableError};
@@ -52,6 +53,7 @@ impl<M: Model> StateList for Numbered<M> {
 impl Table {
     pub(crate) fn enumerate<M: Model>(model: Arc<M>, info: Info) -> Result<Table, TableError> {
         Table::check_size(model.size())?;
+        let _phase = Phase::begin("Listing the game");
         let mut found: IndexSet<_, FxBuildHasher> = model.listed_states().into_iter().collect();
         let mut table = Table {
             start: model.start().into_iter().map(|(s, p)| (found.insert_full(s).0, p)).collect(),
@@ -68,6 +70,9 @@ impl Table {
         };
         let mut view_keys: [IndexSet<ViewKey, FxBuildHasher>; 2] = Default::default();
         while let Some(state) = found.get_index(table.states()).cloned() {
+            if table.states().is_multiple_of(256) {
+                progress::count(table.states(), None, "states");
+            }
             for seat in Seat::BOTH {
                 let view = match table.sharing {
                     Some(_) => view_keys[seat].insert_full(model.view_key(&state, seat)).0,

@@ -171,8 +171,13 @@ fn the_largest_games_load_at_once_and_can_be_played() {
     ] {
         let game = Game::load(spec, None).unwrap();
         assert_refused(game.table().map(|_| ()), "too large to enumerate");
-        let setup =
-            Setup { lanes: 8, seed: 1, exploring: Exploring::STANDARD, features: [true; 2] };
+        let setup = Setup {
+            lanes: 8,
+            seed: 1,
+            exploring: Exploring::STANDARD,
+            features: [true; 2],
+            draw: false,
+        };
         let mut simulator = game.simulator();
         let mut batch = Batch::default();
         simulator.start(&setup, &mut batch).unwrap();

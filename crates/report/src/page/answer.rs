@@ -1,6 +1,7 @@
 //! The top of a run's page: how it ended, and its result in words.
 
 use maud::{Markup, html};
+use sparring_core::Seat;
 use sparring_eval::{Figure, Metrics, Reading, Regret};
 use sparring_run::Status;
 
@@ -17,6 +18,10 @@ pub fn section(run: &Run) -> Markup {
                 @if let Some(regret) = regret { (regret_cards(last, regret)) }
                 (nash_conv_cards(run, last))
                 (paper_card(last))
+                @for (seat, name) in Seat::BOTH.into_iter().zip(run.seat_names()) {
+                    @let meaning = "Its return against uniform play.";
+                    (reading_card(last, Figure::AgainstUniform(seat), &name, meaning))
+                }
                 @let time = format!("Played in {:.1} s.", last.seconds);
                 (card("Steps", &words::count(last.steps), &time))
             }

@@ -39,7 +39,7 @@ pub struct Topic {
 type Row = (&'static str, &'static str, Scale, &'static [(Figure, &'static str)]);
 
 #[rustfmt::skip]
-const TOPICS: [Row; 10] = [
+const TOPICS: [Row; 11] = [
     ("Regret", "What the best fixed policy in hindsight would have earned beyond the tested \
       agent. It lies between the two bounds.",
      Scale::Log, &[(Figure::RegretHigh, "upper bound"), (Figure::RegretLow, "lower bound")]),
@@ -51,6 +51,10 @@ const TOPICS: [Row; 10] = [
      Scale::Linear, &[(Figure::MeanReward, "mean reward")]),
     ("NashConv", "What both seats together would gain by best responses. Lower is better.",
      Scale::Log, &[(Figure::NashConv, "NashConv")]),
+    ("Against uniform play", "What each result earns against random moves. Higher is better, but \
+      it does not show how exploitable the result is.",
+     Scale::Linear,
+     &[(Figure::AgainstUniform(Seat::One), "seat 1"), (Figure::AgainstUniform(Seat::Two), "seat 2")]),
     ("Lower bound on NashConv", "What trained opponents gained. Best responses could gain more.",
      Scale::Log, &[(Figure::NashConvLowerBound, "lower bound")]),
     ("The paper's gap", "The mean loss against the equilibrium opponent. The theorem's bound \

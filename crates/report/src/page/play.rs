@@ -8,7 +8,7 @@ use sparring_eval::samples::{
 
 use crate::words::{self, figure};
 
-pub fn sections(samples: &Samples) -> Markup {
+pub fn sections(samples: &Samples, seat_names: &[String; 2]) -> Markup {
     let scope = match (samples.states, samples.policies.len()) {
         (Some(all), shown) if shown == all => String::new(),
         (Some(all), shown) => {
@@ -17,12 +17,12 @@ pub fn sections(samples: &Samples) -> Markup {
         (None, _) => ", in the first states that play reached".to_owned(),
     };
     html! {
-        @if let Some(episode) = &samples.episode { (self::episode(episode)) }
+        @if let Some(episode) = &samples.episode { (self::episode(episode, seat_names)) }
         @if !samples.policies.is_empty() {
             section {
                 h2 { "Policies" }
                 p.note { "The results after " (words::count(samples.steps)) " steps" (scope) "." }
-                div.states { @for policies in &samples.policies { (state_policies(policies)) } }
+                div.states { @for policies in &samples.policies { (state_policies(policies, seat_names)) } }
             }
         }
     }
@@ -36,18 +36,23 @@ fn drawing(state: &ShownState) -> Markup {
     html! { @if let Some(drawing) = &state.drawing { pre.drawing { (drawing) } } }
 }
 
-fn state_policies(StatePolicies { state, role, seats }: &StatePolicies) -> Markup {
+fn state_policies(
+    StatePolicies { state, role, seats }: &StatePolicies,
+    seat_names: &[String; 2],
+) -> Markup {
+    let is_shown = |seat: &Seat| !matches!(role, Reason::EarlyView(owner) if owner != seat);
     let role = match *role {
         Reason::Start(1.0) => "The start".to_owned(),
         Reason::Start(chance) => format!("The start of {} of episodes", percent(chance)),
         Reason::Visited(share) => format!("Visited in {} of discounted steps", percent(share)),
-        Reason::Early => String::new(),
+        Reason::Early | Reason::EarlyView(_) => String::new(),
     };
     html! {
         div.card {
             div.state { div { h3 { bdi { (state.name) } } p.note { (role) } } (drawing(state)) }
-            div.seats { @for seat in Seat::BOTH { div class={ "seat-" (seat.number()) } {
-                h4 { "Seat " (seat.number()) }
+            div.seats { @for seat in Seat::BOTH.into_iter().filter(is_shown) { div class={ "seat-" (seat.number()) } {
+                h4 { bdi { (seat_names[seat]) } }
+                @if let Some(views) = &state.views { p.note { "It sees " bdi { (views[seat]) } } }
                 @match &seats[seat] {
                     Some(mix) if mix.likeliest.len() == 1 => p.note { "It has no choice." },
                     Some(mix) => (bars(mix)),
@@ -73,7 +78,7 @@ fn bars(mix: &TopActions) -> Markup {
 }
 
 /// Radio buttons choose the frame, so that it steps without a script, and by the arrow keys too.
-fn episode(SampleEpisode { frames, ended }: &SampleEpisode) -> Markup {
+fn episode(SampleEpisode { frames, ended }: &SampleEpisode, seat_names: &[String; 2]) -> Markup {
     let turn = |to: Option<usize>, text: &str| {
         html! {
             @match to.filter(|&to| to < frames.len()) {
@@ -97,11 +102,17 @@ fn episode(SampleEpisode { frames, ended }: &SampleEpisode) -> Markup {
                     }
                     (drawing(&frame.state))
                     dl {
-                        dt { "State" } dd { bdi { (frame.state.name) } }
+                        @if !frame.state.name.is_empty() {
+                            dt { "State" } dd { bdi { (frame.state.name) } }
+                        }
                         @for seat in Seat::BOTH {
                             @let (action, probability) = &frame.actions[seat];
-                            dt { "Seat " (seat.number()) }
+                            dt { bdi { (seat_names[seat]) } }
                             dd {
+                                @if let Some(views) = &frame.state.views {
+                                    span.note { "sees " } code { bdi { (views[seat]) } } br;
+                                    span.note { "plays " }
+                                }
                                 bdi { (action) } " " span.note { "(" (percent(*probability)) ")" }
                             }
                         }

@@ -6,7 +6,7 @@ use sparring_arena::{MatchState, SeenViews};
 use sparring_core::simulator::{Batch, Outcome};
 use sparring_core::{ActionId, FaultKind, Observations, Seat, ViewKey};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct SavedMatch {
     pub ticks: u64,
     /// The latest step in every lane, which the agents have not yet been told of.
@@ -23,7 +23,7 @@ pub struct SavedMatch {
     pub agents: [Option<ByteBuf>; 2],
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct SavedViews {
     pub keys: Vec<ViewKey>,
     #[serde(with = "serde_bytes")]
@@ -67,9 +67,10 @@ impl TryFrom<SavedMatch> for MatchState {
 
     fn try_from(saved: SavedMatch) -> Result<MatchState, FaultKind> {
         let (now, cut) = (saved.now.map(Into::into), saved.cut.map(Into::into));
+        let (rewards, outcomes) = (saved.rewards, saved.outcomes);
         Ok(MatchState {
             ticks: saved.ticks,
-            batch: Batch { rewards: saved.rewards, outcomes: saved.outcomes, now, cut },
+            batch: Batch { rewards, outcomes, now, cut, drawings: Vec::new() },
             actions: saved.actions,
             seen: SeenViews::new(saved.seen_views.map(Into::into), saved.seen_names)?,
             simulator: saved.simulator.map(ByteBuf::into_vec),

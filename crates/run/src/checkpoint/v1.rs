@@ -1,6 +1,8 @@
 //! Converts a checkpoint of version 1. It is in postcard's encoding, which has no names: what
 //! counts is the order of the fields, here and in the types that version 2 took over.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use serde_bytes::ByteBuf;
 use sparring_core::simulator::Outcome;
@@ -38,7 +40,8 @@ pub fn convert(contents: &[u8]) -> postcard::Result<Checkpoint> {
         evaluator: SavedEvaluator::from_version_1(taken.next(), regret)?,
         identity: old.identity,
         seconds: old.seconds,
-        play: SavedMatch {
+        pending: Vec::new(),
+        play: Arc::new(SavedMatch {
             ticks: old.ticks,
             actions: old.actions,
             rewards: old.rewards,
@@ -49,6 +52,6 @@ pub fn convert(contents: &[u8]) -> postcard::Result<Checkpoint> {
             seen_names: [old.seen_names, Vec::new()],
             simulator: old.simulator,
             agents: old.agents,
-        },
+        }),
     })
 }

@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use sparring_core::progress::{Counted, Phase};
+
 use crate::FolderError;
 
 /// Replaces a file only once the new one is whole and synced, so that a crash or a full disk
@@ -12,11 +14,12 @@ pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), FolderError> {
+    let _phase = Phase::begin(format!("Writing {}", path.display()));
     let draft = path.with_added_extension("draft");
     let replace = || {
-        let mut out = BufWriter::new(File::create(&draft)?);
+        let mut out = BufWriter::new(Counted(File::create(&draft)?));
         write(&mut out)?;
-        out.into_inner()?.sync_all()?;
+        out.into_inner().map_err(|error| error.into_error())?.0.sync_all()?;
         fs::rename(&draft, path)?;
         File::open(std::path::absolute(path)?.with_file_name(""))?.sync_all()
     };

@@ -3,7 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Mutex;
 
 use serde::Serialize;
@@ -124,15 +124,15 @@ impl LockedFolder {
         write_atomically(&self.network_path(seat), |out| out.write_all(safetensors))
     }
 
-    /// Keeps a policy that was trained against the other seat's result, and says where.
+    /// Keeps a policy that was trained against the other seat's result.
     pub fn write_response(
         &self,
         seat: Seat,
         extension: &str,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<PathBuf, FolderError> {
+    ) -> Result<(), FolderError> {
         let path = self.0.join(format!("response-{}.{extension}", seat.number()));
-        write_atomically(&path, write).map(|()| path)
+        write_atomically(&path, write)
     }
 
     pub fn write_summary(&self, summary: &Summary) -> Result<(), FolderError> {

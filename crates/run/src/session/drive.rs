@@ -2,14 +2,20 @@
 
 use std::future::pending;
 use std::io;
+use std::mem::replace;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use sparring_arena::{Event, Match, MatchResult, MatchState, Output, Pairing, Record};
-use sparring_core::{FaultKind, Peer, Seat};
+use sparring_arena::{
+    Event, INTERRUPT_GRACE, Match, MatchResult, MatchSettings, MatchState, Output, Pairing, Record,
+    Results, ViewIndex,
+};
+use sparring_core::progress::Phase;
+use sparring_core::{FaultKind, Info, Peer, Player, Seat};
 use tokio::time::{MissedTickBehavior, interval};
 
-use super::Session;
+use super::checkpoint_timer::CheckpointTimer;
+use super::{SeatConnection, Session};
 use crate::{Control, Error, Notice};
 
 /// The match's clock advances by this much at each timer event, however late the event is. So no
@@ -19,17 +25,39 @@ const CLOCK_STEP: Duration = Duration::from_millis(25);
 /// Takes the records of a match. Any closure of the right type is one.
 #[allow(async_fn_in_trait, reason = "a session runs on one thread")]
 pub trait RecordSink {
-    /// `Break` ends the match in order, as an interrupt does.
-    async fn record(&mut self, record: Record) -> ControlFlow<()>;
+    /// `Break` ends the match in order.
+    fn record(&mut self, record: Record) -> ControlFlow<()>;
+
+    /// A tick has been played.
+    fn note_step(&self) {}
+
+    /// Whether nothing would be lost if the match were dropped now.
+    fn is_saved(&self) -> bool {
+        true
+    }
+
+    /// Holds the match back while the sink is behind.
+    async fn caught_up(&mut self) {}
 
     /// Returns once it can take no more.
     async fn failed(&self) {
         pending().await
     }
+
+    /// Takes the results at a pause of the match. It may [play others](Session::play_aside) now.
+    async fn pause(
+        &mut self,
+        _results: Results,
+        _views: &ViewIndex,
+        _session: &mut Session,
+        _control: &mut Control,
+    ) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 impl<F: FnMut(Record) -> ControlFlow<()>> RecordSink for F {
-    async fn record(&mut self, record: Record) -> ControlFlow<()> {
+    fn record(&mut self, record: Record) -> ControlFlow<()> {
         self(record)
     }
 }
@@ -50,6 +78,24 @@ impl Session {
         }
     }
 
+    /// Plays a match between other players on the same simulator, while the seated agents wait.
+    pub async fn play_aside(
+        &mut self,
+        control: &mut Control,
+        players: [Player; 2],
+        game: &Info,
+        settings: MatchSettings,
+        sink: impl RecordSink,
+    ) -> Result<Box<MatchResult>, Error> {
+        let seated = replace(&mut self.seats, players.map(SeatConnection::in_process));
+        self.is_aside = true;
+        let played = async { self.play(control, self.pair(game, settings)?, None, sink).await };
+        let outcome = played.await;
+        (self.seats, self.is_aside) = (seated, false);
+        self.simulator.discard_pending();
+        outcome
+    }
+
     async fn drive(
         &mut self,
         control: &mut Control,
@@ -58,23 +104,41 @@ impl Session {
     ) -> Result<Box<MatchResult>, Error> {
         let mut timer = interval(CLOCK_STEP);
         timer.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        let (mut clock, mut interrupted) = (Duration::ZERO, false);
-        let mut yielded = Instant::now();
-        // Counted from the end of the last, so that slow checkpoints still leave time to play.
-        let mut checkpointed = Some(Instant::now());
+        let (mut clock, mut yielded) = (Duration::ZERO, Instant::now());
+        let mut checkpoints = CheckpointTimer::new(self.config.checkpoint_every);
+        let (mut is_behind, mut waiting) = (false, None);
         loop {
             while let Some(output) = machine.poll() {
                 match output {
                     Output::ToAgent(seat, request) => self.seats[seat].send(request),
                     Output::ToSimulator(request) => self.simulator.send(request),
                     Output::Record(record) => {
-                        let is_checkpoint = matches!(record, Record::Checkpoint(_));
-                        if sink.record(record).await.is_break() {
+                        if let Record::Checkpoint(_) = record {
+                            checkpoints.note_checkpoint();
+                        }
+                        is_behind = true;
+                        if sink.record(record).is_break() {
+                            machine.handle(Event::Stop, clock)?;
+                        }
+                    }
+                    Output::Pause(results, views) => {
+                        let began = Instant::now();
+                        sink.pause(results, views, self, control).await?;
+                        checkpoints.note_pause(began.elapsed());
+                        if control.is_interrupted() {
                             machine.handle(Event::Interrupt, clock)?;
                         }
-                        checkpointed = is_checkpoint.then(Instant::now).or(checkpointed);
+                        machine.handle(Event::Resume, clock)?;
                     }
                     Output::End(result) => return Ok(result),
+                }
+            }
+            if replace(&mut is_behind, false) && !control.is_interrupted() {
+                let began = Instant::now();
+                tokio::select! {
+                    biased;
+                    () = sink.caught_up() => checkpoints.note_pause(began.elapsed()),
+                    () = control.next_interrupt() => interrupt(&mut machine, clock)?,
                 }
             }
             // Peers in this process answer at once, so without this the timer would never fire.
@@ -82,7 +146,7 @@ impl Session {
                 tokio::task::yield_now().await;
                 yielded = Instant::now();
             }
-            let [one, two] = &mut self.seats;
+            let ([one, two], was_interrupted) = (&mut self.seats, control.is_interrupted());
             let from = |seat, reply: Result<_, FaultKind>| match reply {
                 Ok(reply) => Ok(Event::Agent(seat, reply)),
                 Err(kind) => Err(kind.by(Peer::Agent(seat))),
@@ -92,32 +156,47 @@ impl Session {
                 _ = timer.tick() => {
                     clock += CLOCK_STEP;
                     let (steps, total) = (machine.steps(), machine.total_steps());
-                    (control.observer)(Notice::Progress { steps, total });
-                    let every = self.config.checkpoint_every;
-                    if checkpointed.take_if(|last| last.elapsed() >= every).is_some() {
-                        machine.handle(Event::CheckpointDue, clock)?;
-                    }
+                    (control.observer)(Notice::Progress { steps, total, aside: self.is_aside });
                     machine.handle(Event::Idle, clock)?;
-                    continue;
-                }
-                () = control.next_interrupt() => {
-                    if std::mem::replace(&mut interrupted, true) {
-                        return Err(Error::Interrupted);
+                    let long_ago = clock.checked_sub(INTERRUPT_GRACE + CLOCK_STEP);
+                    match long_ago.and_then(|since| machine.awaited_since(since)) {
+                        Some(_) if was_interrupted && sink.is_saved() => return Err(Error::Interrupted),
+                        Some(peer) if was_interrupted => {
+                            let why = format!("Waiting for {peer}, so that the run can be saved");
+                            waiting.get_or_insert_with(|| Phase::begin(why));
+                        }
+                        _ => waiting = None,
                     }
-                    tracing::warn!("stopping at a checkpoint; interrupt again to stop at once");
-                    machine.handle(Event::Interrupt, clock)?;
                     continue;
                 }
+                () = control.next_interrupt() => match was_interrupted {
+                    true => return Err(Error::Interrupted),
+                    false => {
+                        interrupt(&mut machine, clock)?;
+                        continue;
+                    }
+                },
                 () = sink.failed() => return Err(io::Error::other("nothing is recorded").into()),
                 reply = self.simulator.reply() => Event::Simulator(reply?),
                 reply = one.reply() => from(Seat::One, reply)?,
                 reply = two.reply() => from(Seat::Two, reply)?,
-                peer = self.server.next_peer() => {
+                peer = self.server.next_peer(), if !self.is_aside => {
                     self.admit(peer);
                     continue;
                 }
             };
+            if machine.is_stepping() {
+                sink.note_step();
+                if checkpoints.is_due_after_tick() {
+                    machine.handle(Event::CheckpointDue, clock)?;
+                }
+            }
             machine.handle(event, clock)?;
         }
     }
+}
+
+fn interrupt(machine: &mut Match, clock: Duration) -> Result<(), Error> {
+    tracing::warn!("stopping at a checkpoint; interrupt again to stop at once");
+    Ok(machine.handle(Event::Interrupt, clock)?)
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use sparring_core::progress::Phase;
 use sparring_core::{Fault, FaultKind, Peer, Seat};
 use sparring_wire::{AgentConnection, CloseReason, NewPeer};
 use tokio::time::sleep;
@@ -23,8 +24,14 @@ impl Session {
         let start_up = START_UP.max(self.config.deadline);
         let (started, patience) = (sleep(start_up), sleep(self.config.patience));
         tokio::pin!(started, patience);
+        let mut phase = None;
         while !self.is_full() {
+            if let Some(why) = self.simulator.pool().and_then(|pool| pool.refusal.take()) {
+                return Err(Error::Refused(why));
+            }
             let late = self.absent_child();
+            phase = late
+                .map(|_| phase.unwrap_or_else(|| Phase::begin("Starting the agents and workers")));
             let [one, two] = &mut self.seats;
             let unasked = |seat, reply: Result<_, FaultKind>| {
                 let early = FaultKind::Malformed("an answer before any question".to_owned());
@@ -79,7 +86,7 @@ impl Session {
             (NewPeer::Agent(new), _) => self.admit_agent(new),
             (NewPeer::Worker(new), Some(pool)) => pool.admit(*new),
             (NewPeer::Worker(new), None) => {
-                new.close(Some(CloseReason::Taken("this game has no workers".to_owned())));
+                new.close(CloseReason::Aborted("this game has no workers".to_owned()));
             }
         }
     }

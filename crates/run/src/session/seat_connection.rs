@@ -14,9 +14,9 @@ pub struct SeatConnection {
     /// The questions that have not been answered, and how many of them an earlier match asked.
     pending: usize,
     stale: usize,
-    /// The match's last message, held back until its results are on disk. Were the server to die
-    /// before that, a player that had exited would be missing when the run is taken up again.
-    finish: Option<Request<'static>>,
+    /// The steps for `Finish`, which is held back until the results are on disk. Were the server to
+    /// die before that, a player that had exited would be missing when the run is taken up again.
+    steps: u64,
 }
 
 enum Occupant {
@@ -34,7 +34,7 @@ impl SeatConnection {
     }
 
     pub fn expected(child: Option<Child>) -> SeatConnection {
-        SeatConnection { occupant: Occupant::Nobody, child, pending: 0, stale: 0, finish: None }
+        SeatConnection { occupant: Occupant::Nobody, child, pending: 0, stale: 0, steps: 0 }
     }
 
     pub fn has_child(&self) -> bool {
@@ -67,18 +67,17 @@ impl SeatConnection {
         }
     }
 
-    /// Closes the connection, and returns the child to wait for. A child that has not connected
-    /// can't be told to exit, so it is killed.
-    pub fn leave(mut self, reason: Option<CloseReason>) -> Option<Child> {
-        if let (Occupant::Nobody, Some(child)) = (&self.occupant, &mut self.child) {
-            child.kill();
+    /// Tells the agent whether the run was interrupted, or why it failed, and returns the child to
+    /// wait for. A child that has not connected, or is still busy with a move, would not hear that,
+    /// and is killed.
+    pub fn leave(mut self, ending: Result<bool, CloseReason>) -> Option<Child> {
+        let is_deaf =
+            matches!(self.occupant, Occupant::Nobody) || (ending.is_ok() && self.pending > 0);
+        self.child.iter_mut().filter(|_| is_deaf).for_each(Child::kill);
+        if let (Occupant::Connected(connection), &Ok(interrupted)) = (&mut self.occupant, &ending) {
+            connection.send(Request::Finish { steps: self.steps, interrupted });
         }
-        if let (Occupant::Connected(connection), Some(finish), None) =
-            (&mut self.occupant, self.finish.take(), &reason)
-        {
-            connection.send(finish);
-        }
-        self.vacate(reason);
+        self.vacate(ending.err());
         self.child
     }
 
@@ -91,8 +90,8 @@ impl SeatConnection {
         self.pending += usize::from(request.expects_reply());
         match &mut self.occupant {
             Occupant::Nobody | Occupant::InProcess { answer: Some(Err(_)), .. } => {}
-            Occupant::Connected(_) if let Request::Finish { steps, interrupted } = request => {
-                self.finish = Some(Request::Finish { steps, interrupted });
+            Occupant::Connected(_) if let Request::Finish { steps, .. } = request => {
+                self.steps = steps
             }
             Occupant::Connected(connection) => connection.send(request),
             Occupant::InProcess { player, answer } => {

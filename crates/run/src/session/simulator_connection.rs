@@ -1,14 +1,15 @@
 //! The simulator, as a peer whose answers arrive as events.
 
-use sparring_core::{Fault, FaultKind, Info, Peer, Simulator, SimulatorReply, SimulatorRequest};
+use sparring_core::{Fault, FaultKind, Peer, Simulator, SimulatorReply, SimulatorRequest};
 use sparring_game::Game;
+use sparring_wire::WorkerGame;
 
 use super::seat_connection::ready;
 use super::worker_pool::WorkerPool;
 
 pub enum SimulatorConnection {
     InProcess {
-        game: Info,
+        game: WorkerGame,
         simulator: Box<dyn Simulator>,
         answer: Option<Result<SimulatorReply, Fault>>,
     },
@@ -18,14 +19,14 @@ pub enum SimulatorConnection {
 impl SimulatorConnection {
     pub fn in_process(game: &Game) -> SimulatorConnection {
         SimulatorConnection::InProcess {
-            game: game.info().clone(),
+            game: WorkerGame { info: game.info().clone(), note: None, seats: None },
             simulator: game.simulator(),
             answer: None,
         }
     }
 
     /// `None` until every worker is there.
-    pub fn game(&self) -> Option<&Info> {
+    pub fn game(&self) -> Option<&WorkerGame> {
         match self {
             SimulatorConnection::InProcess { game, .. } => Some(game),
             SimulatorConnection::Workers(pool) => pool.game(),

@@ -8,16 +8,18 @@ use std::task::Poll;
 use sparring_core::{
     Fault, FaultKind, Info, Peer, Seat, SimulatorReply, SimulatorRequest, ViewKey,
 };
-use sparring_wire::{CloseReason, WorkerConnection};
+use sparring_wire::{CloseReason, WorkerConnection, WorkerGame};
 
 use super::child::Child;
 
 pub struct WorkerPool {
     workers: Vec<Worker>,
     /// As the first worker to come described it.
-    game: Option<Info>,
+    game: Option<WorkerGame>,
     /// The views whose names are awaited.
     unnamed: Vec<ViewKey>,
+    /// Why a worker that the server started can't play its game.
+    pub refusal: Option<String>,
 }
 
 #[derive(Default)]
@@ -25,8 +27,6 @@ struct Worker {
     connection: Option<WorkerConnection>,
     /// The process that is to take this place, if the server started one.
     child: Option<Child>,
-    /// Why that process was turned away.
-    rejected: Option<FaultKind>,
     /// By seat, the views of its latest batch.
     views: [Vec<ViewKey>; 2],
     /// Those that it has been asked to name.
@@ -38,11 +38,11 @@ impl WorkerPool {
     /// A place for each child, or for a remote worker where there is none.
     pub fn new(children: Vec<Option<Child>>) -> WorkerPool {
         let workers = children.into_iter().map(|child| Worker { child, ..Worker::default() });
-        WorkerPool { workers: workers.collect(), game: None, unnamed: Vec::new() }
+        WorkerPool { workers: workers.collect(), game: None, unnamed: Vec::new(), refusal: None }
     }
 
     /// `None` while a place is empty.
-    pub fn game(&self) -> Option<&Info> {
+    pub fn game(&self) -> Option<&WorkerGame> {
         self.game.as_ref().filter(|_| self.vacancy().is_none())
     }
 
@@ -60,21 +60,25 @@ impl WorkerPool {
         let free = |&place: &usize| self.workers.get(place).is_some_and(|w| w.connection.is_none());
         let Some(place) = connection.number.checked_sub(1).filter(free).or(self.vacancy()) else {
             let count = self.workers.len();
-            return refuse(connection, format!("the run has its {count} already; see --workers"));
+            let why = format!("the run has its {count} already; see --workers");
+            tracing::warn!("refused a worker: {why}");
+            return connection.close(CloseReason::Taken(why));
         };
-        let worker = &mut self.workers[place];
-        match connection
-            .game
-            .clone()
-            .and_then(|game| agree(self.game.get_or_insert(game.clone()), &game))
-        {
+        let agreed =
+            |game: WorkerGame| agree(&self.game.get_or_insert(game.clone()).info, &game.info);
+        match connection.game.clone().and_then(agreed) {
             Ok(()) => {
                 tracing::info!("{} has joined", Peer::Worker(place));
-                worker.connection = Some(connection);
+                self.workers[place].connection = Some(connection);
             }
-            Err(flaw) => {
-                refuse(connection, format!("it {flaw}"));
-                worker.rejected = worker.child.is_some().then_some(flaw);
+            // It is killed before it is told, so that the cause is said only once.
+            Err(why) if self.workers[place].child.is_some() => {
+                self.workers.iter_mut().flat_map(|worker| &mut worker.child).for_each(Child::kill);
+                self.refusal = Some(why);
+            }
+            Err(why) => {
+                tracing::warn!("refused a worker: {why}");
+                connection.close(CloseReason::Aborted(why));
             }
         }
     }
@@ -93,7 +97,7 @@ impl WorkerPool {
             match &request {
                 SimulatorRequest::Start(setup) => {
                     let [first, end] = [place, place + 1].map(|place| place * setup.lanes / count);
-                    connection.assign(game, first..end, setup.features);
+                    connection.assign(&game.info, first..end, setup.features);
                     connection.send(&request);
                 }
                 SimulatorRequest::Names(seat, _) => {
@@ -155,7 +159,7 @@ impl WorkerPool {
 
     pub fn vacate(&mut self, place: usize, reason: CloseReason) {
         if let Some(connection) = self.workers[place].connection.take() {
-            connection.close(Some(reason));
+            connection.close(reason);
         }
     }
 
@@ -166,12 +170,17 @@ impl WorkerPool {
         }
     }
 
-    /// Closes the connections of the workers that have a place, and kills the children that have none.
-    pub fn leave(&mut self, reason: Option<CloseReason>) -> Vec<Child> {
+    /// Tells the workers whether the run was interrupted, or why it failed, and returns the children
+    /// to wait for. A child that has not connected, or is still busy, would not hear that.
+    pub fn leave(&mut self, ending: Result<bool, CloseReason>) -> Vec<Child> {
         let leave = |mut worker: Worker| {
-            match worker.connection {
-                Some(connection) => connection.close(reason.clone()),
-                None => worker.child.iter_mut().for_each(Child::kill),
+            let is_deaf =
+                worker.connection.as_ref().is_none_or(|c| ending.is_ok() && c.is_pending());
+            worker.child.iter_mut().filter(|_| is_deaf).for_each(Child::kill);
+            match (worker.connection, ending.clone()) {
+                (Some(connection), Ok(interrupted)) => connection.dismiss(interrupted),
+                (Some(connection), Err(reason)) => connection.close(reason),
+                (None, _) => {}
             }
             worker.child
         };
@@ -181,21 +190,15 @@ impl WorkerPool {
 
 impl Worker {
     async fn listen(&mut self) -> Result<SimulatorReply, FaultKind> {
-        match (&mut self.connection, &mut self.child, &self.rejected) {
-            (Some(connection), ..) => connection.reply().await,
-            (None, _, Some(flaw)) => Err(flaw.clone()),
-            (None, Some(child), None) => Err(child.early_exit().await),
-            (None, None, None) => pending().await,
+        match (&mut self.connection, &mut self.child) {
+            (Some(connection), _) => connection.reply().await,
+            (None, Some(child)) => Err(child.early_exit().await),
+            (None, None) => pending().await,
         }
     }
 }
 
-fn refuse(connection: WorkerConnection, why: String) {
-    tracing::warn!("refused a worker: {why}");
-    connection.close(Some(CloseReason::Taken(why)));
-}
-
-fn agree(ours: &Info, theirs: &Info) -> Result<(), FaultKind> {
+fn agree(ours: &Info, theirs: &Info) -> Result<(), String> {
     let difference = match theirs {
         _ if theirs == ours => return Ok(()),
         Info { name, .. } if *name != ours.name => format!("{name:?}, not {:?}", ours.name),
@@ -204,7 +207,7 @@ fn agree(ours: &Info, theirs: &Info) -> Result<(), FaultKind> {
         Info { discount, .. } if *discount == ours.discount => "other views".to_owned(),
         Info { discount, .. } => format!("the discount {discount}, not {}", ours.discount),
     };
-    Err(FaultKind::Failed(format!("it has another game than the first worker: {difference}")))
+    Err(format!("a worker has another game than the first: {difference}"))
 }
 
 /// The answer for two runs of lanes, of which the `first` comes straight before the `second`.
@@ -214,6 +217,7 @@ fn join(first: SimulatorReply, second: SimulatorReply) -> SimulatorReply {
         (Batch(mut batch), Batch(more)) => {
             batch.rewards.extend(&more.rewards);
             batch.outcomes.extend(&more.outcomes);
+            batch.drawings.extend_from_slice(&more.drawings);
             let views = batch.now.iter_mut().chain(&mut batch.cut);
             for (view, more) in views.zip(more.now.iter().chain(&more.cut)) {
                 view.extend(more, 0..more.len());

@@ -1,6 +1,7 @@
 //! Shapley's operator and Newton's method, which propose policies for a component.
 
 use rayon::prelude::*;
+use sparring_core::progress;
 use sparring_game::Seat;
 
 use super::Solved;
@@ -82,6 +83,7 @@ impl Search<'_> {
         loop {
             let solved = self.sweep(&pure.values);
             let change = magnitude(solved.values.iter().zip(&pure.values).map(|(a, b)| a - b));
+            progress::detail("values still change by", change);
             if change < 0.9 * least {
                 least = change;
             } else {

@@ -1,6 +1,6 @@
 //! The simplex method for a matrix game, on a dense tableau.
 
-use sparring_core::Rng;
+use sparring_core::{Rng, progress};
 
 use crate::number::{BigFloat, DoubleDouble, Number};
 
@@ -73,7 +73,10 @@ impl<T: Entry> Tableau<T> {
     /// Loads payoffs in `[0, 1]`, and pivots until no column improves the objective.
     pub fn optimize(&mut self, payoffs: &[impl Copy + Into<T>], columns: usize, perturbation: f64) {
         self.load(payoffs, columns, perturbation);
-        for _ in 0..T::PIVOTS_PER_LINE * (self.basic.len() + columns) {
+        for pivots in 1..=T::PIVOTS_PER_LINE * (self.basic.len() + columns) {
+            if pivots.is_multiple_of(64) {
+                progress::add(64, "pivots");
+            }
             let Some(column) = self.entering() else { break };
             let Some(row) = self.leaving(column) else { break };
             self.pivot(row, column);

@@ -171,7 +171,7 @@ impl<const N: usize> Sum for BigFloat<N> {
 
 #[cfg(test)]
 mod tests {
-    use sparring_game::Rng;
+    use sparring_core::Rng;
 
     use super::Number;
 

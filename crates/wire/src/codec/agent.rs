@@ -15,7 +15,7 @@ use crate::proto::{self, theorem_assumptions};
 pub use agent_end::AgentCodec;
 pub use server_end::ServerCodec;
 
-/// An agent's name is cut to this many characters, since it goes into logs and reports.
+/// An agent's name is cut to this many characters. Checkpoints hold it, so the rule must stay.
 const NAME_LIMIT: usize = 1000;
 
 pub fn pack_hello(seat: Seat, token: &Token, profile: &Profile) -> proto::Hello {

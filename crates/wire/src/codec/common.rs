@@ -59,6 +59,10 @@ pub struct Pieces(Vec<u8>);
 impl Pieces {
     /// Gives the blob with its last piece.
     pub fn add(&mut self, piece: proto::Piece) -> Result<Option<Vec<u8>>, Malformed> {
+        if piece.data.len() > PIECE_SIZE {
+            let size = piece.data.len();
+            return Err(Malformed(format!("a Piece has {size} bytes, and the limit is 1 MiB")));
+        }
         if (self.0.len() + piece.data.len()) as u64 > BLOB_LIMIT {
             return Err(Malformed(format!("a blob is larger than {} GiB", BLOB_LIMIT >> 30)));
         }

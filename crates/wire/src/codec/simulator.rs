@@ -1,6 +1,7 @@
 //! The messages of `simulator.proto`. Nothing that a worker sends is trusted.
 
 use std::collections::HashSet;
+use std::mem::take;
 use std::ops::Range;
 
 use sparring_core::simulator::{Batch, Exploring};
@@ -9,9 +10,9 @@ use sparring_core::{
     SimulatorRequest, ViewKey,
 };
 
-use super::Malformed;
 use super::columns::{count_truncated, pack, unpack, unpack_outcomes};
 use super::common::{Pieces, split_blob};
+use super::{Malformed, one_line};
 use crate::proto;
 use crate::proto::work_order::Kind as ToWorker;
 use crate::proto::worker_message::Kind as FromWorker;
@@ -26,13 +27,39 @@ fn ensure(holds: bool, flaw: impl FnOnce() -> String) -> Result<(), Malformed> {
     if holds { Ok(()) } else { Err(Malformed(flaw())) }
 }
 
+/// A game that is past a limit has sent no malformed message.
+fn past_a_limit(Malformed(what): Malformed) -> FaultKind {
+    FaultKind::Failed(what)
+}
+
 fn check_name(what: &str, name: &str) -> Result<(), Malformed> {
     ensure((1..=NAME_LIMIT).contains(&name.len()), || {
         format!("the name of {what} has {} bytes, not 1 to {NAME_LIMIT}", name.len())
     })
 }
 
-pub fn unpack_game(game: Option<proto::GameInfo>) -> Result<Info, Malformed> {
+/// What a worker says of its game.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WorkerGame {
+    pub info: Info,
+    /// One line about how it was read.
+    pub note: Option<String>,
+    /// What it calls the seats.
+    pub seats: Option<[String; 2]>,
+}
+
+/// The game of a hello, or why it can't be played.
+pub fn unpack_hello(hello: proto::WorkerHello) -> Result<WorkerGame, String> {
+    if !hello.refusal.is_empty() {
+        return Err(one_line(&hello.refusal));
+    }
+    let info =
+        unpack_game(hello.game).map_err(|flaw| format!("the game can't be played: {flaw}"))?;
+    let seats = <[String; 2]>::try_from(hello.seats).ok().map(|names| names.map(|n| one_line(&n)));
+    Ok(WorkerGame { info, note: Some(one_line(&hello.note)).filter(|n| !n.is_empty()), seats })
+}
+
+fn unpack_game(game: Option<proto::GameInfo>) -> Result<Info, Malformed> {
     let game = Info::from(game.unwrap_or_default());
     let Info { name, discount, actions, features, .. } = &game;
     check_name("the game", name)?;
@@ -91,8 +118,14 @@ impl LaneShare {
                 let Exploring { restart, scatter } = setup.exploring;
                 let (first_lane, seeds) = (lanes.start as u32, pack(lanes.map(seed).collect()));
                 let features = self.features != [0; 2];
-                let start =
-                    proto::Start { seeds, first_lane, features, restart, scatter, draw: false };
+                let start = proto::Start {
+                    seeds,
+                    first_lane,
+                    features,
+                    restart,
+                    scatter,
+                    draw: setup.draw,
+                };
                 (vec![ToWorker::Start(start)], batch(false))
             }
             SimulatorRequest::Step(actions, _) => {
@@ -116,19 +149,24 @@ impl LaneShare {
         }
     }
 
-    fn batch(&self, batch: proto::Batch, stepped: bool) -> Result<Batch, Malformed> {
+    fn batch(&self, mut batch: proto::Batch, stepped: bool) -> Result<Batch, FaultKind> {
         let steps = if stepped { self.lanes.len() } else { 0 };
         let rewards: Vec<f64> = unpack("rewards", &batch.rewards, Some(steps))?;
         for (lane, reward) in self.lanes.clone().zip(&rewards) {
             ensure(reward.abs() <= REWARD_LIMIT, || {
                 format!("the reward in lane {lane} is {reward:e}, not within ±{REWARD_LIMIT:e}")
-            })?;
+            })
+            .map_err(past_a_limit)?;
         }
         let mut outcomes = Vec::new();
         unpack_outcomes(&batch.outcomes, steps, &mut outcomes)?;
+        let drawings = batch.now.as_mut().map(|now| take(&mut now.drawings)).unwrap_or_default();
+        let fit = [0, self.lanes.len()].contains(&drawings.len())
+            && drawings.iter().all(|drawing| drawing.len() <= NAME_LIMIT);
+        ensure(fit, || format!("`now.drawings` needs one of at most {NAME_LIMIT} bytes a row"))?;
         let now = self.states("now", batch.now, self.lanes.len())?;
         let cut = self.states("cut", batch.cut, count_truncated(&outcomes))?;
-        Ok(Batch { rewards, outcomes, now, cut })
+        Ok(Batch { rewards, outcomes, now, cut, drawings })
     }
 
     fn states(
@@ -184,7 +222,7 @@ pub fn unpack_reply(
     due: Option<&mut Due>,
 ) -> Result<Option<SimulatorReply>, FaultKind> {
     Ok(match (message.kind, due) {
-        (Some(FromWorker::Failure(reason)), _) => return Err(FaultKind::Failed(reason)),
+        (Some(FromWorker::Failure(reason)), _) => return Err(FaultKind::Failed(one_line(&reason))),
         (Some(FromWorker::Batch(batch)), Some(Due::Batch { share, stepped })) => {
             Some(SimulatorReply::Batch(share.batch(batch, *stepped)?.into()))
         }
@@ -194,11 +232,11 @@ pub fn unpack_reply(
                 "names for other keys than were asked for".to_owned()
             })?;
             for name in &given.names {
-                check_name("a state", name)?;
+                check_name("a state", name).map_err(past_a_limit)?;
                 ensure(name != "end", || "a state is named \"end\"".to_owned())?;
             }
             names.extend(given.names);
-            (names.len() == keys.len()).then(|| SimulatorReply::Names(std::mem::take(names)))
+            (names.len() == keys.len()).then(|| SimulatorReply::Names(take(names)))
         }
         (Some(FromWorker::Saved(piece)), Some(Due::Saved { lanes, pieces })) => {
             let Some(blob) = pieces.add(piece)? else { return Ok(None) };

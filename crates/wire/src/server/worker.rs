@@ -8,13 +8,13 @@ use tonic::{Response, Status, Streaming};
 
 use super::stream::{Outbound, PeerStream};
 use super::{CloseReason, NewPeer, Services};
-use crate::codec::simulator::{Due, LaneShare, unpack_game, unpack_reply};
+use crate::codec::simulator::{Due, LaneShare, WorkerGame, unpack_hello, unpack_reply};
 use crate::proto::{self, WorkOrder, WorkerMessage, simulation_server, work_order, worker_message};
 
 /// The connection to a worker. Every reply that it gives is checked, and answers the question asked.
 pub struct WorkerConnection {
-    /// The game that its hello describes, or what is wrong with that.
-    pub game: Result<Info, FaultKind>,
+    /// The game that its hello describes, or why that can't be played.
+    pub game: Result<WorkerGame, String>,
     /// The place that it asks for, from 1; or 0 for any.
     pub number: usize,
     stream: PeerStream<WorkOrder, WorkerMessage>,
@@ -59,13 +59,14 @@ impl WorkerConnection {
         }
     }
 
-    /// Without a `reason`, it tells the worker that the run has ended in order.
-    pub fn close(self, reason: Option<CloseReason>) {
-        let over = WorkOrder { kind: Some(work_order::Kind::Dismiss(proto::Dismiss {})) };
-        match reason {
-            Some(reason) => self.stream.close(reason),
-            None => self.stream.send(over),
-        }
+    /// Tells the worker that the run has ended in order.
+    pub fn dismiss(self, interrupted: bool) {
+        let kind = Some(work_order::Kind::Dismiss(proto::Dismiss { interrupted }));
+        self.stream.send(WorkOrder { kind });
+    }
+
+    pub fn close(self, reason: CloseReason) {
+        self.stream.close(reason);
     }
 }
 
@@ -92,7 +93,7 @@ fn authenticate(
     if !services.tokens.workers.matches(&hello.token) {
         return Err(Status::unauthenticated("wrong token for a worker"));
     }
-    let (game, number) = (unpack_game(hello.game).map_err(Into::into), hello.number as usize);
+    let (number, game) = (hello.number as usize, unpack_hello(hello));
     let (share, pending) = Default::default();
     Ok(NewPeer::Worker(WorkerConnection { game, number, stream, share, pending, stale: 0 }.into()))
 }

@@ -10,6 +10,7 @@ use sparring_core::{
 use super::pack_terms;
 use crate::codec::columns::{ColumnWriter, ZeroEnd, unpack, unpack_into};
 use crate::codec::common::{Pieces, split_blob, split_names};
+use crate::codec::one_line;
 use crate::proto::agent_message::Kind as FromAgent;
 use crate::proto::server_message::Kind as ToAgent;
 use crate::proto::{self, fetch, policy_query};
@@ -114,11 +115,15 @@ impl ServerCodec {
                 Some(Reply::Act(take(&mut self.actions)))
             }
             Some(FromAgent::Policy(proto::PolicyAnswer { probabilities, figures })) => {
+                let unfit = |name: &String| name.len() > 256 || name.contains(char::is_control);
+                if figures.keys().any(unfit) {
+                    return malformed("a figure's name has over 256 bytes, or a control character");
+                }
                 let probabilities = unpack("probabilities", &probabilities, None)?;
                 Some(Reply::Policy(PolicyAnswer { probabilities, figures }))
             }
             Some(FromAgent::Piece(piece)) => self.pieces.add(piece)?.map(Reply::Blob),
-            Some(FromAgent::Failure(reason)) => return Err(FaultKind::Failed(reason)),
+            Some(FromAgent::Failure(reason)) => return Err(FaultKind::Failed(one_line(&reason))),
             Some(FromAgent::Hello(_)) => return malformed("a second Hello"),
             None => return malformed("an AgentMessage of no known kind"),
         })
