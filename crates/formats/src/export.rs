@@ -8,7 +8,7 @@ use serde_json::json;
 use sparring_core::{ActionId, Seat};
 use sparring_game::Table;
 
-use super::VERSION;
+use super::json::VERSION_WITH_VIEWS;
 use super::listed::END_NAME;
 use super::syntax::write_by_state;
 
@@ -22,8 +22,10 @@ pub fn export(table: &Table, out: impl Write) -> io::Result<()> {
     let (first, chances): (Vec<_>, Vec<_>) =
         table.start().iter().map(|&(state, chance)| (state as u32, chance)).unzip();
     let start = Next { names, successors: (&first, &chances) };
+    // Earlier releases can still read a game without views.
+    let version = if table.has_views() { VERSION_WITH_VIEWS } else { 1 };
     let mut head =
-        json!({"version": VERSION, "name": info.name, "discount": info.discount, "start": start});
+        json!({"version": version, "name": info.name, "discount": info.discount, "start": start});
     if !Seat::BOTH.into_iter().all(|seat| states_list_actions_in_order(table, seat)) {
         head["actions"] = json!(info.actions);
     }
@@ -32,7 +34,9 @@ pub fn export(table: &Table, out: impl Write) -> io::Result<()> {
         let (cells, columns) = (table.cells(state), table.slots(state, Seat::Two).len());
         let next = |cell| Next { names, successors: table.successors(cell) };
         let row = |first| (first..first + columns).map(next).collect();
+        let view = |seat| table.view_name(table.view_of(state, seat), seat);
         State {
+            views: table.has_views().then(|| Seat::BOTH.map(view)),
             actions: Seat::BOTH.map(|seat| {
                 table.legal(state, seat).iter().map(|a| &*info.actions[seat][a.index()]).collect()
             }),
@@ -54,6 +58,8 @@ fn states_list_actions_in_order(table: &Table, seat: Seat) -> bool {
 
 #[derive(Serialize)]
 struct State<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    views: Option<[String; 2]>,
     actions: [Vec<&'a str>; 2],
     reward: Vec<&'a [f64]>,
     next: Vec<Vec<Next<'a>>>,

@@ -69,8 +69,8 @@ impl GameSpec {
             GameSpec::File { path, parameters } => {
                 let GameFile { model, reading } = game_file::load(path, parameters, discount)?;
                 let game = Game::from_model(model, discount).map_err(|error| match error {
-                    // It quotes names from the file.
-                    GameError::EndlessPlay(_) => {
+                    // These quote names from the file.
+                    GameError::EndlessPlay(_) | GameError::Table(_) => {
                         LoadError::File { path: path.clone(), cause: one_line(error) }
                     }
                     _ => error.into(),

@@ -22,10 +22,7 @@ mod text;
 
 pub use export::export;
 pub use game_spec::{GameSpec, LoadError, LoadedGame};
-pub use policy::{PolicyError, PolicyFile};
-
-/// The version of the JSON formats.
-const VERSION: u32 = 1;
+pub use policy::{Misfit, PolicyError, PolicyFile};
 
 /// Inside the readers an error is its message, which names the place in the file.
 type Result<T, E = String> = std::result::Result<T, E>;

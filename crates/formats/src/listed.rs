@@ -1,11 +1,14 @@
 //! A game whose states a file lists one by one.
 
 mod builder;
+mod views;
 
 pub use builder::{Builder, Head, ROUNDING};
 
-use sparring_core::{ActionId, Info, Seat};
+use sparring_core::{ActionId, Info, Seat, ViewKey};
 use sparring_game::{Model, Size, Successors};
+
+use views::Views;
 
 /// The successor that ends an episode, and its name.
 pub const END: u32 = u32::MAX;
@@ -16,6 +19,8 @@ pub struct Listed {
     info: Info,
     start: Vec<(u32, f64)>,
     names: Vec<Box<str>>,
+    /// `None` if both seats see every state.
+    views: Option<[Views; 2]>,
     rules: Rules,
 }
 
@@ -46,6 +51,12 @@ impl Rules {
 
     fn slots(&self, state: usize, seat: Seat) -> std::ops::Range<usize> {
         self.before(state).slot[seat] as usize..self.ends[state].slot[seat] as usize
+    }
+}
+
+impl Listed {
+    fn view_number(&self, state: u32, seat: Seat) -> usize {
+        self.views.as_ref().map_or(state as usize, |views| views[seat].number(state as usize))
     }
 }
 
@@ -89,8 +100,16 @@ impl Model for Listed {
         self.names[state as usize].to_string()
     }
 
-    fn features(&self, &state: &u32, _: Seat, out: &mut [f32]) {
-        out[state as usize] = 1.0;
+    fn view(&self, &state: &u32, seat: Seat) -> Option<String> {
+        self.views.as_ref().map(|views| views[seat].name(state as usize).to_owned())
+    }
+
+    fn view_key(&self, &state: &u32, seat: Seat) -> ViewKey {
+        ViewKey(self.view_number(state, seat) as u64)
+    }
+
+    fn features(&self, &state: &u32, seat: Seat, out: &mut [f32]) {
+        out[self.view_number(state, seat)] = 1.0;
     }
 
     fn listed_states(&self) -> Vec<u32> {

@@ -1,5 +1,6 @@
 //! What the JSON formats have in common.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io::{self, Write};
 use std::marker::PhantomData;
@@ -7,48 +8,52 @@ use std::marker::PhantomData;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
-use super::VERSION;
 use crate::message::{one_line, quote};
 use crate::names::check_state_name;
 
-/// The `version` key. Reading it refuses any version other than [`VERSION`].
-pub struct Version;
+/// The `version` key. Reading it refuses a version that is not from 1 to `LATEST`.
+pub struct Version<const LATEST: u32>(pub u32);
 
-impl<'de> Deserialize<'de> for Version {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Version, D::Error> {
-        match serde_json::Value::deserialize(deserializer)? {
-            version if version.as_f64() == Some(VERSION.into()) => Ok(Version),
-            version => Err(de::Error::custom(format!(
-                "the file has version {version}, and only version {VERSION} can be read"
-            ))),
-        }
+impl<'de, const LATEST: u32> Deserialize<'de> for Version<LATEST> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let written = serde_json::Value::deserialize(deserializer)?;
+        let known = (1..=LATEST).find(|&version| written.as_f64() == Some(version.into()));
+        known.map(Version).ok_or_else(|| {
+            de::Error::custom(format!(
+                "the file has version {written}, and the latest that can be read is {LATEST}"
+            ))
+        })
     }
 }
 
+/// A key that is borrowed from the text where it can be.
+#[derive(Deserialize)]
+struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
+
 /// Probabilities by name, with any repeats kept so that they can be refused. A name on its own has
 /// probability 1.
-pub struct Distribution(pub Vec<(String, f64)>);
+pub struct Distribution<'a>(pub Vec<(Cow<'a, str>, f64)>);
 
-impl<'de> Deserialize<'de> for Distribution {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Distribution, D::Error> {
+impl<'a, 'de: 'a> Deserialize<'de> for Distribution<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Distribution(Vec::new()))
     }
 }
 
-impl<'de> Visitor<'de> for Distribution {
-    type Value = Distribution;
+impl<'a, 'de: 'a> Visitor<'de> for Distribution<'a> {
+    type Value = Self;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a name, or an object of names and probabilities")
     }
 
-    fn visit_str<E: de::Error>(self, name: &str) -> Result<Distribution, E> {
+    fn visit_str<E: de::Error>(self, name: &str) -> Result<Self, E> {
         check_state_name(name).map_err(E::custom)?;
-        Ok(Distribution(vec![(name.to_owned(), 1.0)]))
+        Ok(Distribution(vec![(name.to_owned().into(), 1.0)]))
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Distribution, A::Error> {
-        while let Some((name, probability)) = map.next_entry::<String, _>()? {
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some((Name(name), probability)) = map.next_entry()? {
             check_state_name(&name).map_err(de::Error::custom)?;
             self.0.push((name, probability));
         }
@@ -56,18 +61,23 @@ impl<'de> Visitor<'de> for Distribution {
     }
 }
 
-/// Reads an object with an entry for each state, and passes on one entry at a time. Any error in an
-/// entry, even in its syntax, names the state.
-pub struct EachState<T, F>(F, PhantomData<T>);
+/// Reads an object with an entry for each state or view, and passes on one entry at a time. Any
+/// error in an entry, even in its syntax, names the entry.
+pub struct EachEntry<T, F> {
+    /// What messages call an entry.
+    noun: &'static str,
+    take: F,
+    entry: PhantomData<T>,
+}
 
-impl<T, F: FnMut(&str, T) -> Result<(), String>> EachState<T, F> {
-    pub fn new(take: F) -> Self {
-        EachState(take, PhantomData)
+impl<T, F: FnMut(&str, T) -> Result<(), String>> EachEntry<T, F> {
+    pub fn new(noun: &'static str, take: F) -> Self {
+        EachEntry { noun, take, entry: PhantomData }
     }
 }
 
 impl<'de, T: Deserialize<'de>, F: FnMut(&str, T) -> Result<(), String>> DeserializeSeed<'de>
-    for EachState<T, F>
+    for EachEntry<T, F>
 {
     type Value = ();
 
@@ -77,21 +87,21 @@ impl<'de, T: Deserialize<'de>, F: FnMut(&str, T) -> Result<(), String>> Deserial
 }
 
 impl<'de, T: Deserialize<'de>, F: FnMut(&str, T) -> Result<(), String>> Visitor<'de>
-    for EachState<T, F>
+    for EachEntry<T, F>
 {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("an object with an entry for each state")
+        write!(f, "an object with an entry for each {}", self.noun)
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<(), A::Error> {
-        while let Some(name) = map.next_key::<String>()? {
+        while let Some(Name(name)) = map.next_key()? {
             check_state_name(&name).map_err(de::Error::custom)?;
             let entry = map.next_value().map_err(|error| error.to_string());
-            entry
-                .and_then(|entry| self.0(&name, entry))
-                .map_err(|cause| de::Error::custom(format!("state {}: {cause}", quote(&name))))?;
+            entry.and_then(|entry| (self.take)(&name, entry)).map_err(|cause| {
+                de::Error::custom(format!("{} {}: {cause}", self.noun, quote(&name)))
+            })?;
         }
         Ok(())
     }
@@ -110,11 +120,11 @@ pub fn required<T, E: de::Error>(key: &'static str, value: Option<T>) -> Result<
 }
 
 /// Reads a whole file that is one object.
-pub fn read_object<V: Visitor<'static>>(
-    text: impl io::Read,
+pub fn read_object<'de, V: Visitor<'de>>(
+    text: impl serde_json::de::Read<'de>,
     visitor: V,
 ) -> Result<V::Value, String> {
-    let mut json = serde_json::Deserializer::from_reader(text);
+    let mut json = serde_json::Deserializer::new(text);
     let value = json.deserialize_map(visitor).and_then(|value| json.end().map(|()| value));
     value.map_err(one_line)
 }

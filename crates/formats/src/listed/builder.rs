@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use sparring_core::{ActionId, Info, Seat};
 use sparring_game::Table;
 
-use super::{END, END_NAME, Ends, Listed, Rules};
+use super::{END, END_NAME, Ends, Listed, Rules, Views};
 use crate::Result;
 use crate::message::quote;
 use crate::names::check_name;
@@ -31,6 +31,7 @@ pub struct Builder {
     /// By mention, the state's position among those listed.
     positions: Vec<Option<u32>>,
     actions: [IndexSet<String>; 2],
+    views: Option<[Views; 2]>,
     rules: Rules,
 }
 
@@ -97,6 +98,16 @@ impl Builder {
         Ok(())
     }
 
+    /// Says what each seat sees of the latest state, which is otherwise the state's name.
+    pub fn set_views(&mut self, names: [&str; 2]) -> Result<()> {
+        let state = self.rules.ends.len() - 1;
+        for (views, name) in self.views.get_or_insert_default().iter_mut().zip(names) {
+            check_name(name)?;
+            views.set(state, name);
+        }
+        Ok(())
+    }
+
     /// Lists the next cell of the latest state.
     pub fn add_cell(&mut self, reward: f64, successors: &mut [(u32, f64)]) -> Result<()> {
         self.check_distribution(successors)?;
@@ -160,9 +171,10 @@ impl Builder {
                 names[position as usize] = name;
             }
         }
-        let actions = self.actions.map(Vec::from_iter);
-        let info = Info::new(head.name, discount, actions, names.len());
-        Ok(Listed { info, start, names, rules: self.rules })
+        self.views.iter_mut().flatten().for_each(|views| views.complete(&names));
+        let features = self.views.iter().flatten().map(Views::count).max().unwrap_or(names.len());
+        let info = Info::new(head.name, discount, self.actions.map(Vec::from_iter), features);
+        Ok(Listed { info, start, names, views: self.views, rules: self.rules })
     }
 
     fn start(&self, written: &[(String, f64)]) -> Result<Vec<(u32, f64)>> {

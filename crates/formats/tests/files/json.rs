@@ -74,7 +74,7 @@ fn a_mistake_is_named_with_its_state() {
             r#""actions": [["high"], ["low"]], "name""#,
             "seat 1's action `low` is missing",
         ),
-        (r#""version": 1"#, r#""version": 2"#, "version 2"),
+        (r#""version": 1"#, r#""version": 3"#, "version 3"),
         (r#""version": 1,"#, "", "missing field `version`"),
         (r#""discount": 0.9,"#, "", "no discount"),
         ("0.9", "1.1", "the discount is 1.1"),

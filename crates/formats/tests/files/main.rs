@@ -10,6 +10,7 @@ mod npy;
 mod payoff_matrix;
 mod policy;
 mod spec;
+mod views;
 mod xlsx;
 
 use std::sync::Arc;

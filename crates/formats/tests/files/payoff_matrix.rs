@@ -153,7 +153,7 @@ fn a_mistake_or_an_ambiguity_is_named() {
         ("1.250;0,5", "`1.250` is ambiguous: write 1250 for thousands, or else 1.2500"),
         ("\"1,250\",0.5", "`1,250` is ambiguous"),
         ("1,2\n\"3,4\n5,6\n", "row 2: a quotation mark is never closed"),
-        (&"1\n".repeat(4097), "seat 1 has 4097 actions"),
+        (&"1\n".repeat(65536), "seat 1 has 65536 actions"),
     ] {
         assert_refused(load("serve.csv", text), cause);
     }

@@ -61,13 +61,13 @@ fn a_mistake_is_named() {
         (r#""seat": 1"#, r#""seat": 3"#, "a seat is 1 or 2"),
         (r#""version": 1"#, r#""version": 2"#, "version 2"),
         ("aside", "astray", "has the state `astray`, and the game does not"),
-        (r#""aside": {"run": 1}, "#, "", "leaves out the state `aside`"),
+        (r#", "rest": {"run": 1, "low": 0}"#, "", "leaves out the state `rest`"),
         (r#"{"run": 1}"#, r#"{"low": 1}"#, "state `aside`: the action `low` is not legal"),
         ("0.75", "0.7498", "state `duel`: the probabilities sum to 0.9998"),
         (r#"0.75, "high": 0.25"#, r#"2, "high": -1"#, "the probability of `high` is -1"),
-        ("0.75", "NaN", "state `duel`: expected value"),
-        ("high", "low", "state `duel`: the action `low` is listed twice"),
-        ("aside", "duel", "state `duel`: it is listed twice"),
+        ("0.75", "NaN", "view `duel`: expected value"),
+        ("high", "low", "view `duel`: the action `low` is listed twice"),
+        ("aside", "duel", "view `duel`: it is listed twice"),
     ] {
         assert_refused(in_duel(&POLICY.replace(right, wrong)), cause);
     }
