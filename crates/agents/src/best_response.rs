@@ -29,7 +29,7 @@ impl BestResponse {
     /// The action in a view. There is none before the opponent's policy has been shown.
     fn action(&self, key: ViewKey) -> Option<ActionId> {
         let (choices, _) = self.responder.warm_start();
-        let slot = *choices.get(self.table.state_in(key.0 as usize, self.seat))?;
+        let slot = *choices.get(key.0 as usize)?;
         Some(self.table.slot_actions(self.seat)[slot])
     }
 }
@@ -65,11 +65,12 @@ impl Agent for BestResponse {
     fn restore(&mut self, blob: &[u8]) -> Result<(), AgentError> {
         let saved::BestResponse { choices, values, opponent_policy } =
             saved::decode(blob, saved::v1::best_response)?;
-        let states = if opponent_policy.is_some() { self.table.states() } else { 0 };
-        check_column("values", &values, states, RETURNS)?;
-        check_column("choices", &choices, states, ..)?;
-        let legal = |state| self.table.slots(state, self.seat).contains(&choices[state]);
-        ensure((0..states).all(legal), "one of its choices is not legal")?;
+        let views = if opponent_policy.is_some() { self.table.views(self.seat).len() } else { 0 };
+        let valued = if self.table.info().hidden_information { 0 } else { views };
+        check_column("values", &values, valued, RETURNS)?;
+        check_column("choices", &choices, views, ..)?;
+        let legal = |view| self.table.view_slots(view, self.seat).contains(&choices[view]);
+        ensure((0..views).all(legal), "one of its choices is not legal")?;
         self.responder = Responder::from_warm_start(choices.into_owned(), values.into_owned());
         self.opponent.restore(opponent_policy, &self.table)
     }

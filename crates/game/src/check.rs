@@ -40,7 +40,7 @@ use ensure;
 pub fn check_game(model: Arc<dyn AnyModel>) -> Result<(), Flaw> {
     model.check_rules()?;
     let game = Game::from_model(model.clone(), None).map_err(flaw)?;
-    let table = game.table().map_err(flaw)?;
+    let table = game.raw_table().map_err(flaw)?;
     check_simulator(table, &mut TableSimulator::new(table.clone()))?;
     check_simulator(table, &mut *model.simulator())
 }

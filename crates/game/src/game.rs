@@ -5,7 +5,9 @@ use std::sync::Arc;
 use sparring_core::spec::SpecError;
 use sparring_core::{Info, Simulator};
 
-use crate::{AnyModel, EndlessPlay, Table, TableError, TableSimulator, TooLarge, builtin};
+use crate::{
+    AnyModel, EndlessPlay, ImperfectRecall, Table, TableError, TableSimulator, TooLarge, builtin,
+};
 
 /// A [`Model`](crate::Model) with its discount settled, and its [`Table`] if it fits in one. Clones
 /// share both.
@@ -31,6 +33,23 @@ pub enum GameError {
          use a discount below 1"
     )]
     Unchecked,
+}
+
+/// Why a game has no exact figures. It can still be played.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Intractable {
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
+    #[error(transparent)]
+    ImperfectRecall(#[from] ImperfectRecall),
+    #[error(
+        "the game is too large for exact figures: it has more than {} states or {} transitions, \
+         once a state is counted for each set of choices that leads to it",
+        Table::LIMIT.states, Table::LIMIT.transitions
+    )]
+    TooManyHistories,
+    #[error("the game is too large for exact figures: chance can loop among too many states")]
+    TangledLoop,
 }
 
 impl Game {
@@ -77,7 +96,16 @@ impl Game {
         &self.model
     }
 
-    pub fn table(&self) -> Result<&Arc<Table>, TooLarge> {
+    /// The table that exact figures come from. With hidden information, the first call builds its
+    /// [`SequenceForm`](crate::SequenceForm), which checks that both seats have perfect recall.
+    pub fn table(&self) -> Result<&Arc<Table>, Intractable> {
+        let table = self.raw_table()?;
+        table.try_sequence_form()?;
+        Ok(table)
+    }
+
+    /// The table even if it allows no exact figures, for what only reads the rules.
+    pub fn raw_table(&self) -> Result<&Arc<Table>, TooLarge> {
         self.table.as_ref().map_err(|&too_large| too_large)
     }
 

@@ -14,15 +14,17 @@ mod matrix;
 mod model;
 mod policy;
 pub mod repeated;
+mod sequence_form;
 mod simulators;
 mod table;
 
 pub use check::{Flaw, check_game};
-pub use game::{Game, GameError};
+pub use game::{Game, GameError, Intractable};
 pub use graph::{Components, EndlessPlay};
 pub use matrix::Matrix;
 pub use model::{AnyModel, Model, Size, Successors};
 pub use policy::Policy;
+pub use sequence_form::{Decision, ImperfectRecall, Payoff, SequenceForm};
 pub use simulators::{ModelSimulator, TableSimulator};
 /// What it takes to write a [`Model`].
 pub use sparring_core::{ActionId, Info, Seat, Simulator, ViewKey};

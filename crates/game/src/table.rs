@@ -3,10 +3,11 @@
 mod enumerate;
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use sparring_core::{ActionId, Info, Observations, Seat, ViewKey};
 
-use crate::Size;
+use crate::{Intractable, SequenceForm, Size};
 use enumerate::StateList;
 
 /// Every state and transition of a [`Model`](crate::Model).
@@ -32,6 +33,8 @@ pub struct Table {
     first_successor: Vec<u32>,
     successors: Vec<u32>,
     probabilities: Vec<f64>,
+    /// Built on first use, and only with hidden information.
+    sequence_form: OnceLock<Result<SequenceForm, Intractable>>,
 }
 
 /// Which states share one seat's views.
@@ -178,6 +181,14 @@ impl Table {
         &self.successors[self.first_successor[start] as usize..self.first_successor[end] as usize]
     }
 
+    /// The probability of each of [`Table::neighbors`], given its cell.
+    #[inline]
+    pub(crate) fn neighbor_chances(&self, state: usize) -> &[f64] {
+        let Range { start, end } = self.cells(state);
+        &self.probabilities
+            [self.first_successor[start] as usize..self.first_successor[end] as usize]
+    }
+
     /// The number of successors of all cells together.
     pub fn transitions(&self) -> usize {
         self.successors.len()
@@ -213,6 +224,20 @@ impl Table {
 
     pub fn view_name(&self, view: usize, seat: Seat) -> String {
         self.states.view_name(self.state_in(view, seat), seat)
+    }
+
+    /// The sequence form, if the game has hidden information.
+    ///
+    /// # Panics
+    ///
+    /// If [`Game::table`](crate::Game::table) refuses this table.
+    pub fn sequence_form(&self) -> Option<&SequenceForm> {
+        self.try_sequence_form().unwrap_or_else(|refusal| panic!("{refusal}"))
+    }
+
+    pub(crate) fn try_sequence_form(&self) -> Result<Option<&SequenceForm>, Intractable> {
+        let built = || self.sequence_form.get_or_init(|| SequenceForm::new(self)).as_ref();
+        self.info.hidden_information.then(built).transpose().map_err(Intractable::clone)
     }
 
     /// Overwrites `out` with some of the seat's views.

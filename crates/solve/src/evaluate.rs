@@ -8,16 +8,19 @@ use sparring_game::{Policy, Table};
 use crate::chain::Chain;
 use crate::policy_iteration::optimize;
 use crate::pure_policy::PurePolicy;
+use crate::sequence_form::{self, CounterfactualValues, realization_plans};
 use crate::stage_games::Rescaled;
 use crate::{Mdp, sweeps};
 
 /// Seat 1's expected return from the game's start.
 pub fn value(table: &Table, policies: [&Policy; 2]) -> f64 {
-    Responder::default().solve(table, &Mdp::under(table, policies))
+    Responder::default().value(table, policies)
 }
 
 /// Seat 1's expected return from each state, with `bonus(state)` added to the reward of each step.
 /// At a discount of 1, play that can no longer end is worth 0, bonus and all.
+///
+/// Like [`marginal_q`], it is meant for games without hidden information.
 pub fn state_values(
     table: &Table,
     policies: [&Policy; 2],
@@ -42,7 +45,8 @@ pub fn marginal_q(table: &Table, opponent: &Policy, values: &[f64]) -> Vec<f64> 
 pub struct Response {
     /// From the game's start, in the responder's own reward.
     pub value: f64,
-    /// Pure, and best from every state.
+    /// Pure, and best from every state. With hidden information, it is best in every view that
+    /// the opponent lets play reach.
     pub policy: Policy,
 }
 
@@ -65,17 +69,37 @@ impl Responder {
         Responder { pure: PurePolicy { choices, values } }
     }
 
-    /// By state, the slot and the value of the last answer. Both are empty before the first.
+    /// By view, the slot and the value of the last answer. Both are empty before the first. With
+    /// hidden information no answer depends on the last, and the values stay empty.
     pub fn warm_start(&self) -> (&[usize], &[f64]) {
         (&self.pure.choices, &self.pure.values)
     }
 
     pub fn respond(&mut self, table: &Table, opponent: &Policy) -> Response {
-        let mdp = Mdp::against(table, opponent);
-        let value = self.solve(table, &mdp);
-        let mut probabilities = vec![0.0; mdp.rewards.len()];
+        let value = self.best_value(table, opponent);
+        let mut probabilities = vec![0.0; table.slot_actions(opponent.seat.other()).len()];
         self.pure.choices.iter().for_each(|&slot| probabilities[slot] = 1.0);
         Response { value, policy: Policy { seat: opponent.seat.other(), probabilities } }
+    }
+
+    /// Finds a best response, and returns its value in the responder's own reward.
+    pub(crate) fn best_value(&mut self, table: &Table, opponent: &Policy) -> f64 {
+        let Some(form) = table.sequence_form() else {
+            return self.solve(table, &Mdp::against(table, opponent));
+        };
+        let values = CounterfactualValues::against(form, opponent);
+        self.pure.choices = values.best_choices(table);
+        form.unit() * values.best_value()
+    }
+
+    /// Seat 1's expected return. A responder that is used for this can't also respond.
+    pub(crate) fn value(&mut self, table: &Table, policies: [&Policy; 2]) -> f64 {
+        match table.sequence_form() {
+            Some(form) => {
+                form.unit() * sequence_form::value(form, &realization_plans(form, policies))
+            }
+            None => self.solve(table, &Mdp::under(table, policies)),
+        }
     }
 
     /// The most that can be earned in an MDP of this game, from its start. All MDPs given
@@ -112,10 +136,9 @@ pub struct Evaluation {
 }
 
 pub fn evaluate(table: &Table, policies: [&Policy; 2]) -> Evaluation {
-    let mdp = Mdp::under(table, policies);
-    let value = Responder::default().solve(table, &mdp);
-    let occupancy = occupancy(table, &mdp);
-    drop(mdp);
+    let (value, visits) = value_and_visits(table, policies);
+    let total: f64 = visits.iter().sum();
+    let occupancy: Vec<_> = visits.into_iter().map(|count| count / total).collect();
     let gains = Seat::BOTH.map(|seat| {
         (best_response(table, policies[seat.other()]).value - seat.sign() * value).max(0.0)
     });
@@ -131,9 +154,15 @@ pub fn nash_conv(table: &Table, policies: [&Policy; 2]) -> f64 {
     policies.map(|policy| best_response(table, policy).value).iter().sum::<f64>().max(0.0)
 }
 
-fn occupancy(table: &Table, Mdp { rows, .. }: &Mdp) -> Vec<f64> {
+/// Seat 1's expected return, and the expected discounted visits to each state.
+fn value_and_visits(table: &Table, policies: [&Policy; 2]) -> (f64, Vec<f64>) {
+    if let Some(form) = table.sequence_form() {
+        let plans = realization_plans(form, policies);
+        let value = form.unit() * sequence_form::value(form, &plans);
+        return (value, sequence_form::visits(table, form, &plans));
+    }
+    let mdp = Mdp::under(table, policies);
+    let (value, rows) = (Responder::default().solve(table, &mdp), &mdp.rows);
     let quick = sweeps::worth_trying(rows).then(|| sweeps::visits(rows, table.start()));
-    let visits = quick.flatten().unwrap_or_else(|| Chain::new(rows).visits(table.start()));
-    let total: f64 = visits.iter().sum();
-    visits.into_iter().map(|count| count / total).collect()
+    (value, quick.flatten().unwrap_or_else(|| Chain::new(rows).visits(table.start())))
 }

@@ -1,7 +1,8 @@
 //! Exact answers from a game's [`Table`](sparring_game::Table): values, best responses, NashConv,
 //! equilibria and regret in hindsight. `docs/solver.md` gives the methods and their tolerances.
 //!
-//! At a discount of 1, the table must have passed `check_endless_play`.
+//! The table must come from [`Game::table`](sparring_game::Game::table), which refuses endless
+//! rewards and imperfect recall.
 
 mod chain;
 mod counted;
@@ -15,6 +16,7 @@ mod policy_iteration;
 mod precise;
 mod pure_policy;
 mod regularized;
+mod sequence_form;
 mod stage_games;
 mod sweeps;
 mod tolerance;

@@ -19,7 +19,7 @@ impl Export {
     pub fn run(self) -> Result<(), Failure> {
         let game = self.game.load()?;
         let mut out = BufWriter::new(io::stdout().lock());
-        sparring_formats::export(game.table().map_err(Failure::bad_input)?, &mut out)?;
+        sparring_formats::export(game.raw_table().map_err(Failure::bad_input)?, &mut out)?;
         Ok(out.flush()?)
     }
 }

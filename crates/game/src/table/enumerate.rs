@@ -65,6 +65,7 @@ impl Table {
             first_successor: vec![0],
             successors: Vec::new(),
             probabilities: Vec::new(),
+            sequence_form: Default::default(),
         };
         let mut view_keys: [IndexSet<ViewKey, FxBuildHasher>; 2] = Default::default();
         while let Some(state) = found.get_index(table.states()).cloned() {

@@ -2,6 +2,7 @@
 
 mod equilibria;
 mod extremes;
+mod hidden;
 mod hindsight;
 mod matrices;
 mod responses;
