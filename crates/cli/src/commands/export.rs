@@ -22,7 +22,7 @@ impl Export {
         // On a terminal, the output is its own sign of life.
         let _phase = (!io::stdout().is_terminal()).then(|| Phase::begin("Writing the game"));
         let mut out = BufWriter::new(Counted(io::stdout().lock()));
-        sparring_formats::export(game.table().map_err(Failure::bad_input)?, &mut out)?;
+        sparring_formats::export(game.raw_table().map_err(Failure::bad_input)?, &mut out)?;
         Ok(out.flush()?)
     }
 }
