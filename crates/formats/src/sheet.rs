@@ -31,6 +31,8 @@ pub struct Sheet {
     cells: Vec<Stored>,
     /// Each row's number, from 1, and the index of its first cell.
     rows: Vec<(u32, u32)>,
+    /// In a workbook, the row and column of each cell that is formatted as a percentage, in order.
+    percentages: Vec<(u32, u32)>,
     /// Whether some cell has an unambiguous decimal point, and the same for a decimal comma.
     decimal_marks: OnceCell<[bool; 2]>,
 }
@@ -102,6 +104,14 @@ impl Sheet {
 
     pub fn contains(&self, mark: char) -> bool {
         self.text.contains(mark)
+    }
+
+    pub fn has_percentages(&self) -> bool {
+        !self.percentages.is_empty() || self.contains('%')
+    }
+
+    pub fn is_percentage(&self, cell: Cell) -> bool {
+        cell.text.contains('%') || self.percentages.binary_search(&(cell.row, cell.column)).is_ok()
     }
 
     fn all_cells(&self) -> impl Iterator<Item = Cell<'_>> {

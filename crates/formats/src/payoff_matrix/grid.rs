@@ -9,6 +9,9 @@ use crate::message::quote;
 use crate::payoffs::check_actions;
 use crate::sheet::{Cell, Notation, Row, Sheet, is_numeric, not_a_number};
 
+/// Up to this many cells, a grid is laid out even if it is mostly empty.
+const SMALL_GRID: usize = 1 << 20;
+
 pub struct Grid<'a> {
     sheet: &'a Sheet,
     rows: Vec<Row<'a>>,
@@ -107,6 +110,7 @@ impl<'a> Grid<'a> {
             let (text, first) = (quote(cell.text), rows[0].number);
             return Err(format!("{cell}: {text} is outside the columns that row {first} fills"));
         }
+        check_filled(&rows, width)?;
         let mut numbers = vec![f64::NAN; rows.len() * width];
         for (row, numbers) in rows.iter().zip(numbers.chunks_mut(width)) {
             for cell in row.cells().filter(|cell| cell.column >= left) {
@@ -246,6 +250,10 @@ impl<'a> Block<'a> {
         cells.into_iter().flatten().filter(move |cell| cell.text.contains(mark))
     }
 
+    pub fn sheet(self) -> &'a Sheet {
+        self.grid.sheet
+    }
+
     pub fn numbers(self) -> impl Iterator<Item = f64> {
         (0..self.height).flat_map(move |row| self.row_numbers(row))
     }
@@ -253,5 +261,19 @@ impl<'a> Block<'a> {
     /// Such as `3 × 2`.
     pub fn size(self) -> String {
         format!("{} × {}", self.height, self.width)
+    }
+}
+
+/// Refuses a large grid that is mostly empty, before its empty cells take memory.
+fn check_filled(rows: &[Row], width: usize) -> Result<()> {
+    let filled = |row: &Row| row.cells().len();
+    let allowed = SMALL_GRID.max(2 * rows.iter().map(filled).sum::<usize>());
+    match rows.iter().min_by_key(|row| filled(row)) {
+        Some(row) if rows.len() * width > allowed => Err(format!(
+            "row {} fills {} of the {width} columns, and a matrix needs a payoff in every cell",
+            row.number,
+            filled(row)
+        )),
+        _ => Ok(()),
     }
 }

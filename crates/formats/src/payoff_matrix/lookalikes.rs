@@ -179,10 +179,14 @@ fn is_reducible([mut x, mut y]: [f64; 2]) -> bool {
 
 /// A plain number above 1 among percentages has probably lost its `%`.
 fn mixed_percentages(body: Block) -> Option<Lookalike> {
-    let percent = quote(body.cells_with('%').next()?.text);
-    let mut cells = body.cells().zip(body.numbers());
+    let sheet = body.sheet();
+    let cells = || body.cells().zip(body.numbers());
+    let percent = sheet.has_percentages().then(cells)?.find_map(|(cell, number)| {
+        let shown = || quote(&format!("{}%", (number * 100.0) as f32));
+        (sheet.is_percentage(cell) && !number.is_nan()).then(shown)
+    })?;
     let (cell, number) =
-        cells.find(|(cell, number)| !cell.text.contains('%') && number.abs() > 1.0)?;
+        cells().find(|&(cell, number)| !sheet.is_percentage(cell) && number.abs() > 1.0)?;
     let text = quote(cell.text);
     Some(Lookalike {
         problem: format!(

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufReader};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx};
 use zip::ZipArchive;
 
 use super::{Cell, Notation, Sheet};
@@ -83,7 +83,7 @@ fn open(file: File) -> Result<Workbook> {
 }
 
 fn read(workbook: &mut Workbook, name: &str) -> Result<Sheet> {
-    let mut sheet = Sheet::default();
+    let mut sheet = Sheet { percentages: percentages(workbook, name)?, ..Sheet::default() };
     let mut cells = workbook.xlsx.worksheet_cells_reader(name).map_err(damaged)?;
     let (mut first_formula, mut all_results_zero) = (None, true);
     while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
@@ -114,6 +114,27 @@ fn read(workbook: &mut Workbook, name: &str) -> Result<Sheet> {
         Some(cell) if workbook.awaits_calculation && all_results_zero => Err(uncalculated(cell)),
         _ => Ok(sheet),
     }
+}
+
+/// The cells that are formatted as percentages. This takes a pass of its own, since `calamine`
+/// gives either a cell's formula or its style.
+fn percentages(workbook: &mut Workbook, name: &str) -> Result<Vec<(u32, u32)>> {
+    let mut cells = workbook.xlsx.worksheet_cells_reader(name).map_err(damaged)?;
+    let is_percentage: Vec<_> = cells.styles().iter().map(shows_percentage).collect();
+    let mut found = Vec::new();
+    if is_percentage.contains(&true) {
+        while let Some((row, column, style)) = cells.next_style_id().map_err(damaged)? {
+            found.extend(is_percentage[style].then_some((row.saturating_add(1), column)));
+        }
+    }
+    Ok(found)
+}
+
+/// A `%` in quotes or after a backslash is mere text, and does not scale the number.
+fn shows_percentage(style: &Style) -> bool {
+    style.number_format.as_ref().is_some_and(|format| {
+        format.format_code.replace(r"\%", "").split('"').step_by(2).any(|code| code.contains('%'))
+    })
 }
 
 fn uncalculated(cell: Cell) -> String {

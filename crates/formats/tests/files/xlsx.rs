@@ -91,6 +91,26 @@ fn placeholder_results_of_formulas_are_refused() {
 }
 
 #[test]
+fn a_plain_number_among_cells_formatted_as_percentages_is_refused() {
+    let book = |format: &str, corner: &str| {
+        let [a, b, c] = [0.62, 0.38, 0.5].map(|number| format!(r#"<c s="1"><v>{number}</v></c>"#));
+        let rows = format!("<row><c><v>{corner}</v></c>{a}</row><row>{b}{c}</row>");
+        let mut zip = ZipWriter::new_append(Cursor::new(workbook(&[("Game", &rows)]))).unwrap();
+        zip.start_file("xl/styles.xml", SimpleFileOptions::default()).unwrap();
+        write!(
+            zip,
+            r#"<styleSheet><numFmts><numFmt numFmtId="164" formatCode="0&quot;%&quot;"/></numFmts>
+            <cellXfs><xf numFmtId="0"/><xf numFmtId="{format}"/></cellXfs></styleSheet>"#
+        )
+        .unwrap();
+        load("game.xlsx", zip.finish().unwrap().into_inner())
+    };
+    let (percentage, literal_sign) = ("9", "164");
+    assert_refused(book(percentage, "50"), "cell A1: `50` stands among percentages such as `62%`");
+    assert!(book(percentage, "0.5").is_ok() && book(literal_sign, "50").is_ok());
+}
+
+#[test]
 fn a_date_is_not_taken_for_a_label() {
     let dates = r#"<row><c t="d"><v>2024-01-02</v></c><c t="d"><v>2024-03-04</v></c></row>"#;
     let book = workbook(&[("Game", &(dates.to_owned() + &rows("1,0")))]);
