@@ -7,12 +7,13 @@ use std::sync::Arc;
 use sparring_core::spec::Parameters;
 use sparring_game::{AnyModel, Model, repeated};
 
+use crate::gambit::{efg, nfg};
 use crate::listed::Listed;
 use crate::message::counted;
 use crate::payoff_matrix::Labels;
 use crate::sheet::{self, Sheet};
 use crate::text::{open, text, whole_text};
-use crate::{LoadError, Result, json, long_table, nfg, npy, payoff_matrix};
+use crate::{LoadError, Result, json, long_table, npy, payoff_matrix};
 
 pub struct GameFile {
     pub model: Arc<dyn AnyModel>,
@@ -43,13 +44,15 @@ pub fn load(path: &Path, parameters: &str, discount: Option<f64>) -> Result<Game
         "nfg" => whole_text(file)
             .and_then(|text| nfg::read(&text, &name))
             .map(|model| from_matrix(model, "for seat 1, in Gambit's strategic form")),
+        "efg" => whole_text(file).and_then(|text| efg::read(&text, &name)),
+        "gbt" => Err("export the game from Gambit as .efg or .nfg".to_owned()),
         "xls" | "xlsb" | "ods" | "numbers" => Err("save the sheet as .xlsx or .csv".to_owned()),
         "npz" => Err("save the matrix alone with `numpy.save`, as .npy".to_owned()),
-        "efg" => Err("export the game from Gambit in strategic form, as .nfg".to_owned()),
         "json" => json::read(text(file), &name, discount).map(from_json),
         _ => json::read(text(file), &name, discount).map(from_json).map_err(|cause| {
             format!(
-                "{cause} (read as JSON, as it is not named .csv, .tsv, .txt, .xlsx, .npy or .nfg)"
+                "{cause} (read as JSON, as it is not named .csv, .tsv, .txt, .xlsx, .npy, .nfg \
+                 or .efg)"
             )
         }),
     };

@@ -65,7 +65,8 @@ impl<'de> Visitor<'de> for GameFile<'_> {
         let Version(version) = required("version", version)?;
         if let Some(state) = first_with_views.filter(|_| version < VERSION_WITH_VIEWS) {
             return Err(de::Error::custom(format!(
-                "state {state}: version {version} has no `views`; write \"version\": {VERSION_WITH_VIEWS}"
+                "state {state}: version {version} has no `views`; write \
+                 \"version\": {VERSION_WITH_VIEWS}"
             )));
         }
         required("states", states)?;

@@ -4,6 +4,7 @@
 //! [`PolicyFile`] holds a policy by the names of its views and actions.
 
 mod export;
+mod gambit;
 mod game_file;
 mod game_spec;
 mod json;
@@ -11,7 +12,6 @@ mod listed;
 mod long_table;
 mod message;
 mod names;
-mod nfg;
 mod npy;
 mod payoff_matrix;
 mod payoffs;

@@ -3,7 +3,7 @@
 mod builder;
 mod views;
 
-pub use builder::{Builder, Head, ROUNDING};
+pub use builder::{Builder, Head, ROUNDING, normalize};
 
 use sparring_core::{ActionId, Info, Seat, ViewKey};
 use sparring_game::{Model, Size, Successors};
@@ -13,6 +13,9 @@ use views::Views;
 /// The successor that ends an episode, and its name.
 pub const END: u32 = u32::MAX;
 pub const END_NAME: &str = "end";
+
+/// The name of the action of a seat that has no choice.
+pub const WAIT: &str = "wait";
 
 /// A state is its position in the file.
 pub struct Listed {

@@ -14,14 +14,11 @@ pub use self::columns::find_header;
 use self::successors::Successors;
 use super::Result;
 use super::game_file::GameFile;
-use super::listed::{Builder, END, END_NAME, Head, ROUNDING};
+use super::listed::{Builder, END, END_NAME, Head, ROUNDING, WAIT};
 use super::message::{counted, quote, quote_list};
 use super::names::check_state_name;
 use super::payoffs::constant_sum;
 use super::sheet::{Row, Sheet, is_blank};
-
-/// The name of the action of a seat that has no choice.
-const WAIT: &str = "wait";
 
 /// `discount` is used if the table has none.
 pub fn read(sheet: &Sheet, header: usize, name: &str, discount: Option<f64>) -> Result<GameFile> {

@@ -5,12 +5,11 @@ use std::io::{BufReader, Read};
 
 use npyz::half::f16;
 use npyz::{DType, Deserialize, NpyFile, NpyHeader, Order, TypeChar};
-use sparring_core::Seat;
 use sparring_game::{Matrix, Model};
 
 use crate::Result;
 use crate::message::{counted, one_line, quote};
-use crate::payoffs::{check_actions, check_reward, numbered};
+use crate::payoffs::{check_matrix, check_reward, numbered};
 
 /// The header of an array of numbers takes 128 bytes.
 const MAX_HEADER_BYTES: u64 = 512;
@@ -23,8 +22,7 @@ pub fn read(file: File, name: &str) -> Result<impl Model + use<>> {
         return Err(format!("the array has {dimensions}, and a payoff matrix has 2"));
     };
     let (height, width) = (height as usize, width as usize);
-    check_actions(Seat::One, height)?;
-    check_actions(Seat::Two, width)?;
+    check_matrix([height, width])?;
     let strides = match header.order() {
         Order::C => [width, 1],
         Order::Fortran => [1, height],

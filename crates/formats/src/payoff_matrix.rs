@@ -12,7 +12,6 @@ mod values;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use sparring_core::Seat;
 use sparring_game::Matrix;
 
 use self::grid::{Block, Grid};
@@ -22,7 +21,7 @@ use crate::Result;
 use crate::game_file::GameFile;
 use crate::message::quote;
 use crate::names::check_name;
-use crate::payoffs::{check_actions, numbered};
+use crate::payoffs::{check_matrix, numbered};
 use crate::sheet::{Cell, Sheet};
 
 pub fn read(sheet: &Sheet, name: &str, given: Option<Labels>) -> Result<GameFile> {
@@ -31,8 +30,7 @@ pub fn read(sheet: &Sheet, name: &str, given: Option<Labels>) -> Result<GameFile
     let plausible = given.map_or_else(|| labels::plausible(&grid), |labels| Ok(vec![labels]))?;
     let labels = plausible[0];
     let body = whole.without(labels);
-    check_actions(Seat::One, body.height)?;
-    check_actions(Seat::Two, body.width)?;
+    check_matrix([body.height, body.width])?;
 
     // This comes before any advice to give `labels`, which would override it.
     let lookalike = lookalikes::find(whole, labels);

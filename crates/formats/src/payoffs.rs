@@ -1,6 +1,7 @@
 //! Checks on payoffs and actions that all formats share.
 
 use sparring_core::{ActionId, REWARD_LIMIT, Seat};
+use sparring_game::Table;
 
 use super::Result;
 
@@ -27,6 +28,17 @@ pub fn check_actions(seat: Seat, count: usize) -> Result<()> {
         return Err(format!("{seat} has {count} actions, and may have 1 to {}", ActionId::LIMIT));
     }
     Ok(())
+}
+
+/// Checks the size of a payoff matrix before it is read, and returns its number of cells.
+pub fn check_matrix([rows, columns]: [usize; 2]) -> Result<usize> {
+    check_actions(Seat::One, rows)?;
+    check_actions(Seat::Two, columns)?;
+    let (cells, limit) = (rows * columns, Table::LIMIT.transitions);
+    if cells as f64 > limit {
+        return Err(format!("the matrix has {rows} × {columns} cells, and may have {limit}"));
+    }
+    Ok(cells)
 }
 
 /// The names of actions that have no labels.

@@ -13,6 +13,10 @@ use crate::payoffs::check_reward;
 /// How far from 1 probabilities may sum. It lets 0.333333 stand for a third.
 pub const ROUNDING: f64 = 1e-5;
 
+/// With more action names than a few, their number times that of the views is limited.
+const FEW_ACTIONS: usize = 4096;
+const MAX_MASK_BITS: usize = 1_000_000_000;
+
 /// Everything about a game except its states.
 pub struct Head {
     pub name: String,
@@ -130,7 +134,6 @@ impl Builder {
         Ok(())
     }
 
-    /// Checks that the probabilities sum to about 1, and scales them to exactly 1.
     fn check_distribution(&self, chances: &mut [(u32, f64)]) -> Result<()> {
         if let Some(state) = sort_and_find_repeat(chances) {
             return Err(format!("{} is listed twice", quote(self.name(state))));
@@ -138,13 +141,7 @@ impl Builder {
         if let Some(&(state, chance)) = chances.iter().find(|(_, chance)| *chance < 0.0) {
             return Err(format!("the probability of {} is {chance}", quote(self.name(state))));
         }
-        let sum = chances.iter().fold(0.0, |sum, (_, chance)| sum + chance);
-        match (sum - 1.0f64).abs() {
-            ..1e-12 => {}
-            ..ROUNDING => chances.iter_mut().for_each(|(_, chance)| *chance /= sum),
-            _ => return Err(format!("the probabilities sum to {}, not 1", sum as f32)),
-        }
-        Ok(())
+        normalize(chances)
     }
 
     pub fn finish(mut self, head: Head) -> Result<Listed> {
@@ -172,7 +169,12 @@ impl Builder {
             }
         }
         self.views.iter_mut().flatten().for_each(|views| views.complete(&names));
-        let features = self.views.iter().flatten().map(Views::count).max().unwrap_or(names.len());
+        let views = self.views.as_ref();
+        let counts = views.map_or([names.len(); 2], |views| views.each_ref().map(Views::count));
+        for seat in Seat::BOTH {
+            check_masks(seat, counts[seat], self.actions[seat].len())?;
+        }
+        let features = counts[0].max(counts[1]);
         let info = Info::new(head.name, discount, self.actions.map(Vec::from_iter), features);
         Ok(Listed { info, start, names, views: self.views, rules: self.rules })
     }
@@ -240,6 +242,30 @@ impl Builder {
         }
         Ok(())
     }
+}
+
+/// Checks that the probabilities sum to about 1, and scales them to exactly 1.
+pub fn normalize<T>(chances: &mut [(T, f64)]) -> Result<()> {
+    let sum = chances.iter().fold(0.0, |sum, (_, chance)| sum + chance);
+    match (sum - 1.0f64).abs() {
+        ..1e-12 => {}
+        ..ROUNDING => chances.iter_mut().for_each(|(_, chance)| *chance /= sum),
+        _ => return Err(format!("the probabilities sum to {}, not 1", sum as f32)),
+    }
+    Ok(())
+}
+
+/// A table has a bit for each view and each action name. So a small file that gives every view new
+/// names could otherwise fill the memory.
+fn check_masks(seat: Seat, views: usize, actions: usize) -> Result<()> {
+    if actions > FEW_ACTIONS && views * actions > MAX_MASK_BITS {
+        return Err(format!(
+            "{seat} has {actions} action names in {views} states or views, which is too many; \
+             reuse names, so that there are at most {}",
+            FEW_ACTIONS.max(MAX_MASK_BITS / views)
+        ));
+    }
+    Ok(())
 }
 
 fn sort_and_find_repeat<K: Ord + Copy, V>(entries: &mut [(K, V)]) -> Option<K> {

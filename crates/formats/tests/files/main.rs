@@ -1,8 +1,10 @@
 //! Games as their users meet them: by a spec or a file.
 
+mod efg;
 mod export;
 mod json;
 mod labels;
+mod limits;
 mod long_table;
 mod names;
 mod nfg;
@@ -43,7 +45,7 @@ fn load_with_reading(name: &str, contents: impl AsRef<[u8]>) -> Result<LoadedGam
 #[track_caller]
 fn exported(game: Result<Game, LoadError>) -> String {
     let mut json = Vec::new();
-    sparring_formats::export(game.unwrap().table().unwrap(), &mut json).unwrap();
+    sparring_formats::export(game.unwrap().raw_table().unwrap(), &mut json).unwrap();
     String::from_utf8(json).unwrap()
 }
 
