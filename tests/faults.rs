@@ -22,7 +22,7 @@ fn assert_recovers(sandbox: &Sandbox, mut server: Process) {
     (0..3).for_each(|_| sandbox.next_checkpoint("run"));
     signal(server.id(), libc::SIGTERM);
     server.wait().failed(130, &[]);
-    let steps = number(sandbox.metrics("run").last().unwrap(), "steps");
+    let steps = number(&serde_json::from_str(&sandbox.read("run/summary.json")).unwrap(), "steps");
     sandbox.json(&format!("run {MATCH} --steps {steps} --in-process --out calm"));
     assert_eq!(sandbox.policies("run"), sandbox.policies("calm"));
 }
@@ -57,7 +57,7 @@ fn a_server_waits_for_a_replacement_and_continues_from_its_checkpoint() {
     let (server, address, [mut one, two]) = served(&sandbox, "");
     signal(two.id(), libc::SIGKILL);
     server.word_after("seat 2 disconnected:");
-    sandbox.play("uniform", 2, &address).wait().failed(1, &["an agent like `fsp`"]);
+    sandbox.play("uniform --patience 0s", 2, &address).wait().failed(1, &["an agent like `fsp`"]);
     let _replacement = sandbox.play("fsp", 2, &address);
     assert_recovers(&sandbox, server);
     one.wait().failed(130, &["The server was interrupted"]);
@@ -70,6 +70,17 @@ fn a_player_that_was_too_slow_may_come_back() {
     signal(one.id(), libc::SIGSTOP);
     server.word_after("seat 1 was too slow:");
     signal(one.id(), libc::SIGCONT);
+    assert_recovers(&sandbox, server);
+}
+
+#[test]
+fn a_replacement_keeps_dialling_until_the_frozen_player_is_dropped() {
+    let sandbox = Sandbox::new();
+    let (server, address, [_one, two]) = served(&sandbox, "--deadline 3s");
+    let replacement = sandbox.play("fsp", 2, &address);
+    replacement.word_after("seat 2 is taken; dialling ");
+    signal(two.id(), libc::SIGSTOP);
+    server.word_after("seat 2 was too slow:");
     assert_recovers(&sandbox, server);
 }
 

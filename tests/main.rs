@@ -7,6 +7,8 @@ mod checkpoints;
 #[cfg(target_os = "linux")]
 mod faults;
 mod harness;
+#[cfg(target_os = "linux")]
+mod interrupts;
 mod networks;
 #[cfg(target_os = "linux")]
 mod processes;

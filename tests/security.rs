@@ -18,7 +18,7 @@ fn strangers_disturb_no_match() {
 
     let mut silent: Vec<_> = (0..200).map(|_| TcpStream::connect(&address).unwrap()).collect();
     silent[199].write_all(b"GET / HTTP/1.1\r\n\r\n").unwrap();
-    sandbox.play("uniform", 1, &address).wait().failed(1, &["seat 1 is taken"]);
+    sandbox.play("uniform --patience 100ms", 1, &address).wait().failed(1, &["seat 1 is taken"]);
     let other_seats_token = format!("SPARRING_TOKEN=one play fsp --connect {address} --seat 2");
     sandbox.run(&other_seats_token).failed(1, &["wrong token for seat 2"]);
 

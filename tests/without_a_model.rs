@@ -16,6 +16,34 @@ fn a_game_too_large_for_a_table_gets_a_labelled_lower_bound() {
 }
 
 #[test]
+fn a_game_without_a_table_has_a_curve_and_a_sample_episode() {
+    // The first higher bid wins. Seat 1 bids all that it has, and seat 2 nothing.
+    let run = "run oshi-zumo:coins=400,size=0,min-bid=0 --p1 fixed:400 --p2 fixed:0 --lanes 100";
+    let sandbox = Sandbox::new();
+    sandbox.json(&format!("{run} --steps 30k --out run"));
+    let scored = |line: &&serde_json::Value| line.get("against_uniform_1").is_some();
+    let metrics = sandbox.metrics("run");
+    let curve = Vec::from_iter(metrics.iter().filter(scored));
+    assert!(curve.iter().map(|line| number(line, "steps")).eq([5e3, 1e4, 2e4, 3e4]));
+    // Only a tie, in one game of 401, keeps the first bid from deciding.
+    for line in curve {
+        assert!(
+            number(line, "against_uniform_1") > 0.95 && number(line, "against_uniform_2") < -0.95
+        );
+    }
+    let page = sandbox.read("run/report.html");
+    for phrase in ["Against uniform play", "A sample episode", "400 |W| 400"] {
+        assert!(page.contains(phrase), "{phrase}");
+    }
+}
+
+#[test]
+fn a_script_is_no_game_file() {
+    let ended = Sandbox::new().run("run my_env.py").failed(2, &["exec:python", "my_env:make"]);
+    assert_eq!(ended.stderr.lines().count(), 1);
+}
+
+#[test]
 fn commands_that_need_a_model_refuse_workers() {
     let sandbox = Sandbox::new();
     for line in ["solve remote", "export 'exec:python3 game.py'", "eval remote uniform uniform"] {

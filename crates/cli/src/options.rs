@@ -90,7 +90,8 @@ pub struct MatchOptions {
     /// Stop when a game that can't be enumerated has shown this many states [default: 1M]
     #[arg(long, value_name = "N", value_parser = parse_count, help_heading = "Tuning")]
     max_states: Option<u64>,
-    /// Steps for a lower bound on such a game's NashConv; 0 for none [default: half of --steps]
+    /// Steps for a lower bound on such a game's NashConv; 0 for no estimates at all
+    /// [default: half of --steps]
     #[arg(long, value_name = "N", value_parser = parse_count_or_zero, help_heading = "Tuning")]
     estimate_steps: Option<u64>,
     /// How often to save the run [default: 60s]
