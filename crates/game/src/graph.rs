@@ -76,6 +76,12 @@ impl Components {
     }
 }
 
+/// Whether every edge leads to a higher number. That rules out cycles, and is far quicker to check
+/// than [`Components`] are to find. Most games whose moves only add to a history are numbered so.
+pub(crate) fn leads_only_forward<'a>(count: usize, neighbors: impl Fn(usize) -> &'a [u32]) -> bool {
+    (0..count).all(|node| neighbors(node).iter().all(|&next| next as usize > node))
+}
+
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error(
     "a discount of 1 is refused: play can return to state `{state}` for ever, \
@@ -106,7 +112,8 @@ impl Table {
     /// Refuses a discount of 1 if the seats together can repeat a paying step for ever. In a game
     /// that passes, every value is finite, and endless play is worth 0.
     pub fn check_endless_play(&self) -> Result<(), EndlessPlay> {
-        if self.discount() < 1.0 {
+        if self.discount() < 1.0 || leads_only_forward(self.states(), |state| self.neighbors(state))
+        {
             return Ok(());
         }
         // Drops steps that may leave their component until none does. What is left then are the

@@ -17,10 +17,16 @@ use crate::{Model, Size, Successors};
 /// The actions are the bids in ascending order, then `liar`, then `wait`.
 struct LiarsDice {
     sides: u16,
+    /// The names of the faces and of the bids. A policy file needs them for every view.
+    faces: Vec<String>,
+    bid_names: Vec<String>,
 }
 
 pub fn build(parameters: &mut Parameters) -> Built {
-    Ok(Arc::new(LiarsDice { sides: parameters.number("sides", 6, 2..=20)? }))
+    let sides = parameters.number("sides", 6, 2..=20)?;
+    let faces: Vec<_> = (1..=sides).map(|face: u16| face.to_string()).collect();
+    let bids = |count| faces.iter().map(move |face| format!("{count}x{face}"));
+    Ok(Arc::new(LiarsDice { sides, bid_names: bids(1).chain(bids(2)).collect(), faces }))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -53,15 +59,12 @@ impl LiarsDice {
         (usize::from(bid / self.sides) + 1, bid % self.sides)
     }
 
-    fn bid_name(&self, bid: u16) -> String {
-        let (count, face) = self.meaning(bid);
-        format!("{count}x{}", face + 1)
-    }
-
     fn describe(&self, dice: &[u16], bids: u64) -> String {
-        let made = (0..self.bids()).filter(|bid| bids >> bid & 1 == 1);
-        let faces = dice.iter().map(|face| (face + 1).to_string());
-        Vec::from_iter(faces.chain(made.map(|bid| self.bid_name(bid)))).join(" ")
+        let made = self.bid_names.iter().enumerate().filter(|(bid, _)| bids >> bid & 1 == 1);
+        let mut words = Vec::with_capacity(dice.len() + bids.count_ones() as usize);
+        words.extend(dice.iter().map(|&face| self.faces[usize::from(face)].as_str()));
+        words.extend(made.map(|(_, name)| name.as_str()));
+        words.join(" ")
     }
 }
 
@@ -69,7 +72,7 @@ impl Model for LiarsDice {
     type State = State;
 
     fn info(&self) -> Info {
-        let bids = (0..self.bids()).map(|bid| self.bid_name(bid));
+        let bids = self.bid_names.iter().cloned();
         let actions = both(bids.chain(["liar", "wait"].map(String::from)));
         Info::new("liars-dice", 1.0, actions, usize::from(self.sides + 2 * self.bids()))
     }

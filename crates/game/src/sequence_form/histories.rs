@@ -82,8 +82,12 @@ impl<'a> Histories<'a> {
             None => node.sequences[seat],
         });
         let columns = self.table.slots(state, Seat::Two).len() as u32;
-        let cells = self.table.cells(state).zip(0..);
-        cells.map(move |(cell, i)| (cell, [row + i / columns, column + i % columns]))
+        let (mut next, last_column) = ([row, column], column + columns - 1);
+        self.table.cells(state).map(move |cell| {
+            let [a, b] = next;
+            next = if b == last_column { [a + 1, column] } else { [a, b + 1] };
+            (cell, [a, b])
+        })
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::histories::Histories;
+use crate::graph::leads_only_forward;
 use crate::{Components, Intractable, Table};
 
 /// At a discount of 1, play that can no longer end counts as this many steps.
@@ -16,8 +17,12 @@ pub(super) fn by_chance(table: &Table, histories: &Histories) -> Result<Vec<f64>
         let chances = table.neighbor_chances(histories.nodes[node].state as usize);
         histories.successors(node).iter().map(|&next| next as usize).zip(chances.iter().copied())
     };
-    let mut visits = vec![0.0; histories.nodes.len()];
+    let (mut visits, discount) = (vec![0.0; histories.nodes.len()], table.discount());
     histories.start.iter().for_each(|&(node, chance)| visits[node] += chance);
+    if leads_only_forward(visits.len(), |node| histories.successors(node)) {
+        (0..visits.len()).for_each(|node| pass_on(&mut visits, node, discount, moves(node)));
+        return Ok(visits);
+    }
     let (components, mut work) = (Components::of(visits.len(), |n| histories.successors(n)), 0);
     for component in components.iter().rev() {
         let (first, nodes) = (component[0] as usize, component.iter().map(|&node| node as usize));
@@ -25,19 +30,34 @@ pub(super) fn by_chance(table: &Table, histories: &Histories) -> Result<Vec<f64>
         if component.len() > 1 || histories.successors(first).contains(&component[0]) {
             let rows = nodes.clone().map(|node| moves(node).map(|(next, p)| (rank(next), p)));
             let mut counts: Vec<_> = nodes.clone().map(|node| visits[node]).collect();
-            Loop::factorize(rows, table.discount(), &mut work)?.circulate(&mut counts);
+            Loop::factorize(rows, discount, &mut work)?.circulate(&mut counts);
             nodes.clone().zip(counts).for_each(|(node, count)| visits[node] = count);
         }
-        for node in nodes {
-            let onward = table.discount() * visits[node];
-            for (next, chance) in moves(node) {
-                if next < visits.len() && rank(next).is_none() {
-                    visits[next] += onward * chance;
-                }
-            }
-        }
+        nodes.for_each(|node| {
+            pass_on(
+                &mut visits,
+                node,
+                discount,
+                moves(node).filter(|&(next, _)| rank(next).is_none()),
+            )
+        });
     }
     Ok(visits)
+}
+
+/// Adds what a node's visits bring to each of the successors, unless that is the episode's end.
+fn pass_on(
+    visits: &mut [f64],
+    node: usize,
+    discount: f64,
+    moves: impl Iterator<Item = (usize, f64)>,
+) {
+    let onward = discount * visits[node];
+    for (next, chance) in moves {
+        if let Some(count) = visits.get_mut(next) {
+            *count += onward * chance;
+        }
+    }
 }
 
 /// The LU factors of `I − γP` for nodes that lead back to each other, such as those of a redeal.

@@ -7,11 +7,13 @@ use rustc_hash::FxBuildHasher;
 use sparring_core::{Info, Observations, Seat, ViewKey};
 
 use super::{Offsets, Table, TableError};
-use crate::Model;
 use crate::model::{has_views, view_name};
+use crate::{Model, Successors};
 
 /// How the end of an episode is stored until the number of states is known.
 const END: u32 = u32::MAX;
+/// Room is made for at most this many states at first, since a model's size may be a loose bound.
+const RESERVED_STATES: usize = 1 << 18;
 
 /// A model's states by number, for what a table asks the model only on demand.
 pub(super) trait StateList: Send + Sync {
@@ -51,8 +53,11 @@ impl<M: Model> StateList for Numbered<M> {
 
 impl Table {
     pub(crate) fn enumerate<M: Model>(model: Arc<M>, info: Info) -> Result<Table, TableError> {
-        Table::check_size(model.size())?;
-        let mut found: IndexSet<_, FxBuildHasher> = model.listed_states().into_iter().collect();
+        let size = model.size();
+        Table::check_size(size)?;
+        let room = RESERVED_STATES.min(size.states as usize);
+        let mut found = IndexSet::with_capacity_and_hasher(room, FxBuildHasher);
+        found.extend(model.listed_states());
         let mut table = Table {
             start: model.start().into_iter().map(|(s, p)| (found.insert_full(s).0, p)).collect(),
             views: info.actions.each_ref().map(|names| Observations::new(names.len(), 0)),
@@ -68,6 +73,7 @@ impl Table {
             sequence_form: Default::default(),
         };
         let mut view_keys: [IndexSet<ViewKey, FxBuildHasher>; 2] = Default::default();
+        let mut buffers = Default::default();
         while let Some(state) = found.get_index(table.states()).cloned() {
             for seat in Seat::BOTH {
                 let view = match table.sharing {
@@ -81,7 +87,7 @@ impl Table {
                     return Err(TableError::InconsistentView { seat, view, states });
                 }
             }
-            table.add_cells(&*model, &state, |next| {
+            table.add_cells(&*model, &state, &mut buffers, |next| {
                 model.listed_position(&next).unwrap_or_else(|| found.insert_full(next).0) as u32
             });
         }
@@ -120,13 +126,13 @@ impl Table {
         &mut self,
         model: &M,
         state: &M::State,
+        (next, numbered): &mut (Successors<M::State>, Vec<(u32, f64)>),
         mut number: impl FnMut(M::State) -> u32,
     ) {
         let [rows, columns] = Seat::BOTH.map(|seat| self.slots(self.states(), seat));
-        let (mut next, mut numbered) = (Vec::new(), Vec::new());
         for &a in &self.slot_actions[0][rows] {
             for &b in &self.slot_actions[1][columns.clone()] {
-                self.rewards.push(model.step(state, [a, b], &mut next));
+                self.rewards.push(model.step(state, [a, b], next));
                 let possible = next.drain(..).filter(|&(_, probability)| probability > 0.0);
                 numbered.clear();
                 numbered.extend(possible.map(|(next, p)| (next.map_or(END, &mut number), p)));
