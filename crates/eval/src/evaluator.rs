@@ -68,7 +68,7 @@ impl Evaluator {
     pub fn save(&self) -> SavedEvaluator {
         SavedEvaluator {
             theorem_gap: self.theorem_gap.as_ref().map(|gap| gap.tally),
-            regret: self.regret.as_ref().map(|regret| regret.tallies.clone()),
+            regret: self.regret.as_ref().map(RegretEvaluator::save),
         }
     }
 
@@ -77,8 +77,8 @@ impl Evaluator {
         if let (Some(gap), Some(tally)) = (&mut self.theorem_gap, saved.theorem_gap) {
             gap.tally = tally;
         }
-        if let (Some(regret), Some(tallies)) = (&mut self.regret, saved.regret) {
-            regret.tallies = tallies;
+        if let (Some(regret), Some(saved)) = (&mut self.regret, saved.regret) {
+            regret.restore(saved);
         }
     }
 }

@@ -19,8 +19,9 @@ use sparring_game::{Policy, Table};
 use sparring_solve::{Equilibrium, best_response, equilibrium, value};
 
 use crate::RoundingNoise;
-use crate::stored::{Behaviour, Frequencies, RegretTallies, Returns, Rounds};
+use crate::stored::{Behaviour, Frequencies, Returns, SavedRegret};
 pub use figures::{Caveat, Regret};
+use rounds::Rounds;
 
 /// Evaluating a round may pass over this many transitions for each lane. Larger games are sampled.
 const TRANSITIONS_PER_LANE: usize = 32;
@@ -44,7 +45,13 @@ pub(crate) struct RegretEvaluator {
     opponent_responds: bool,
     /// With whether it is within the solver's tolerance.
     equilibrium: OnceLock<(Equilibrium, bool)>,
-    pub tallies: RegretTallies,
+    /// The seats that give no policy, or have ever declined to.
+    black_box: [bool; 2],
+    // Each estimator is present only if the run could come to need it.
+    rounds: Option<Rounds>,
+    returns: Option<Returns>,
+    frequencies: Option<Frequencies>,
+    behaviour: Option<Behaviour>,
 }
 
 /// What the tested agent earned.
@@ -73,18 +80,15 @@ impl RegretEvaluator {
         let black_box = profiles.each_ref().map(|profile| !profile.gives_policy);
         let may_hide = Seat::BOTH.map(|seat| black_box[seat] || may_decline[seat]);
         let estimates = may_hide.contains(&true);
+        // Joint actions are counted by state, which a seat's view may not give.
+        let countable = model.filter(|table| !table.info().hidden_information);
         // Returns need whole episodes, and new ones that begin all through the run.
         let whole = profiles.iter().any(|profile| !profile.markov);
-        let realized = model.is_none_or(|table| estimates && whole && !table.never_ends());
+        let ending = model.filter(|table| !table.never_ends());
+        let realized =
+            model.is_none() || estimates && (countable.is_none() || whole && ending.is_some());
 
         let followed = model.filter(|_| !black_box[opponent]);
-        let tallies = RegretTallies {
-            black_box,
-            rounds: followed.map(|table| Rounds::new(table, tested)),
-            returns: realized.then(|| Returns::new(tested, pairing.game().discount, model)),
-            frequencies: model.filter(|_| estimates).map(Frequencies::new),
-            behaviour: model.filter(|_| may_hide[opponent]).map(|_| Behaviour::new(opponent)),
-        };
         let budget = (TRANSITIONS_PER_LANE * (pairing.lanes() + LANES_PER_TICK)) as f64;
         let policies = followed.map_or(0.0, |t| (budget / t.transitions() as f64).min(1.0));
         RegretEvaluator {
@@ -94,7 +98,11 @@ impl RegretEvaluator {
             opponent_is_markov: profiles[opponent].markov,
             opponent_responds: profiles[opponent].opponent_access == OpponentAccess::BeforeActing,
             equilibrium: OnceLock::new(),
-            tallies,
+            black_box,
+            rounds: followed.map(|table| Rounds::new(table, tested)),
+            returns: realized.then(|| Returns::new(tested, pairing.game().discount, ending)),
+            frequencies: countable.filter(|_| estimates).map(Frequencies::new),
+            behaviour: model.filter(|_| may_hide[opponent]).map(|_| Behaviour::new(opponent)),
         }
     }
 
@@ -103,7 +111,29 @@ impl RegretEvaluator {
     }
 
     pub fn needs_whole_episodes(&self) -> bool {
-        self.tallies.returns.is_some()
+        self.returns.is_some()
+    }
+
+    pub fn save(&self) -> SavedRegret {
+        SavedRegret {
+            black_box: self.black_box,
+            rounds: self.rounds.as_ref().map(Rounds::save),
+            returns: self.returns.clone(),
+            frequencies: self.frequencies.clone(),
+            behaviour: self.behaviour.clone(),
+        }
+    }
+
+    pub fn restore(&mut self, saved: SavedRegret) {
+        self.black_box = saved.black_box;
+        self.rounds = self
+            .table
+            .as_ref()
+            .zip(saved.rounds)
+            .map(|(table, rounds)| Rounds::new(table, self.tested).restored(rounds));
+        self.returns = saved.returns;
+        self.frequencies = saved.frequencies;
+        self.behaviour = saved.behaviour;
     }
 
     pub fn measure(&self, results: [Option<&Policy>; 2], thorough: bool) -> Regret {
@@ -113,8 +143,7 @@ impl RegretEvaluator {
     }
 
     pub fn add_round(&mut self, round: &Round) {
-        let RegretTallies { black_box, rounds, returns, frequencies, behaviour } =
-            &mut self.tallies;
+        let RegretEvaluator { black_box, rounds, returns, frequencies, behaviour, .. } = self;
         if let (Some(play), Some(returns)) = (&round.steps, returns) {
             returns.add(play);
         }
@@ -163,14 +192,14 @@ impl RegretEvaluator {
             (Some(_), None) => {}
             (None, _) => {
                 caveats.push(Caveat::NoModel);
-                figures.mean_reward = self.tallies.returns.as_ref().and_then(Returns::mean_reward);
+                figures.mean_reward = self.returns.as_ref().and_then(Returns::mean_reward);
             }
         }
         Regret { caveats, ..figures }
     }
 
     fn earned(&self, caveats: &mut Vec<Caveat>) -> Option<Earned> {
-        let RegretTallies { black_box, rounds, returns, frequencies, .. } = &self.tallies;
+        let RegretEvaluator { black_box, rounds, returns, frequencies, .. } = self;
         if let Some(rounds) = rounds.as_ref().filter(|_| !black_box.contains(&true)) {
             return rounds.earned();
         }
@@ -190,12 +219,15 @@ impl RegretEvaluator {
         thorough: bool,
         caveats: &mut Vec<Caveat>,
     ) -> Option<Attainable> {
-        if let Some(rounds) = &self.tallies.rounds {
+        if let Some(rounds) = &self.rounds {
             return rounds.attainable(table, thorough, caveats);
         }
         caveats.push(Caveat::EstimatedOpponent);
         caveats.extend((!self.opponent_is_markov).then_some(Caveat::AverageBehaviour));
-        let behaviour = self.tallies.behaviour.as_ref()?;
+        let behaviour = self.behaviour.as_ref()?;
+        // With hidden information, an equilibrium's moves are flawless only after its own.
+        let guesses = table.sequence_form().is_some_and(|form| behaviour.misses_a_decision(form));
+        caveats.extend(guesses.then_some(Caveat::UnseenViews));
         behaviour.attainable(table, self.unseen(table), self.opponent_is_markov, thorough)
     }
 
@@ -209,14 +241,14 @@ impl RegretEvaluator {
             _ if self.opponent_responds => Some(-best_response(table, own).value),
             Some(opponent) => Some(against(opponent)),
             None => {
-                let behaviour = self.tallies.behaviour.as_ref()?;
+                let behaviour = self.behaviour.as_ref()?;
                 caveats.push(Caveat::EstimatedFinal);
                 Some(against(&behaviour.lately(table, self.unseen(table))))
             }
         }
     }
 
-    /// How the opponent is taken to play in states where it was never seen: flawlessly. Any other
+    /// How the opponent is taken to play in views where it was never seen: flawlessly. Any other
     /// guess would have best responses exploit weaknesses that nobody observed.
     fn unseen(&self, table: &Table) -> &Policy {
         &self.equilibrium(table).0.policies[self.tested.other()]

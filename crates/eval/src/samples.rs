@@ -121,7 +121,7 @@ impl Sampler {
 
 fn cheap_value(table: &Table) -> Option<f64> {
     let slow = table.discount() > SOLVED_DISCOUNT && table.discount() < 1.0;
-    if slow || table.info().hidden_information || table.transitions() > SOLVED_TRANSITIONS {
+    if slow || table.transitions() > SOLVED_TRANSITIONS {
         return None;
     }
     Some(RoundingNoise::of(table).clean(sparring_solve::equilibrium(table).ok()?.value))

@@ -1,11 +1,13 @@
-//! What a checkpoint holds of an evaluator: the sums that it has tallies from the rounds.
+//! What a checkpoint holds of an evaluator: the sums that it has gathered from the rounds.
 //!
 //! These types are a stored format, in which each field goes by its name. To change one, give the
 //! checkpoint a new version and convert the old.
 
+mod v1;
+
 use serde::{Deserialize, Serialize};
 use sparring_core::{Rng, Seat};
-use sparring_solve::Hindsight;
+use sparring_solve::saved::SavedHindsight;
 
 /// Episodes are dealt at random to this many groups. The spread of the groups' means gives the
 /// confidence interval.
@@ -14,19 +16,18 @@ pub(crate) const GROUPS: usize = 16;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct SavedEvaluator {
     pub(crate) theorem_gap: Option<GapTally>,
-    pub(crate) regret: Option<RegretTallies>,
+    pub(crate) regret: Option<SavedRegret>,
 }
 
 impl SavedEvaluator {
-    /// Reads the two parts of a checkpoint of version 1, which has the fields below in postcard's
-    /// encoding.
+    /// Reads the two parts of a checkpoint of version 1.
     pub fn from_version_1(
         theorem_gap: Option<&[u8]>,
         regret: Option<&[u8]>,
     ) -> postcard::Result<SavedEvaluator> {
         Ok(SavedEvaluator {
             theorem_gap: theorem_gap.map(postcard::from_bytes).transpose()?,
-            regret: regret.map(postcard::from_bytes).transpose()?,
+            regret: regret.map(postcard::from_bytes::<v1::Regret>).transpose()?.map(Into::into),
         })
     }
 }
@@ -40,10 +41,10 @@ pub(crate) struct GapTally {
 
 /// Each estimator is present only if the run could come to need it.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct RegretTallies {
+pub(crate) struct SavedRegret {
     /// The seats that give no policy, or have ever declined to.
     pub black_box: [bool; 2],
-    pub rounds: Option<Rounds>,
+    pub rounds: Option<SavedRounds>,
     pub returns: Option<Returns>,
     pub frequencies: Option<Frequencies>,
     pub behaviour: Option<Behaviour>,
@@ -51,14 +52,20 @@ pub(crate) struct RegretTallies {
 
 /// Exact values of the policies that were played.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Rounds {
-    pub tested: Seat,
-    pub hindsight: Hindsight,
-    /// Over the rounds, with weights `w` and values `v`: the sums of `w` and `w·v`, and those of
-    /// `w·(w − 1)` times 1, `v` and `v²`, which give the variance that sampling adds.
+pub(crate) struct SavedRounds {
+    pub hindsight: SavedHindsight,
+    pub sums: RoundSums,
+}
+
+/// Over the rounds, with weights `w` and values `v`.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct RoundSums {
+    /// The sums of `w` and `w·v`.
     pub weight: f64,
     pub earned: f64,
+    /// The sums of `w·(w − 1)` times 1, `v` and `v²`, which give the variance that sampling adds.
     pub moments: [f64; 3],
+    /// The last round's `v`.
     pub latest: f64,
 }
 

@@ -32,6 +32,10 @@ impl TheoremGap {
     pub fn new(pairing: &Pairing) -> Option<TheoremGap> {
         let (table, [one, two]) = (pairing.table()?, pairing.theorem());
         let constants = [one?, two?];
+        // The gap is made of the values of states, which the paper's seats can see.
+        if table.info().hidden_information {
+            return None;
+        }
         let exact = pairing.profiles().iter().all(|p| p.opponent_access != OpponentAccess::Never);
         // The proof needs a stationary distribution over the states. A game that can end has none.
         let stationary = constants[0].discount == 0.0 || table.never_ends();

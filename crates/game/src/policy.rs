@@ -19,6 +19,16 @@ impl Policy {
         Policy { seat, probabilities }
     }
 
+    /// Plays each view's slots in proportion to their `counts`, of which every view needs some.
+    pub fn from_counts(table: &Table, seat: Seat, counts: &[f64]) -> Policy {
+        let rows = (0..table.views(seat).len()).flat_map(|view| {
+            let row = &counts[table.view_slots(view, seat)];
+            let total: f64 = row.iter().sum();
+            row.iter().map(move |count| count / total)
+        });
+        Policy { seat, probabilities: rows.collect() }
+    }
+
     /// The probabilities of the legal actions in the seat's view of a state.
     #[inline]
     pub fn at(&self, table: &Table, state: usize) -> &[f64] {

@@ -101,6 +101,21 @@ impl SequenceForm {
         plan
     }
 
+    /// The policy that plays a plan, or any positive multiple of one. It is uniform in the views
+    /// that the plan avoids.
+    pub fn policy(&self, table: &Table, seat: Seat, plan: &[f64]) -> Policy {
+        let mut policy = Policy::uniform(table, seat);
+        for decision in self.decisions(seat) {
+            let weights = &plan[decision.sequences.clone()];
+            let total: f64 = weights.iter().sum();
+            if total.is_normal() {
+                let mix = &mut policy.probabilities[decision.slots.clone()];
+                mix.iter_mut().zip(weights).for_each(|(p, weight)| *p = weight / total);
+            }
+        }
+        policy
+    }
+
     /// The expected discounted visits to each state under two realization plans. A state may be
     /// listed more than once.
     pub fn visits(&self, [one, two]: [&[f64]; 2]) -> impl Iterator<Item = (usize, f64)> {

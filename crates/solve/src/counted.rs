@@ -1,9 +1,10 @@
-//! The value of play that is known only by how often each joint action was seen.
+//! The value of play that is known only by how often each action was seen.
 
-use sparring_game::Table;
+use sparring_game::{Policy, SequenceForm, Table};
 
 use crate::chain::Chain;
-use crate::{Mdp, Responder, magnitude};
+use crate::sequence_form::immediate_rewards;
+use crate::{Mdp, Responder, dot, magnitude};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct CountedValue {
@@ -44,4 +45,47 @@ pub fn counted_value(table: &Table, counts: &[f64]) -> CountedValue {
         errors: states().map(error).collect(),
         stakes: states().map(stake).collect(),
     }
+}
+
+/// What a policy earns if the opponent plays each view's slots in proportion to their `counts`, and
+/// the variance that sampling those adds, to first order. Every view needs some counts.
+pub fn value_against_counts(table: &Table, policy: &Policy, counts: &[f64]) -> (f64, f64) {
+    let opponent = policy.seat.other();
+    if let Some(form) = table.sequence_form() {
+        return in_sequence_form(
+            form,
+            policy,
+            &Policy::from_counts(table, opponent, counts),
+            counts,
+        );
+    }
+    let mut cells = Vec::with_capacity(table.rewards().len());
+    for state in 0..table.states() {
+        let counted = &counts[table.slots(state, opponent)];
+        let [rows, columns] = opponent.arrange(counted, policy.at(table, state));
+        cells.extend(rows.iter().flat_map(|p| columns.iter().map(move |q| p * q)));
+    }
+    let found = counted_value(table, &cells);
+    (policy.seat.sign() * found.value, found.errors.iter().map(|error| error * error).sum())
+}
+
+fn in_sequence_form(
+    form: &SequenceForm,
+    policy: &Policy,
+    opponent: &Policy,
+    counts: &[f64],
+) -> (f64, f64) {
+    let mut values = immediate_rewards(form, opponent.seat, &form.realization_plan(policy));
+    let (plan, mut variance) = (form.realization_plan(opponent), 0.0);
+    for decision in form.decisions(opponent.seat).iter().rev() {
+        let (q, counts) = (&values[decision.sequences.clone()], &counts[decision.slots.clone()]);
+        let mean = dot(q, &opponent.probabilities[decision.slots.clone()]);
+        // The same extra sample as in `counted_value`.
+        let doubt = 1.0 / counts.len() as f64;
+        let squares = counts.iter().zip(q).map(|(count, q)| (count + doubt) * (q - mean).powi(2));
+        variance +=
+            squares.sum::<f64>() * (plan[decision.parent] / counts.iter().sum::<f64>()).powi(2);
+        values[decision.parent] += mean;
+    }
+    (-form.unit() * values[SequenceForm::EMPTY], form.unit().powi(2) * variance)
 }

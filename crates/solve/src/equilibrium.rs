@@ -1,8 +1,10 @@
-//! The equilibrium of a whole game, from its last states back to its first.
+//! The equilibrium of a whole game. A Markov game is solved from its last states back to its first.
 
 mod caveat;
 mod check;
 mod component;
+mod hidden;
+mod linear_program;
 mod rare_actions;
 mod search;
 mod security;
@@ -83,8 +85,11 @@ enum Precision {
     High,
 }
 
-/// Searches in floats, and again in high precision if the final check fails. Keeps the better.
+/// A Markov game is searched in floats, and again in high precision if the final check fails.
 fn find_and_measure(game: &Rescaled) -> Measured {
+    if let Some(form) = game.table.sequence_form() {
+        return hidden::find_and_measure(game.table, form);
+    }
     let attempt = |precision| {
         // Inside the pool, a small batch costs no hand-over between threads.
         let Solved { values, policies } = rayon::scope(|_| solve_backward(game, precision));

@@ -1,6 +1,5 @@
 //! What given policies are worth, and what could be won against them.
 
-use serde::{Deserialize, Serialize};
 use sparring_core::Seat;
 use sparring_core::numbers::entropy;
 use sparring_game::{Policy, Table};
@@ -58,7 +57,7 @@ pub fn best_response(table: &Table, opponent: &Policy) -> Response {
 ///
 /// Which of several equally good actions it takes depends on the earlier calls, so whatever must be
 /// resumed exactly saves its responder too.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Responder {
     pure: PurePolicy,
 }

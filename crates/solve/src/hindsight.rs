@@ -1,24 +1,25 @@
 //! Hannan regret: what the best single policy would have earned against an opponent's rounds.
 
 mod history;
+pub mod saved;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 use sparring_core::Seat;
 use sparring_game::{Policy, Table};
 
-use crate::{Mdp, Responder, best_response};
+use crate::{Responder, best_response};
 use history::History;
+use saved::{SavedHindsight, WarmStart};
 
 /// Means over the rounds, in the tested seat's own reward.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct RegretBounds {
     /// The value of the two policies played in each round.
     pub mean_value: f64,
     /// What the best of some candidate policies would have earned beyond `mean_value`.
     pub regret_low: f64,
     /// What a best response to each round would have earned beyond `mean_value`. Against a fixed
-    /// opponent and in a one-shot game, both ends are the regret itself.
+    /// opponent, in a one-shot game and with hidden information, both ends are the regret itself.
     pub regret_high: f64,
     /// Whether `regret_low` is an estimate from a sample of the rounds, and so not a sure bound.
     /// The other two figures always count every round that was added.
@@ -26,15 +27,17 @@ pub struct RegretBounds {
 }
 
 /// Takes in a match round by round, in bounded memory. Every call must be given the same table.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Hindsight {
     seat: Seat,
-    one_shot: bool,
+    /// The value is linear in each seat's strategy: its policy in a one-shot game, and its
+    /// realization plan with hidden information. The mean strategy then stands for all the rounds.
+    bilinear: bool,
     /// The sum of the rounds' weights, and then sums weighted by them.
     weight: f64,
     earned: f64,
     attainable: f64,
-    policy_sums: [Vec<f64>; 2],
+    strategy_sums: [Vec<f64>; 2],
     history: History,
     evaluator: Responder,
     responder: Responder,
@@ -48,32 +51,65 @@ impl Hindsight {
 
     /// `seat` is the tested one.
     pub fn new(table: &Table, seat: Seat) -> Hindsight {
+        let form = table.sequence_form();
+        let size = |seat| form.map_or(table.slot_actions(seat).len(), |form| form.sequences(seat));
         Hindsight {
             seat,
-            one_shot: table.is_one_shot(),
+            bilinear: form.is_some() || table.is_one_shot(),
             weight: 0.0,
             earned: 0.0,
             attainable: 0.0,
-            policy_sums: Seat::BOTH.map(|seat| vec![0.0; table.slot_actions(seat).len()]),
+            strategy_sums: Seat::BOTH.map(|seat| vec![0.0; size(seat)]),
             history: History::new(Hindsight::POLICIES, Hindsight::BYTES),
             evaluator: Responder::default(),
             responder: Responder::default(),
         }
     }
 
+    pub fn save(&self) -> SavedHindsight {
+        let (opponent_policies, merge_weight, merge_rng) = self.history.save();
+        let [last_evaluation, last_response] =
+            [&self.evaluator, &self.responder].map(|responder| {
+                let (choices, values) = responder.warm_start();
+                WarmStart { choices: choices.to_vec(), values: values.to_vec() }
+            });
+        SavedHindsight {
+            weight: self.weight,
+            earned: self.earned,
+            attainable: self.attainable,
+            strategy_sums: self.strategy_sums.clone(),
+            opponent_policies,
+            merge_weight,
+            merge_rng,
+            last_evaluation,
+            last_response,
+        }
+    }
+
+    /// Continues from what was saved in the same game and seat.
+    pub fn restore(&mut self, saved: SavedHindsight) {
+        (self.weight, self.earned, self.attainable) =
+            (saved.weight, saved.earned, saved.attainable);
+        self.strategy_sums = saved.strategy_sums;
+        self.history.restore(saved.opponent_policies, saved.merge_weight, saved.merge_rng);
+        [self.evaluator, self.responder] = [saved.last_evaluation, saved.last_response]
+            .map(|WarmStart { choices, values }| Responder::from_warm_start(choices, values));
+    }
+
     /// Counts a round, or several alike, with a positive weight. Policies go in the order of their
     /// seats. Returns the round's value to the tested seat.
     pub fn add(&mut self, table: &Table, policies: [&Policy; 2], weight: f64) -> f64 {
         assert!(weight > 0.0, "a round's weight is positive");
-        let value = self.seat.sign() * self.evaluator.solve(table, &Mdp::under(table, policies));
+        let value = self.seat.sign() * self.evaluator.value(table, policies);
         self.weight += weight;
         self.earned += weight * value;
-        for (sums, policy) in self.policy_sums.iter_mut().zip(policies) {
-            accumulate(sums, policy, weight);
+        for (sums, policy) in self.strategy_sums.iter_mut().zip(policies) {
+            let plan = table.sequence_form().map(|form| form.realization_plan(policy));
+            accumulate(sums, plan.as_ref().unwrap_or(&policy.probabilities), weight);
         }
-        if !self.one_shot {
+        if !self.bilinear {
             let opponent = policies[self.seat.other()];
-            let best = || self.responder.solve(table, &Mdp::against(table, opponent));
+            let best = || self.responder.best_value(table, opponent);
             self.attainable += weight * self.history.add(table, opponent, weight, best);
         }
         value
@@ -99,7 +135,7 @@ impl Hindsight {
             let phases = self.history.phases(table, opponent, 4);
             let spread = self.history.sample(8);
             let targets = phases.chain(spread.entries().iter().map(|e| e.policy(table, opponent)));
-            let mut candidates = vec![response, self.mean_policy(self.seat)];
+            let mut candidates = vec![response, self.mean_policy(table, self.seat)];
             candidates.extend(targets.map(|target| best_response(table, &target).policy));
             let screening_sample = self.history.sample(64);
             let mut ranked: Vec<_> = candidates
@@ -123,9 +159,8 @@ impl Hindsight {
         if self.weight == 0.0 {
             return None;
         }
-        let response = || best_response(table, &self.mean_policy(self.seat.other()));
-        let (attainable, (width, sampled)) = if self.one_shot {
-            // One step's value is linear in the opponent's policy.
+        let response = || best_response(table, &self.mean_policy(table, self.seat.other()));
+        let (attainable, (width, sampled)) = if self.bilinear {
             (response().value, (0.0, false))
         } else if self.history.entries().len() == 1 && !self.history.is_sampled() {
             (self.attainable / self.weight, (0.0, false))
@@ -143,18 +178,21 @@ impl Hindsight {
         let losses = history.entries().iter().map(|entry| {
             let opponent = entry.policy(table, self.seat.other());
             let policies = self.seat.arrange(candidate, &opponent);
-            let value = self.seat.sign() * evaluator.solve(table, &Mdp::under(table, policies));
+            let value = self.seat.sign() * evaluator.value(table, policies);
             entry.weight * (entry.best - value).max(0.0)
         });
         losses.sum::<f64>() / self.weight
     }
 
-    fn mean_policy(&self, seat: Seat) -> Policy {
-        let probabilities = self.policy_sums[seat].iter().map(|sum| sum / self.weight).collect();
-        Policy { seat, probabilities }
+    fn mean_policy(&self, table: &Table, seat: Seat) -> Policy {
+        let mean: Vec<_> = self.strategy_sums[seat].iter().map(|sum| sum / self.weight).collect();
+        match table.sequence_form() {
+            Some(form) => form.policy(table, seat, &mean),
+            None => Policy { seat, probabilities: mean },
+        }
     }
 }
 
-fn accumulate(sums: &mut [f64], policy: &Policy, weight: f64) {
-    sums.iter_mut().zip(&policy.probabilities).for_each(|(sum, p)| *sum += weight * p);
+fn accumulate(sums: &mut [f64], strategy: &[f64], weight: f64) {
+    sums.iter_mut().zip(strategy).for_each(|(sum, p)| *sum += weight * p);
 }

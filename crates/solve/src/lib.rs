@@ -21,13 +21,13 @@ mod stage_games;
 mod sweeps;
 mod tolerance;
 
-pub use counted::{CountedValue, counted_value};
+pub use counted::{CountedValue, counted_value, value_against_counts};
 pub use equilibrium::{Caveat, Equilibrium, GameSolution, NotConverged, equilibrium, solve};
 pub use evaluate::{
     Evaluation, Responder, Response, best_response, evaluate, marginal_q, nash_conv, state_values,
     value,
 };
-pub use hindsight::{Hindsight, RegretBounds};
+pub use hindsight::{Hindsight, RegretBounds, saved};
 use mdp::Mdp;
 pub use regularized::{ReferenceEquilibrium, own_values, stationary};
 use sparring_core::numbers::{dot, extremes};

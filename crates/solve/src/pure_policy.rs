@@ -1,13 +1,12 @@
 //! The state that the methods for MDPs work on.
 
-use serde::{Deserialize, Serialize};
 use sparring_game::Policy;
 
 use crate::Mdp;
 use crate::stage_games::StageGames;
 
 /// A pure policy in an [`Mdp`], with its values.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct PurePolicy {
     pub choices: Vec<usize>,
     pub values: Vec<f64>,

@@ -24,8 +24,22 @@ pub(crate) fn visits(table: &Table, form: &SequenceForm, [one, two]: &[Vec<f64>;
     visits
 }
 
-/// What each of a seat's sequences earns against a realization plan of the other seat, if the best
-/// choices follow it. Rewards count by the chance that the opponent and the game lead to them.
+/// What each of a seat's sequences earns before the seat's next decision. Rewards count by the
+/// chance that the opponent and the game lead to them.
+pub(crate) fn immediate_rewards(
+    form: &SequenceForm,
+    seat: Seat,
+    opponent_plan: &[f64],
+) -> Vec<f64> {
+    let (mut rewards, sign) = (vec![0.0; form.sequences(seat)], seat.sign());
+    for &Payoff { sequences, amount } in form.payoffs() {
+        let reach = opponent_plan[sequences[seat.other()] as usize];
+        rewards[sequences[seat] as usize] += sign * amount * reach;
+    }
+    rewards
+}
+
+/// The [`immediate_rewards`] of each sequence, plus those of the best choices that can follow it.
 pub(crate) struct CounterfactualValues<'a> {
     form: &'a SequenceForm,
     seat: Seat,
@@ -34,11 +48,7 @@ pub(crate) struct CounterfactualValues<'a> {
 
 impl<'a> CounterfactualValues<'a> {
     pub fn new(form: &'a SequenceForm, seat: Seat, opponent_plan: &[f64]) -> Self {
-        let (mut values, sign) = (vec![0.0; form.sequences(seat)], seat.sign());
-        for &Payoff { sequences, amount } in form.payoffs() {
-            let reach = opponent_plan[sequences[seat.other()] as usize];
-            values[sequences[seat] as usize] += sign * amount * reach;
-        }
+        let mut values = immediate_rewards(form, seat, opponent_plan);
         for decision in form.decisions(seat).iter().rev() {
             let options = &values[decision.sequences.clone()];
             values[decision.parent] += options[first_best(options)];

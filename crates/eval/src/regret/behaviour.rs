@@ -5,8 +5,8 @@
 
 use sparring_arena::PlayedSteps;
 use sparring_core::{Rng, Seat};
-use sparring_game::{Policy, Table};
-use sparring_solve::{best_response, counted_value};
+use sparring_game::{Decision, Policy, SequenceForm, Table};
+use sparring_solve::{best_response, value_against_counts};
 
 use super::{Attainable, steps_to_cover};
 use crate::NORMAL_95;
@@ -75,7 +75,8 @@ impl Behaviour {
         // The mean over the phases of what a policy for each earns, and that mean's variance.
         let score = |half: usize, policy: &dyn Fn(&Phase) -> Policy| {
             phases.iter().fold((0.0, 0.0), |(mean, variance), phase| {
-                let (value, noise) = self.score(table, &policy(phase), &counts(phase, half));
+                let (value, noise) =
+                    value_against_counts(table, &policy(phase), &counts(phase, half));
                 let share = phase.steps / all.steps;
                 (mean + share * value, variance + share * share * noise)
             })
@@ -83,38 +84,63 @@ impl Behaviour {
 
         let (mut low, mut high, mut error) = (0.0, 0.0, 0.0);
         for (fit, test) in [(0, 1), (1, 0)] {
-            let mut best = respond(&pooled[fit]);
-            if thorough && phases.len() > 1 {
-                let spread = phases.iter().step_by(phases.len().div_ceil(SPREAD));
-                let candidates = spread.map(|phase| respond(&counts(phase, fit))).chain([best]);
-                let scored = candidates.map(|policy| (score(fit, &|_| policy.clone()).0, policy));
-                best = scored.max_by(|a, b| a.0.total_cmp(&b.0))?.1;
-            }
+            let best = match table.sequence_form() {
+                Some(form) => {
+                    let parts = phases.iter().map(|p| (p.steps / all.steps, counts(p, fit)));
+                    best_response(table, &self.mixture(table, form, parts)).policy
+                }
+                None if thorough && phases.len() > 1 => {
+                    let spread = phases.iter().step_by(phases.len().div_ceil(SPREAD));
+                    let targets =
+                        spread.map(|phase| counts(phase, fit)).chain([pooled[fit].clone()]);
+                    let candidates = targets.map(|counts| respond(&counts));
+                    let scored =
+                        candidates.map(|policy| (score(fit, &|_| policy.clone()).0, policy));
+                    scored.max_by(|a, b| a.0.total_cmp(&b.0))?.1
+                }
+                None => respond(&pooled[fit]),
+            };
             let (value, variance) = score(test, &|_| best.clone());
             low += value / 2.0;
-            high += score(test, &|phase| respond(&counts(phase, fit))).0 / 2.0;
+            high += match table.sequence_form() {
+                // The response to the mixture is the best single policy, so there is no bracket.
+                Some(_) => value / 2.0,
+                None => score(test, &|phase| respond(&counts(phase, fit))).0 / 2.0,
+            };
             // The two scores share their data, so their errors may not cancel.
             error += variance.sqrt() / 2.0;
         }
         Some(Attainable { low, high, margin: Some(NORMAL_95 * error) })
     }
 
-    /// What the other seat's policy earns against the counts, and the variance of that.
-    fn score(&self, table: &Table, policy: &Policy, counts: &[f64]) -> (f64, f64) {
-        let mut cells = Vec::with_capacity(table.rewards().len());
-        for state in 0..table.states() {
-            let (own, other) = (&counts[table.slots(state, self.seat)], policy.at(table, state));
-            let [rows, columns] = self.seat.arrange(own, other);
-            cells.extend(rows.iter().flat_map(|p| columns.iter().map(move |q| p * q)));
-        }
-        let found = counted_value(table, &cells);
-        (policy.seat.sign() * found.value, found.errors.iter().map(|error| error * error).sum())
+    /// Whether the opponent has a decision in which it was never seen.
+    pub fn misses_a_decision(&self, form: &SequenceForm) -> bool {
+        let halves = || self.phases.iter().flat_map(|phase| &phase.counts);
+        let unseen = |decision: &Decision| {
+            halves().flat_map(|counts| &counts[decision.slots.clone()]).all(|&count| count == 0.0)
+        };
+        form.decisions(self.seat).iter().any(unseen)
     }
 
-    /// The counts, with those of `otherwise` in the states that have none.
+    /// The policy that is worth as much as playing each of several counts for its share of the time.
+    fn mixture(
+        &self,
+        table: &Table,
+        form: &SequenceForm,
+        parts: impl Iterator<Item = (f64, Vec<f64>)>,
+    ) -> Policy {
+        let mut mean = vec![0.0; form.sequences(self.seat)];
+        for (share, counts) in parts {
+            let plan = form.realization_plan(&self.policy(table, &counts));
+            mean.iter_mut().zip(plan).for_each(|(mean, weight)| *mean += share * weight);
+        }
+        form.policy(table, self.seat, &mean)
+    }
+
+    /// The counts, with those of `otherwise` in the views that have none.
     fn fill(&self, table: &Table, counts: &[f64], otherwise: &[f64]) -> Vec<f64> {
-        let states = (0..table.states()).map(|state| table.slots(state, self.seat));
-        let rows = states.map(|slots| match counts[slots.clone()].iter().any(|&n| n > 0.0) {
+        let views = (0..table.views(self.seat).len()).map(|view| table.view_slots(view, self.seat));
+        let rows = views.map(|slots| match counts[slots.clone()].iter().any(|&n| n > 0.0) {
             true => &counts[slots],
             false => &otherwise[slots],
         });
@@ -122,12 +148,7 @@ impl Behaviour {
     }
 
     fn policy(&self, table: &Table, counts: &[f64]) -> Policy {
-        let rows = (0..table.states()).flat_map(|state| {
-            let row = &counts[table.slots(state, self.seat)];
-            let total: f64 = row.iter().sum();
-            row.iter().map(move |count| count / total)
-        });
-        Policy { seat: self.seat, probabilities: rows.collect() }
+        Policy::from_counts(table, self.seat, counts)
     }
 }
 

@@ -29,11 +29,12 @@ pub enum Caveat {
     CountedActions,
     EstimatedOpponent,
     AverageBehaviour,
+    UnseenViews,
     EstimatedFinal,
     NoModel,
 }
 
-const CAVEATS: [(Caveat, &str, &str); 8] = [
+const CAVEATS: [(Caveat, &str, &str); 9] = [
     (
         Caveat::SampledRounds,
         "sampled-rounds",
@@ -66,6 +67,12 @@ const CAVEATS: [(Caveat, &str, &str); 8] = [
         "The opponent may remember the episode, so the regret is against its average behaviour.",
     ),
     (
+        Caveat::UnseenViews,
+        "unseen-views",
+        "The opponent was never seen in some of its views, and is taken to play an equilibrium \
+         there. The true regret may be higher or lower.",
+    ),
+    (
         Caveat::EstimatedFinal,
         "estimated-final",
         "The final value is estimated from the latest play.",
@@ -73,7 +80,7 @@ const CAVEATS: [(Caveat, &str, &str); 8] = [
     (
         Caveat::NoModel,
         "no-model",
-        "The game can't be enumerated, so regret and shortfall are unknown.",
+        "The game can't be enumerated or lacks perfect recall, so regret and shortfall are unknown.",
     ),
 ];
 

@@ -6,12 +6,26 @@ use sparring_solve::Hindsight;
 
 use super::{Attainable, Caveat, Earned};
 use crate::NORMAL_95;
-use crate::stored::Rounds;
+use crate::stored::{RoundSums, SavedRounds};
+
+pub(super) struct Rounds {
+    tested: Seat,
+    hindsight: Hindsight,
+    sums: RoundSums,
+}
 
 impl Rounds {
     pub fn new(table: &Table, tested: Seat) -> Rounds {
-        let hindsight = Hindsight::new(table, tested);
-        Rounds { tested, hindsight, weight: 0.0, earned: 0.0, moments: [0.0; 3], latest: 0.0 }
+        Rounds { tested, hindsight: Hindsight::new(table, tested), sums: RoundSums::default() }
+    }
+
+    pub fn save(&self) -> SavedRounds {
+        SavedRounds { hindsight: self.hindsight.save(), sums: self.sums }
+    }
+
+    pub fn restored(mut self, SavedRounds { hindsight, sums }: SavedRounds) -> Rounds {
+        self.hindsight.restore(hindsight);
+        Rounds { sums, ..self }
     }
 
     /// Without the tested agent's `own` policy, only [`Rounds::attainable`] keeps its meaning.
@@ -19,19 +33,20 @@ impl Rounds {
         let stand_in = own.is_none().then(|| Policy::uniform(table, self.tested));
         let Some(own) = own.or(stand_in.as_ref()) else { return };
         let value = self.hindsight.add(table, self.tested.arrange(own, opponent), weight);
-        self.weight += weight;
-        self.earned += weight * value;
-        for (moment, power) in self.moments.iter_mut().zip([1.0, value, value * value]) {
+        self.sums.weight += weight;
+        self.sums.earned += weight * value;
+        for (moment, power) in self.sums.moments.iter_mut().zip([1.0, value, value * value]) {
             *moment += weight * (weight - 1.0) * power;
         }
-        self.latest = value;
+        self.sums.latest = value;
     }
 
     pub fn earned(&self) -> Option<Earned> {
-        let (mean, [ones, values, squares]) = (self.earned / self.weight, self.moments);
+        let RoundSums { weight, earned, moments: [ones, values, squares], latest } = self.sums;
+        let mean = earned / weight;
         let spread = (squares - 2.0 * mean * values + mean * mean * ones).max(0.0);
-        let margin = self.is_sampled().then(|| NORMAL_95 * spread.sqrt() / self.weight);
-        (self.weight > 0.0).then_some(Earned { mean, margin, lately: self.latest })
+        let margin = self.is_sampled().then(|| NORMAL_95 * spread.sqrt() / weight);
+        (weight > 0.0).then_some(Earned { mean, margin, lately: latest })
     }
 
     /// Only a `thorough` answer tries every candidate on all the rounds.
@@ -54,6 +69,6 @@ impl Rounds {
     }
 
     fn is_sampled(&self) -> bool {
-        self.moments[0] > 0.0
+        self.sums.moments[0] > 0.0
     }
 }

@@ -260,6 +260,34 @@ fn a_black_box_opponents_real_weakness_is_found() {
 }
 
 #[test]
+fn with_hidden_information_a_black_box_is_valued_by_its_returns() {
+    // OpenSpiel gives uniform play in Kuhn poker the value 1/8.
+    let who = [BlackBox("uniform", true), Open("uniform")];
+    assert_calibrated("kuhn-poker", who, (200, 60), 0.125, Caveat::RealizedReturns);
+}
+
+#[test]
+fn with_hidden_information_a_black_box_opponent_is_estimated_by_its_views() {
+    let (game, size) = (load("kuhn-poker"), (4096, 128));
+    for opponent in ["uniform", "switching:every=260k"] {
+        let truth = trial(&game, [Open("uniform"), Open(opponent)], size).measure();
+        let found = trial(&game, [Open("uniform"), BlackBox(opponent, true)], size).measure();
+        assert_near(found.regret_low, truth.regret_low.unwrap(), 0.03);
+        assert!(found.regret_low == found.regret_high && found.regret_margin < Some(0.05));
+        assert_eq!(found.caveats[..2], [Caveat::RealizedReturns, Caveat::EstimatedOpponent]);
+        assert!(!found.caveats.contains(&Caveat::UnseenViews));
+    }
+}
+
+#[test]
+fn views_in_which_the_opponent_was_never_seen_are_declared() {
+    // Seat 2 never meets a check.
+    let who = [Open("fixed:raise"), BlackBox("uniform", true)];
+    let found = trial(&load("kuhn-poker"), who, (256, 20)).measure();
+    assert!(found.caveats.contains(&Caveat::UnseenViews), "{found:?}");
+}
+
+#[test]
 fn sampled_rounds_give_an_interval_around_the_figure_of_all_rounds() {
     let (game, who) = (load("random:states=20"), [Open("q-learning"), Open("switching:every=500")]);
     let whole = trial(&game, who, (16, 400));

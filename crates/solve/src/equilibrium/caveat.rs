@@ -43,8 +43,8 @@ fn vanishing_probabilities(game: &Rescaled, found: &Measured) -> Option<Caveat> 
     let (table, policies) = (game.table, &found.equilibrium.policies);
     let played = policies.iter().flat_map(|policy| &policy.probabilities).filter(|&&p| p > 0.0);
     let (rarest, _) = extremes(played.copied());
-    // Every discounted game has an exact equilibrium (Shapley, 1953).
-    if table.discount() < 1.0 || rarest >= RARE {
+    // Every discounted game has an exact equilibrium (Shapley, 1953), as has every sequence form.
+    if table.discount() < 1.0 || table.info().hidden_information || rarest >= RARE {
         return None;
     }
     let edited = |edit: &dyn Fn(&Policy) -> Policy| {

@@ -1,12 +1,13 @@
 //! The final check, which trusts nothing that the search computed.
 
-use sparring_game::{Policy, Seat, Table};
+use sparring_game::{Policy, Seat, SequenceForm, Table};
 
 use super::{Equilibrium, TOLERANCE};
 use crate::Mdp;
 use crate::evaluate::from_start;
 use crate::policy_iteration::{optimize, optimize_thoroughly};
 use crate::pure_policy::PurePolicy;
+use crate::sequence_form::{self, CounterfactualValues, realization_plans};
 use crate::stage_games::Rescaled;
 
 pub(super) struct Measured {
@@ -43,6 +44,18 @@ pub(super) fn measure(game: &Rescaled, mut policies: [Policy; 2], guess: &[f64])
         },
         relative_nash_conv: if gap == 0.0 { 0.0 } else { gap / largest },
     }
+}
+
+/// The same for a game with hidden information.
+pub(super) fn measure_in_sequence_form(form: &SequenceForm, policies: [Policy; 2]) -> Measured {
+    let plans = realization_plans(form, policies.each_ref());
+    let [most, least] = Seat::BOTH.map(|seat| {
+        seat.sign() * CounterfactualValues::new(form, seat, &plans[seat.other()]).best_value()
+    });
+    let value = sequence_form::value(form, &plans);
+    let gap = gap([least, value, most], TOLERANCE);
+    let (value, nash_conv) = (form.unit() * value, form.unit() * gap);
+    Measured { equilibrium: Equilibrium { value, nash_conv, policies }, relative_nash_conv: gap }
 }
 
 /// The distance between the two best responses' values. The policies' own value must lie between

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use sparring_core::{Rng, Seat};
 use sparring_game::{Policy, Table};
 
 use super::accumulate;
+use super::saved::{PackedPolicy, PlayedPolicy};
 
 /// Distinct policies, in the order of their first rounds.
 ///
 /// Past its limits, it merges neighbors: one is drawn by weight, and stands for both. That leaves
 /// every weighted mean unbiased, and unlike a stride it cannot fall in step with a periodic opponent.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct History {
     entries: Vec<Entry>,
     most_entries: usize,
@@ -22,20 +22,13 @@ pub(super) struct History {
     rng: Rng,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Entry {
     fingerprint: u64,
-    packed: Arc<Packed>,
+    packed: Arc<PackedPolicy>,
     pub weight: f64,
     /// The value of a best response.
     pub best: f64,
-}
-
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-enum Packed {
-    /// The position of each state's action among the legal ones.
-    Pure(Vec<u16>),
-    Mixed(Vec<f64>),
 }
 
 impl History {
@@ -47,6 +40,23 @@ impl History {
             merge_weight: 0.0,
             rng: Rng::new(0),
         }
+    }
+
+    /// The entries, the merge weight and the random generator.
+    pub fn save(&self) -> (Vec<PlayedPolicy>, f64, Rng) {
+        let played = |Entry { packed, weight, best, .. }| PlayedPolicy { packed, weight, best };
+        (self.entries.iter().cloned().map(played).collect(), self.merge_weight, self.rng.clone())
+    }
+
+    pub fn restore(&mut self, policies: Vec<PlayedPolicy>, merge_weight: f64, rng: Rng) {
+        let entry = |PlayedPolicy { packed, weight, best }| Entry {
+            fingerprint: packed.fingerprint(),
+            packed,
+            weight,
+            best,
+        };
+        self.entries = policies.into_iter().map(entry).collect();
+        (self.merge_weight, self.rng) = (merge_weight, rng);
     }
 
     pub fn entries(&self) -> &[Entry] {
@@ -65,11 +75,8 @@ impl History {
         weight: f64,
         best: impl FnOnce() -> f64,
     ) -> f64 {
-        let mix = |hash: u64, p: &f64| {
-            (hash.rotate_left(5) ^ p.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-        };
-        let fingerprint = policy.probabilities.iter().fold(0, mix);
-        let packed = Arc::new(Packed::new(table, policy));
+        let packed = Arc::new(PackedPolicy::new(table, policy));
+        let fingerprint = packed.fingerprint();
         let same = |entry: &&mut Entry| entry.fingerprint == fingerprint && entry.packed == packed;
         if let Some(entry) = self.entries.iter_mut().rev().find(same) {
             entry.weight += weight;
@@ -94,7 +101,11 @@ impl History {
             let total: f64 = phase.iter().map(|entry| entry.weight).sum();
             let mut probabilities = vec![0.0; table.slot_actions(seat).len()];
             for entry in phase {
-                accumulate(&mut probabilities, &entry.policy(table, seat), entry.weight / total);
+                accumulate(
+                    &mut probabilities,
+                    &entry.policy(table, seat).probabilities,
+                    entry.weight / total,
+                );
             }
             Policy { seat, probabilities }
         })
@@ -128,8 +139,8 @@ impl History {
 impl Entry {
     pub fn policy(&self, table: &Table, seat: Seat) -> Policy {
         let probabilities = match &*self.packed {
-            Packed::Mixed(probabilities) => probabilities.clone(),
-            Packed::Pure(ranks) => {
+            PackedPolicy::Mixed(probabilities) => probabilities.clone(),
+            PackedPolicy::Pure(ranks) => {
                 let mut probabilities = vec![0.0; table.slot_actions(seat).len()];
                 for (state, &rank) in ranks.iter().enumerate() {
                     probabilities[table.slots(state, seat).start + usize::from(rank)] = 1.0;
@@ -142,18 +153,29 @@ impl Entry {
 
     fn bytes(&self) -> usize {
         match &*self.packed {
-            Packed::Pure(ranks) => size_of_val(&ranks[..]),
-            Packed::Mixed(probabilities) => size_of_val(&probabilities[..]),
+            PackedPolicy::Pure(ranks) => size_of_val(&ranks[..]),
+            PackedPolicy::Mixed(probabilities) => size_of_val(&probabilities[..]),
         }
     }
 }
 
-impl Packed {
-    fn new(table: &Table, policy: &Policy) -> Packed {
+impl PackedPolicy {
+    fn new(table: &Table, policy: &Policy) -> PackedPolicy {
         if policy.probabilities.iter().any(|&p| p != 0.0 && p != 1.0) {
-            return Packed::Mixed(policy.probabilities.clone());
+            return PackedPolicy::Mixed(policy.probabilities.clone());
         }
         let rank = |state| policy.at(table, state).iter().take_while(|&&p| p == 0.0).count() as u16;
-        Packed::Pure((0..table.states()).map(rank).collect())
+        PackedPolicy::Pure((0..table.states()).map(rank).collect())
+    }
+
+    fn fingerprint(&self) -> u64 {
+        let mix =
+            |hash: u64, word: u64| (hash.rotate_left(5) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        match self {
+            PackedPolicy::Pure(ranks) => ranks.iter().map(|&rank| u64::from(rank)).fold(0, mix),
+            PackedPolicy::Mixed(probabilities) => {
+                probabilities.iter().map(|p| p.to_bits()).fold(0, mix)
+            }
+        }
     }
 }

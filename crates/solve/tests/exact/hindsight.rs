@@ -83,12 +83,13 @@ fn thinning_is_declared_and_does_not_fall_in_step_with_the_opponent() {
     let (mut whole, limit) = (Hindsight::new(&table, Seat::One), Hindsight::POLICIES);
     play(&mut whole, 0..limit);
     assert!(!whole.regret(&table).unwrap().sampled);
-    let saved = postcard::to_stdvec(&whole).unwrap();
-    let mut resumed = postcard::from_bytes(&saved).unwrap();
+    let saved = postcard::to_stdvec(&whole.save()).unwrap();
+    let mut resumed = Hindsight::new(&table, Seat::One);
+    resumed.restore(postcard::from_bytes(&saved).unwrap());
     play(&mut whole, limit..2 * limit + 2);
     play(&mut resumed, limit..2 * limit + 2);
     let regret = whole.regret(&table).unwrap();
-    assert!(regret.sampled && postcard::to_stdvec(&whole).unwrap().len() <= saved.len());
+    assert!(regret.sampled && postcard::to_stdvec(&whole.save()).unwrap().len() <= saved.len());
     assert_near(regret.regret_low, 0.0, 0.1);
     assert_near(regret.regret_high, 2.0, 1e-6);
     assert_eq!(resumed.regret(&table), Some(regret));

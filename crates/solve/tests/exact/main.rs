@@ -3,6 +3,7 @@
 mod equilibria;
 mod extremes;
 mod hidden;
+mod hidden_toy;
 mod hindsight;
 mod matrices;
 mod responses;
