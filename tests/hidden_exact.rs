@@ -1,0 +1,57 @@
+//! `solve`, `eval` and `regret` in games with hidden information.
+//!
+//! OpenSpiel gives uniform play in Kuhn poker the value 1/8, and best responses to it 1/2 in seat 1
+//! and 5/12 in seat 2.
+
+use serde_json::Value;
+
+use crate::harness::{Sandbox, number};
+
+#[track_caller]
+fn assert_figures(object: &Value, expected: &[(&str, f64)]) {
+    for (key, figure) in expected {
+        assert!((number(object, key) - figure).abs() <= 1e-9, "{key} is not {figure}: {object}");
+    }
+}
+
+#[test]
+fn eval_lets_a_best_response_see_only_its_own_card() {
+    let found = Sandbox::new().json("eval kuhn-poker uniform uniform");
+    assert_figures(&found, &[("value", 0.125), ("gain_1", 0.375), ("gain_2", 13.0 / 24.0)]);
+}
+
+#[test]
+fn the_policies_that_solve_writes_are_an_equilibrium() {
+    let (sandbox, expected) = (Sandbox::new(), [("value", -0.0856064241), ("nash_conv", 0.0)]);
+    assert_figures(&sandbox.json("solve leduc-poker --out s"), &expected);
+    assert_figures(&sandbox.json("eval leduc-poker s/policy-1.json s/policy-2.json"), &expected);
+}
+
+#[test]
+fn regret_is_exact_against_fixed_and_responding_opponents() {
+    let line = "regret kuhn-poker --agent uniform --against uniform --against best-response";
+    let rows = &Sandbox::new().json(&format!("{line} --steps 50k"))["results"];
+    let regret = [("mean_value", 0.125), ("regret_low", 0.375), ("regret_high", 0.375)];
+    assert_figures(&rows[0], &regret);
+    assert_figures(
+        &rows[1],
+        &[("mean_value", -5.0 / 12.0), ("shortfall", 5.0 / 12.0 - 1.0 / 18.0)],
+    );
+    assert!(rows[0]["exact"] == true && rows[1]["exact"] == true);
+}
+
+#[test]
+fn regret_against_a_best_response_has_no_bracket_and_resumes_exactly() {
+    let sandbox = Sandbox::new();
+    let play = |steps: &str| {
+        let line = "regret kuhn-poker --agent switching:every=3k --against best-response";
+        let all = sandbox.json(&format!("{line} --lanes 500 --steps {steps} --out {steps}"));
+        all["results"][0].clone()
+    };
+    let (whole, half) = (play("20k"), play("10k"));
+    let resumed = sandbox.json(&format!("resume {} --steps 20k", half["folder"]));
+    assert!(whole["exact"] == true && whole["regret_low"] == whole["regret_high"]);
+    for key in ["mean_value", "regret_low"] {
+        assert_eq!(number(&resumed, key), number(&whole, key));
+    }
+}
