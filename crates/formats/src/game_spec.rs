@@ -4,10 +4,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use sparring_core::progress::Phase;
 use sparring_core::spec::{self, SpecError};
 use sparring_game::{Game, GameError, builtin};
 
-use crate::game_file;
+use crate::game_file::{self, GameFile};
+use crate::message::one_line;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
@@ -18,8 +20,23 @@ pub enum GameSpec {
     File { path: PathBuf, parameters: String },
     /// `exec:COMMAND`: workers that the server starts simulate the game.
     Exec(String),
-    /// `remote`: workers that dial in simulate it.
+    /// `remote`: workers that connect to the server simulate it.
     Remote,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoadedGame {
+    pub game: Game,
+    /// What a file was read as, with any assumption that was made. It completes the sentence
+    /// "Read FILE as ...". A built-in game has none.
+    pub reading: Option<String>,
+}
+
+impl LoadedGame {
+    /// What was read from the file of this `spec`, as a sentence.
+    pub fn sentence(&self, spec: &GameSpec) -> Option<String> {
+        Some(format!("Read {} as {}.", spec.path()?.display(), self.reading.as_ref()?))
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -35,6 +52,14 @@ pub enum LoadError {
          game. `python -m sparring openspiel NAME --export` writes a small OpenSpiel game as a file"
     )]
     Live,
+    #[error(
+        "{path} is a program, not a game file. If it calls `sparring.simulate`, give \
+         'exec:python {path}'. If its function `make` gives a PettingZoo environment, give \
+         'exec:python -m sparring pettingzoo {module}:make'",
+        path = .0.display(),
+        module = .0.file_stem().unwrap_or_default().display()
+    )]
+    Script(PathBuf),
 }
 
 impl GameSpec {
@@ -52,20 +77,34 @@ impl GameSpec {
     }
 
     /// Builds or reads the game. A `discount` replaces the game's own.
-    pub fn load(&self, discount: Option<f64>) -> Result<Game, LoadError> {
-        Ok(match self {
-            GameSpec::Builtin(spec) => Game::load(spec, discount)?,
-            GameSpec::File { path, parameters } => {
-                Game::from_model(game_file::load(path, parameters, discount)?, discount)?
+    pub fn load(&self, discount: Option<f64>) -> Result<LoadedGame, LoadError> {
+        match self {
+            GameSpec::Builtin(spec) => {
+                Ok(LoadedGame { game: Game::load(spec, discount)?, reading: None })
             }
-            GameSpec::Exec(_) | GameSpec::Remote => return Err(LoadError::Live),
-        })
+            GameSpec::File { path, .. } if path.extension().is_some_and(|e| e == "py") => {
+                Err(LoadError::Script(path.clone()))
+            }
+            GameSpec::File { path, parameters } => {
+                let _phase = Phase::begin(format!("Reading {}", path.display()));
+                let GameFile { model, reading } = game_file::load(path, parameters, discount)?;
+                let game = Game::from_model(model, discount).map_err(|error| match error {
+                    // These quote names from the file.
+                    GameError::EndlessPlay(_) | GameError::Table(_) => {
+                        LoadError::File { path: path.clone(), cause: one_line(error) }
+                    }
+                    _ => error.into(),
+                })?;
+                Ok(LoadedGame { game, reading: Some(reading) })
+            }
+            GameSpec::Exec(_) | GameSpec::Remote => Err(LoadError::Live),
+        }
     }
 }
 
 impl From<&str> for GameSpec {
-    /// A built-in game's name never means a file. Any other text does if it looks like a path, or
-    /// if such a file exists.
+    /// The text means a file if it looks like a path or such a file exists, unless it names a
+    /// built-in game.
     fn from(text: &str) -> GameSpec {
         let (name, _) = spec::split(text);
         let (path, parameters) = match text.rsplit_once(':') {

@@ -4,12 +4,15 @@
 //! [`PolicyFile`] holds a policy by the names of its views and actions.
 
 mod export;
+mod gambit;
 mod game_file;
 mod game_spec;
 mod json;
 mod listed;
 mod long_table;
-mod nfg;
+mod message;
+mod names;
+mod npy;
 mod payoff_matrix;
 mod payoffs;
 mod policy;
@@ -18,11 +21,8 @@ mod syntax;
 mod text;
 
 pub use export::export;
-pub use game_spec::{GameSpec, LoadError};
-pub use policy::{PolicyError, PolicyFile};
-
-/// The version of the JSON formats.
-const VERSION: u32 = 1;
+pub use game_spec::{GameSpec, LoadError, LoadedGame};
+pub use policy::{Misfit, PolicyError, PolicyFile};
 
 /// Inside the readers an error is its message, which names the place in the file.
 type Result<T, E = String> = std::result::Result<T, E>;

@@ -5,10 +5,11 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use sparring_core::progress::Counted;
 
 use crate::Result;
 
-/// The most bytes of a file that is read whole. JSON is read as a stream, and has no such limit.
+/// The limit on a file that is read into memory. JSON is streamed, and has no such limit.
 const MAX_BYTES: u64 = 512 << 20;
 
 pub fn open(path: &Path) -> Result<File> {
@@ -20,7 +21,9 @@ pub fn open(path: &Path) -> Result<File> {
 
 /// The file as UTF-8, without its byte-order mark.
 pub fn text(file: File) -> BufReader<impl Read> {
-    BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file))
+    BufReader::new(
+        DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(Counted(file)),
+    )
 }
 
 pub fn whole_text(file: File) -> Result<String> {

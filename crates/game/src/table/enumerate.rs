@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use sparring_core::progress::{self, Phase};
 use sparring_core::{Info, Observations, Seat, ViewKey};
 
 use super::{Offsets, Table, TableError};
@@ -55,6 +56,7 @@ impl Table {
     pub(crate) fn enumerate<M: Model>(model: Arc<M>, info: Info) -> Result<Table, TableError> {
         let size = model.size();
         Table::check_size(size)?;
+        let _phase = Phase::begin("Listing the game");
         let room = RESERVED_STATES.min(size.states as usize);
         let mut found = IndexSet::with_capacity_and_hasher(room, FxBuildHasher);
         found.extend(model.listed_states());
@@ -75,6 +77,9 @@ impl Table {
         let mut view_keys: [IndexSet<ViewKey, FxBuildHasher>; 2] = Default::default();
         let mut buffers = Default::default();
         while let Some(state) = found.get_index(table.states()).cloned() {
+            if table.states().is_multiple_of(256) {
+                progress::count(table.states(), None, "states");
+            }
             for seat in Seat::BOTH {
                 let view = match table.sharing {
                     Some(_) => view_keys[seat].insert_full(model.view_key(&state, seat)).0,
