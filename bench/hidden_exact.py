@@ -29,8 +29,9 @@ def ours(*command: Word) -> Cost:
 
 
 def random_policy(folder: Path) -> tuple[list[Path], pyspiel.TabularPolicy]:
-    """One policy for Liar's dice: as our files, with every view that has a move, and OpenSpiel's."""
-    rng, theirs = random.Random(1), {}
+    """One policy for Liar's dice: as our two files, and as OpenSpiel takes it."""
+    rng = random.Random(1)
+    theirs: dict[str, list[tuple[int, float]]] = {}
     views: list[dict[str, dict[str, float]]] = [{}, {}]
     for made in range(2 ** len(BIDS)):
         bids = [name for bid, name in enumerate(BIDS) if made >> bid & 1]

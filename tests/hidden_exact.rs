@@ -55,3 +55,26 @@ fn regret_against_a_best_response_has_no_bracket_and_resumes_exactly() {
         assert_eq!(number(&resumed, key), number(&whole, key));
     }
 }
+
+/// Seat 1 is paid for repeating a choice that it has forgotten.
+const FORGETFUL: &str = r#"{"version": 2, "discount": 1, "start": "a", "states": {
+  "a": {"actions": [["l", "r"], ["wait"]], "reward": [[0], [0]], "next": [["b"], ["c"]]},
+  "b": {"views": ["again", "b"], "actions": [["l", "r"], ["wait"]],
+        "reward": [[1], [0]], "next": [["end"], ["end"]]},
+  "c": {"views": ["again", "c"], "actions": [["l", "r"], ["wait"]],
+        "reward": [[0], [1]], "next": [["end"], ["end"]]}}}"#;
+
+#[test]
+fn a_game_without_perfect_recall_is_played_and_exported_but_has_no_exact_figures() {
+    let sandbox = Sandbox::new();
+    sandbox.write("g.json", FORGETFUL);
+    for line in ["solve g.json", "eval g.json uniform uniform"] {
+        sandbox.run(line).failed(2, &["perfect recall", "plays \"l\"", "plays \"r\""]);
+    }
+    sandbox.run("export g.json").succeeded();
+    let run = sandbox.json("run g.json --lanes 64 --steps 10k --estimate-steps 10k --out run");
+    assert!(run["nash_conv"].is_null() && sandbox.policies("run")[0].contains("again"));
+    sandbox.run("resume run --steps 20k").succeeded();
+    let regret = sandbox.json("regret g.json --agent uniform --against uniform --steps 100k");
+    assert_eq!(regret["results"][0]["caveats"].as_array().unwrap().last().unwrap(), "no-model");
+}

@@ -75,7 +75,9 @@ impl TestMatch {
         let profiles = Seat::BOTH.map(|seat| options.builtin(seat).profile());
         let features = profiles.each_ref().map(|profile| profile.wants_features);
         let (mut simulator, mut batch) = (TableSimulator::new(table.clone()), Batch::default());
-        simulator.start(&Setup { lanes, seed, exploring, features, draw: false }, &mut batch).unwrap();
+        simulator
+            .start(&Setup { lanes, seed, exploring, features, draw: false }, &mut batch)
+            .unwrap();
         let agents = Seat::BOTH.map(|seat| options.agent(table, seat));
         let (table, actions) = (table.clone(), Default::default());
         TestMatch { agents, earned: 0.0, actions, table, profiles, simulator, batch, blind }

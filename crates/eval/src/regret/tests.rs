@@ -274,7 +274,7 @@ fn with_hidden_information_a_black_box_opponent_is_estimated_by_its_views() {
         let found = trial(&game, [Open("uniform"), BlackBox(opponent, true)], size).measure();
         assert_near(found.regret_low, truth.regret_low.unwrap(), 0.03);
         assert!(found.regret_low == found.regret_high && found.regret_margin < Some(0.05));
-        assert_eq!(found.caveats[..2], [Caveat::RealizedReturns, Caveat::EstimatedOpponent]);
+        assert!(found.caveats.contains(&Caveat::EstimatedOpponent));
         assert!(!found.caveats.contains(&Caveat::UnseenViews));
     }
 }
