@@ -7,6 +7,7 @@ mod checkpoints;
 #[cfg(target_os = "linux")]
 mod faults;
 mod harness;
+mod hidden_learning;
 mod networks;
 #[cfg(target_os = "linux")]
 mod processes;

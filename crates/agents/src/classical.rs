@@ -8,7 +8,7 @@ mod action_values;
 
 use sparring_core::spec::{Parameters, SpecError};
 use sparring_core::{
-    ActionId, Agent, AgentError, Observations, PolicyAnswer, PolicyKind, Rng, Tick, Welcome,
+    ActionId, Agent, AgentError, Info, Observations, PolicyAnswer, PolicyKind, Rng, Tick, Welcome,
 };
 use sparring_solve::matrix::Solver;
 
@@ -16,7 +16,7 @@ use crate::collector::Collector;
 use crate::fsp::equations::explore;
 use crate::saved::{self, RETURNS, check_column, check_policy};
 use crate::transitions::Transition;
-use crate::views::ViewIndex;
+use crate::views::KnownViews;
 use action_values::ActionValues;
 
 /// The most action values that a table holds.
@@ -38,20 +38,25 @@ impl ClassicalConfig {
         Ok(ClassicalConfig { minimax, epsilon, decay: parameters.number("decay", 0.7, 0.5..=1.0)? })
     }
 
-    pub fn check(&self, blind: bool) -> Result<(), AgentError> {
-        match self.minimax && blind {
-            true => Err(AgentError("it needs the opponent's actions, which --blind hides".into())),
-            false => Ok(()),
-        }
+    pub fn check(&self, game: &Info, blind: bool) -> Result<(), AgentError> {
+        let cause = match self.minimax {
+            true if game.hidden_information => {
+                "it needs to see the state and the opponent's actions, and this game has hidden \
+                 information; use fsp or q-learning"
+            }
+            true if blind => "it needs the opponent's actions, which --blind hides",
+            _ => return Ok(()),
+        };
+        Err(AgentError(cause.to_owned()))
     }
 
     pub fn build(&self, welcome: &Welcome) -> Result<Box<dyn Agent>, AgentError> {
-        self.check(welcome.blind)?;
+        self.check(&welcome.game, welcome.blind)?;
         Ok(Box::new(ClassicalAgent {
             config: *self,
             discount: welcome.game.discount,
             action_names: welcome.game.actions[welcome.seat].len(),
-            collector: Collector::default(),
+            collector: Collector::new(&welcome.game),
             action_values: vec![ActionValues::new(0)],
             values: vec![0.0],
             entry_count: 0,
@@ -97,14 +102,14 @@ impl Agent for ClassicalAgent {
             played.resize(slots.end, 1.0 / slots.len() as f64);
         }
 
-        for Transition { row, rank, opponent, reward, next } in transitions.iter() {
+        for Transition { row, rank, opponent, reward, delay, next } in transitions.iter() {
             let q = &mut action_values[row];
             let column = q.column(if minimax { opponent } else { ActionId(0) }, entry_count);
             if *entry_count > ENTRY_LIMIT {
                 let limit = format!("a table, which holds {ENTRY_LIMIT} action values");
                 return Err(AgentError(format!("the game is too large for {limit}")));
             }
-            if q.add_sample(rank, column, reward + self.discount * values[next]) {
+            if q.add_sample(rank, column, reward + self.discount * delay * values[next]) {
                 self.due.push(row);
             }
         }
@@ -116,7 +121,7 @@ impl Agent for ClassicalAgent {
             values[row] = maximin(&mut self.solver, &self.matrix, greedy);
             played[slots].iter_mut().zip(explore(greedy, epsilon)).for_each(|(old, p)| *old = p);
         }
-        let draw = |views: &ViewIndex, row| self.rng.draw(&played[views.slots(row)]);
+        let draw = |views: &KnownViews, row| self.rng.draw(&played[views.slots(row)]);
         self.collector.play(draw, actions);
         Ok(())
     }

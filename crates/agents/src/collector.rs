@@ -1,62 +1,95 @@
 //! What a tabular agent does with a tick, before and after it learns.
 
-use sparring_core::{ActionId, AgentError, Tick};
+use sparring_core::{ActionId, AgentError, Info, Tick};
 
+use crate::decisions::Decisions;
 use crate::saved;
-use crate::transitions::{Lanes, Transitions};
-use crate::views::ViewIndex;
+use crate::transitions::{LastActions, Transitions};
+use crate::views::KnownViews;
 
-/// Collects transitions, and gives every view a row that it keeps for good.
+/// Collects transitions, and gives the view of each a row that it keeps for good.
 ///
 /// For each tick, call [`Collector::observe`], grow the tables to fit the rows, learn from the
 /// transitions, and answer with [`Collector::play`].
-#[derive(Default)]
 pub struct Collector {
-    pub views: ViewIndex,
-    lanes: Lanes,
+    pub views: KnownViews,
+    span: Span,
     /// The rows of the tick's two lists of views.
     now: Vec<u32>,
     cut: Vec<u32>,
 }
 
+/// How far a transition reaches.
+enum Span {
+    Step(Box<LastActions>),
+    NextDecision(Box<Decisions>),
+}
+
 impl Collector {
-    /// Returns every view met so far, those of this tick included, and the tick's transitions.
+    pub fn new(game: &Info) -> Collector {
+        let span = match game.hidden_information {
+            true => Span::NextDecision(Box::new(Decisions::new(game.discount))),
+            false => Span::Step(Box::default()),
+        };
+        Collector { views: KnownViews::default(), span, now: Vec::new(), cut: Vec::new() }
+    }
+
+    /// Returns the views that have rows, those of this tick included, and the tick's transitions.
     pub fn observe<'a>(
         &'a mut self,
         tick: &Tick<'a>,
-    ) -> Result<(&'a ViewIndex, Transitions<'a>), AgentError> {
-        let Collector { views, lanes, now, cut } = self;
-        views.find_or_add_all(tick.now, now)?;
+    ) -> Result<(&'a KnownViews, Transitions<'a>), AgentError> {
+        let Collector { views, span, now, cut } = self;
+        match span {
+            Span::Step(_) => views.find_or_add_all(tick.now, now)?,
+            Span::NextDecision(decisions) => decisions.find_rows(views, tick.now, now)?,
+        }
         if let Some(feedback) = tick.feedback {
             views.find_or_add_all(feedback.cut, cut)?;
         }
-        Ok((views, lanes.transitions(tick, now.iter().copied(), cut.iter().copied())?))
+        let transitions = match span {
+            Span::Step(last) => last.transitions(tick, now.iter().copied(), cut.iter().copied())?,
+            Span::NextDecision(decisions) => decisions.transitions(tick, now, cut)?,
+        };
+        Ok((views, transitions))
     }
 
     /// Appends an action for every lane. Given a row, `choose` returns the action's rank.
     #[inline]
     pub fn play(
         &mut self,
-        mut choose: impl FnMut(&ViewIndex, usize) -> usize,
+        mut choose: impl FnMut(&KnownViews, usize) -> usize,
         actions: &mut Vec<ActionId>,
     ) {
-        let Collector { views, lanes, now, .. } = self;
-        lanes.play(views, now, |row| choose(views, row), actions);
+        let Collector { views, span, now, .. } = self;
+        match span {
+            Span::Step(last) => last.play(views, now, |row| choose(views, row), actions),
+            Span::NextDecision(decisions) => {
+                decisions.play(views, now, |row| choose(views, row), actions)
+            }
+        }
     }
 
-    pub fn save(&self) -> (saved::Views<'_>, saved::Lanes<'_>) {
-        (self.views.save(), self.lanes.save())
+    pub fn save(&self) -> (saved::Views<'_>, saved::LastActions<'_>) {
+        let lanes = match &self.span {
+            Span::Step(last) => last.save(),
+            Span::NextDecision(decisions) => decisions.save(),
+        };
+        (self.views.save(), lanes)
     }
 
     /// For a seat with that many action names.
     pub fn restore(
         &mut self,
         views: saved::Views,
-        lanes: saved::Lanes,
+        lanes: saved::LastActions,
         action_names: usize,
     ) -> Result<(), AgentError> {
         self.views.restore(views, action_names)?;
-        self.lanes.restore(lanes, &self.views)
+        match &mut self.span {
+            Span::Step(last) => last.restore(lanes, &self.views),
+            Span::NextDecision(decisions) => decisions.restore(lanes, &self.views),
+        }
     }
 }
 
@@ -67,6 +100,10 @@ mod tests {
 
     use super::*;
     use crate::views::END;
+
+    fn collector(hidden_information: bool) -> Collector {
+        Collector::new(&Info { hidden_information, ..Info::new("", 0.5, Default::default(), 0) })
+    }
 
     fn views(keys: &[u64]) -> Observations {
         let mut views = Observations::new(4, 0);
@@ -93,7 +130,7 @@ mod tests {
 
     #[test]
     fn a_truncated_step_has_its_true_successor_and_an_ended_one_has_none() {
-        let (mut collector, mut actions) = (Collector::default(), Vec::new());
+        let (mut collector, mut actions) = (collector(false), Vec::new());
         let first = Tick { feedback: None, now: &views(&[10, 20, 20]), last: false };
         assert_eq!(collector.observe(&first).unwrap().1.iter().len(), 0);
         collector.play(|_, _| 1, &mut actions);
@@ -105,6 +142,39 @@ mod tests {
 
     #[test]
     fn feedback_on_actions_that_were_never_played_is_refused() {
-        assert!(second_tick(&mut Collector::default()).is_err());
+        for hidden_information in [false, true] {
+            assert!(second_tick(&mut collector(hidden_information)).is_err());
+        }
+    }
+
+    #[test]
+    fn with_hidden_information_a_transition_runs_from_one_decision_to_the_next() {
+        use Outcome::{Continued, Ended, Truncated};
+        let (mut waiting, none) = (views(&[]), views(&[]));
+        waiting.push(ViewKey(0), [ActionId(2)]);
+        let (first, second) = (views(&[10]), views(&[20]));
+        let (mut collector, mut actions, mut seen) = (collector(true), Vec::new(), Vec::new());
+        for (step, now) in [
+            (None, &waiting),
+            (Some((100.0, Continued)), &first),
+            (Some((1.0, Continued)), &waiting),
+            (Some((4.0, Continued)), &waiting),
+            (Some((16.0, Continued)), &second),
+            (Some((3.0, Continued)), &waiting),
+            (Some((2.0, Ended)), &waiting),
+            (Some((100.0, Ended)), &first),
+            (Some((5.0, Truncated)), &first),
+        ] {
+            let columns = step.map(|(reward, outcome)| ([reward], [outcome]));
+            let feedback = columns.as_ref().map(|(rewards, outcomes)| {
+                let cut = if outcomes == &[Truncated] { &second } else { &none };
+                Feedback { rewards, outcomes, opponent: &[], cut }
+            });
+            let (_, transitions) = collector.observe(&Tick { feedback, now, last: false }).unwrap();
+            seen.extend(transitions.iter().map(|t| (t.row, t.reward, t.delay, t.next)));
+            collector.play(|_, _| 1, &mut actions);
+        }
+        assert_eq!(seen, [(1, 7.0, 0.25, 2), (2, 4.0, 0.5, END), (1, 5.0, 1.0, 2)]);
+        assert_eq!(actions, [2, 3, 2, 2, 3, 2, 2, 3, 3].map(ActionId));
     }
 }

@@ -9,7 +9,7 @@
 //!
 //! | module | the energies are | `Q` comes from |
 //! |---|---|---|
-//! | `tabular` | a `PolicyTable` | counts of sampled transitions |
+//! | `tabular` | a `PolicyTable` | counts of sampled transitions or, with hidden information, Monte Carlo returns |
 //! | `exact` | a `PolicyTable` | the game's table and the opponent's policy |
 //! | `neural` | a network | a second network |
 //!
@@ -28,5 +28,6 @@ mod sampler;
 mod schedule;
 mod tabular;
 pub mod theorem;
+mod trajectories;
 
 pub(crate) use config::FspConfig;

@@ -10,11 +10,13 @@
 //! | row | the number that an agent has given to a view. Row 0 stands for the end of an episode |
 //! | slot | the number of one legal action in one view. A row's slots are consecutive |
 //! | rank | an action's position among the legal actions of its view |
-//! | transition | one step in one lane: view, actions, reward and successor |
+//! | decision | a turn with more than one legal action |
+//! | transition | view, actions, reward and successor in one lane: of one step or, with hidden information, from one decision to the next |
 
 mod best_response;
 mod classical;
 mod collector;
+mod decisions;
 mod exploiter;
 pub mod fsp;
 pub mod network;

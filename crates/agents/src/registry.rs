@@ -86,9 +86,8 @@ impl BuiltinAgent {
         blind: bool,
     ) -> Result<(), SpecError> {
         let verdict = match (&self.kind, table) {
-            (_, None) if self.profile().opponent_access != OpponentAccess::Never => Err(no_table()),
             (Kind::Fsp(config), _) => config.check(game, table),
-            (Kind::Classical(config), _) => config.check(blind),
+            (Kind::Classical(config), _) => config.check(game, blind),
             (Kind::Fixed(action), _) => action_id(game, seat, action).map(drop),
             (Kind::Policy(StoredPolicy::Network(policy)), _) => {
                 policy.check(game, seat).map_err(AgentError::from)
@@ -98,6 +97,9 @@ impl BuiltinAgent {
             }
             _ => Ok(()),
         };
+        let lacks_table =
+            table.is_none() && self.profile().opponent_access != OpponentAccess::Never;
+        let verdict = verdict.and(if lacks_table { Err(no_table()) } else { Ok(()) });
         verdict.map_err(|cause| SpecError(format!("{self}: {cause}")))
     }
 

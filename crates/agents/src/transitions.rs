@@ -7,9 +7,9 @@ use sparring_core::simulator::Outcome;
 use sparring_core::{ActionId, AgentError, Tick};
 
 use crate::saved;
-use crate::views::{END, ViewIndex};
+use crate::views::{END, KnownViews};
 
-/// One step in one lane.
+/// One step in one lane, and any turns after it that were skipped.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transition {
     /// The view in which the agent acted, and its action there.
@@ -18,60 +18,65 @@ pub struct Transition {
     /// The opponent's action; 0 in blind play.
     pub opponent: ActionId,
     pub reward: f64,
+    /// The discount over the skipped turns, so 1 if there were none. The target of a value is
+    /// `reward + γ·delay·V(next)`.
+    pub delay: f64,
     /// The true successor, even if the episode was truncated. It is [`END`] if the episode ended.
     pub next: usize,
 }
 
-/// The transitions that one tick reports, as columns by lane.
+/// The transitions that one tick reports, as columns.
 #[derive(Clone, Copy, Default)]
 pub struct Transitions<'a> {
+    /// Empty if there is one transition for each lane, in order.
+    pub lanes: &'a [usize],
     pub rows: &'a [u32],
     pub ranks: &'a [u16],
     /// Empty in blind play.
     pub opponent: &'a [ActionId],
     pub rewards: &'a [f64],
+    /// Empty if no turns are skipped.
+    pub delays: &'a [f64],
     pub next: &'a [u32],
 }
 
 impl Transitions<'_> {
     #[inline(always)]
-    pub fn get(&self, lane: usize) -> Transition {
+    pub fn get(&self, index: usize) -> Transition {
         Transition {
-            row: self.rows[lane] as usize,
-            rank: self.ranks[lane].into(),
-            opponent: self.opponent.get(lane).copied().unwrap_or_default(),
-            reward: self.rewards[lane],
-            next: self.next[lane] as usize,
+            row: self.rows[index] as usize,
+            rank: self.ranks[index].into(),
+            opponent: self.opponent.get(index).copied().unwrap_or_default(),
+            reward: self.rewards[index],
+            delay: self.delays.get(index).copied().unwrap_or(1.0),
+            next: self.next[index] as usize,
         }
     }
 
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Transition> {
         // With columns of one length, the compiler drops the checks of their bounds.
-        let lanes = self.rewards.len();
-        let (rows, ranks, next) = (&self.rows[..lanes], &self.ranks[..lanes], &self.next[..lanes]);
+        let len = self.rewards.len();
+        let (rows, ranks, next) = (&self.rows[..len], &self.ranks[..len], &self.next[..len]);
         let transitions = Transitions { rows, ranks, next, ..*self };
-        (0..lanes).map(move |lane| transitions.get(lane))
+        (0..len).map(move |index| transitions.get(index))
     }
 }
 
 /// Remembers what was played in each lane, until the next tick says what came of it.
 #[derive(Default)]
-pub struct Lanes {
+pub struct LastActions {
     rows: Vec<u32>,
     ranks: Vec<u16>,
-    // Buffers for one tick.
-    next: Vec<u32>,
-    cut: Vec<u32>,
-    positions: Positions,
+    successors: Successors,
 }
 
-impl Lanes {
+impl LastActions {
     /// Appends an action for each of the `rows`. Given a row, `choose` returns the action's rank.
     #[inline]
     pub fn play(
         &mut self,
-        views: &ViewIndex,
+        views: &KnownViews,
         rows: &[u32],
         mut choose: impl FnMut(usize) -> usize,
         actions: &mut Vec<ActionId>,
@@ -82,9 +87,7 @@ impl Lanes {
     }
 
     /// Joins what was played with the tick's feedback. A tick without feedback has no transitions.
-    ///
-    /// `now` and `cut` are the caller's numbers for the tick's two lists of views. Each successor
-    /// is one of those numbers, or [`END`].
+    /// `now` and `cut` are as for [`Successors::of`].
     pub fn transitions<'a>(
         &'a mut self,
         tick: &Tick<'a>,
@@ -92,27 +95,68 @@ impl Lanes {
         cut: impl Iterator<Item = u32>,
     ) -> Result<Transitions<'a>, AgentError> {
         let Some(feedback) = tick.feedback else { return Ok(Transitions::default()) };
-        let (lanes, outcomes) = (tick.now.len(), feedback.outcomes);
-        refill(&mut self.next, now.take(lanes));
-        refill(&mut self.cut, cut.take(feedback.cut.len()));
-        if [self.rows.len(), feedback.rewards.len(), outcomes.len()] != [lanes; 3]
-            || self.correct_successors(outcomes) != feedback.cut.len()
-        {
-            return Err(AgentError("the feedback does not fit the actions played".to_owned()));
-        }
-        let Lanes { rows, ranks, next, .. } = self;
         Ok(Transitions {
-            rows,
-            ranks,
+            rows: &self.rows,
+            ranks: &self.ranks,
             opponent: feedback.opponent,
             rewards: feedback.rewards,
-            next,
+            next: self.successors.of(tick, self.rows.len(), now, cut)?,
+            ..Transitions::default()
         })
+    }
+
+    pub fn save(&self) -> saved::LastActions<'_> {
+        let (views, ranks) = ((&self.rows).into(), (&self.ranks).into());
+        saved::LastActions { views, ranks, ..saved::LastActions::default() }
+    }
+
+    pub fn restore(
+        &mut self,
+        saved: saved::LastActions,
+        views: &KnownViews,
+    ) -> Result<(), AgentError> {
+        saved::ensure(saved.delays.is_empty(), "it is from a game with hidden information")?;
+        views.check_ranks(&saved.views, &saved.ranks)?;
+        (self.rows, self.ranks) = (saved.views.into_owned(), saved.ranks.into_owned());
+        Ok(())
+    }
+}
+
+/// Finds where the latest step led in each lane. Keep it between ticks, so that it reuses its memory.
+#[derive(Default)]
+pub struct Successors {
+    next: Vec<u32>,
+    cut: Vec<u32>,
+    positions: Positions,
+}
+
+impl Successors {
+    /// Refuses a tick unless it has feedback on so many `lanes`.
+    ///
+    /// `now` and `cut` are the caller's numbers for the tick's two lists of views. Each successor
+    /// is one of those numbers, or [`END`].
+    pub fn of(
+        &mut self,
+        tick: &Tick,
+        lanes: usize,
+        now: impl Iterator<Item = u32>,
+        cut: impl Iterator<Item = u32>,
+    ) -> Result<&[u32], AgentError> {
+        let misfit = || AgentError("the feedback does not fit the actions played".to_owned());
+        let feedback = tick.feedback.ok_or_else(misfit)?;
+        refill(&mut self.next, now.take(lanes));
+        refill(&mut self.cut, cut.take(feedback.cut.len()));
+        if [tick.now.len(), feedback.rewards.len(), feedback.outcomes.len()] != [lanes; 3]
+            || self.correct(feedback.outcomes) != feedback.cut.len()
+        {
+            return Err(misfit());
+        }
+        Ok(&self.next)
     }
 
     /// Puts the true successor into `next` in each lane that began a new episode, and returns the
     /// number of truncated lanes. Outcomes are random, so this avoids branching on them.
-    fn correct_successors(&mut self, outcomes: &[Outcome]) -> usize {
+    fn correct(&mut self, outcomes: &[Outcome]) -> usize {
         self.cut.push(END as u32);
         let (cut, mut truncated) = (&self.cut[..], 0);
         let restarted = outcomes.iter().map(|&outcome| outcome != Outcome::Continued);
@@ -123,15 +167,5 @@ impl Lanes {
             truncated += usize::from(!ended);
         }
         truncated
-    }
-
-    pub fn save(&self) -> saved::Lanes<'_> {
-        saved::Lanes { views: (&self.rows).into(), ranks: (&self.ranks).into() }
-    }
-
-    pub fn restore(&mut self, saved: saved::Lanes, views: &ViewIndex) -> Result<(), AgentError> {
-        views.check_ranks(&saved.views, &saved.ranks)?;
-        (self.rows, self.ranks) = (saved.views.into_owned(), saved.ranks.into_owned());
-        Ok(())
     }
 }

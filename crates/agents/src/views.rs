@@ -15,7 +15,7 @@ pub const VIEW_LIMIT: usize = 5_000_000;
 const SLOT_LIMIT: usize = 50_000_000;
 
 /// Gives each view a row, and each of its legal actions a slot, in the order in which they are met.
-pub struct ViewIndex {
+pub struct KnownViews {
     /// By row.
     keys: Vec<ViewKey>,
     /// By row, with one more entry where the last row stops.
@@ -31,16 +31,16 @@ pub struct ViewIndex {
     has_gaps: bool,
 }
 
-impl Default for ViewIndex {
-    fn default() -> ViewIndex {
-        ViewIndex { small_key_limit: VIEW_LIMIT as u64, ..ViewIndex::hashed() }
+impl Default for KnownViews {
+    fn default() -> KnownViews {
+        KnownViews { small_key_limit: VIEW_LIMIT as u64, ..KnownViews::hashed() }
     }
 }
 
-impl ViewIndex {
+impl KnownViews {
     /// An index that hashes every key. It is slower, but its memory does not depend on the keys.
-    pub fn hashed() -> ViewIndex {
-        ViewIndex {
+    pub fn hashed() -> KnownViews {
+        KnownViews {
             keys: vec![ViewKey::default()],
             first_slot: vec![0, 0],
             actions: Vec::new(),
@@ -253,11 +253,11 @@ mod tests {
     #[test]
     fn small_and_large_keys_keep_their_rows_when_saved() {
         let met = views(&[(7, &[1, 8]), (u64::MAX, &[0]), (0, &[2, 3, 4]), (7, &[1, 8])]);
-        let (mut index, mut rows) = (ViewIndex::default(), Vec::new());
+        let (mut index, mut rows) = (KnownViews::default(), Vec::new());
         index.find_or_add_all(&met, &mut rows).unwrap();
         assert_eq!(rows, [1, 2, 3, 1]);
 
-        let mut restored = ViewIndex::default();
+        let mut restored = KnownViews::default();
         restored.restore(index.save(), 9).unwrap();
         let found = [7, u64::MAX, 0, 3, 1 << 40].map(|key| restored.find(ViewKey(key)));
         assert_eq!(found, [Some(1), Some(2), Some(3), None, None]);
@@ -267,7 +267,7 @@ mod tests {
 
     #[test]
     fn a_view_that_was_never_met_is_played_uniformly() {
-        let mut index = ViewIndex::default();
+        let mut index = KnownViews::default();
         index.find_or_add(&views(&[(7, &[1, 8])]), 0).unwrap();
         let asked = views(&[(5, &[0, 1]), (7, &[1, 8])]);
         let policy = index.policy(&asked, |_, out| out.copy_from_slice(&[0.9, 0.1]));
@@ -276,7 +276,7 @@ mod tests {
 
     #[test]
     fn a_view_past_the_limit_is_refused() {
-        let mut index = ViewIndex::default();
+        let mut index = KnownViews::default();
         index.keys.resize(VIEW_LIMIT + 1, ViewKey(0));
         let error = index.find_or_add(&views(&[(1, &[0])]), 0).unwrap_err();
         assert!(error.0.contains("5000000 states"), "{error}");

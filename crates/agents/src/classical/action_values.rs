@@ -3,7 +3,7 @@
 use sparring_core::{ActionId, AgentError};
 
 use crate::saved::{self, RETURNS, check_column, ensure};
-use crate::views::ViewIndex;
+use crate::views::KnownViews;
 
 pub struct ActionValues {
     actions: usize,
@@ -92,7 +92,7 @@ pub fn save(rows: &[ActionValues]) -> saved::ActionValues {
 /// The action values of every row of the `views`.
 pub fn restore(
     saved: saved::ActionValues,
-    views: &ViewIndex,
+    views: &KnownViews,
 ) -> Result<Vec<ActionValues>, AgentError> {
     let shapes = || views.action_counts().zip(saved.column_counts.iter().map(|&n| usize::from(n)));
     let (column_count, entry_count) = shapes().fold((0, 0), |(c, e), (n, m)| (c + m, e + n * m));

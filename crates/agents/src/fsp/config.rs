@@ -12,7 +12,7 @@ use super::exact::ExactAgent;
 use super::neural::{self, NetworkSchedule, NeuralAgent};
 use super::policy_table::PolicyTable;
 use super::rule::Rule;
-use super::schedule::{Schedule, TableSchedule};
+use super::schedule::{HiddenSchedule, Schedule, TableSchedule};
 use super::tabular::TabularAgent;
 use super::theorem::{self, TableFacts, TheoremConstants};
 
@@ -85,6 +85,7 @@ impl FspConfig {
 
     /// Refuses a game that the model or the schedule does not suit.
     pub fn check(&self, game: &Info, table: Option<&Table>) -> Result<(), AgentError> {
+        self.check_hidden_information(game)?;
         if let Variant::Neural(_) = self.variant {
             neural::check_game(game)?;
         }
@@ -93,15 +94,31 @@ impl FspConfig {
             .map_err(|error| AgentError(error.0))
     }
 
+    /// Refuses parameters that are defined only where both seats see the state.
+    fn check_hidden_information(&self, game: &Info) -> Result<(), AgentError> {
+        let parameter = match self.variant {
+            _ if !game.hidden_information => return Ok(()),
+            Variant::Exact => "critic=exact",
+            Variant::Tabular if self.lambda.is_some() && self.theorem.is_none() => "lambda",
+            _ => return Ok(()),
+        };
+        Err(AgentError(format!(
+            "{parameter} needs both seats to see the state, and this game has hidden information; \
+             use plain fsp"
+        )))
+    }
+
     /// Only the exact critic asks for the game's `table`.
     pub fn build(
         &self,
         welcome: &Welcome,
         table: impl FnOnce() -> Result<Arc<Table>, AgentError>,
     ) -> Result<Box<dyn Agent>, AgentError> {
+        self.check_hidden_information(&welcome.game)?;
         let schedule: Box<dyn Schedule> = match (self.theorem, self.variant) {
             (Some(own), _) => Box::new(TheoremConstants::from_welcome(own.lambda, welcome)?),
             (None, Variant::Neural(_)) => Box::new(NetworkSchedule { lambda: self.lambda }),
+            (None, _) if welcome.game.hidden_information => Box::new(HiddenSchedule),
             (None, _) => Box::new(TableSchedule { lambda: self.lambda }),
         };
         let rule = Rule::new(schedule, welcome.game.discount);

@@ -15,22 +15,22 @@ pub use sighted::SightedCritic;
 use super::rewards::RewardStats;
 use crate::saved;
 use crate::transitions::Transitions;
-use crate::views::{END, ViewIndex};
+use crate::views::{END, KnownViews};
 
 pub trait Critic: Send {
     fn observe(
         &mut self,
-        views: &ViewIndex,
+        views: &KnownViews,
         transitions: Transitions,
         values: &Values,
     ) -> Result<(), AgentError>;
 
     /// Writes the marginalized Q of the row's slots, against the opponent's play since the row's
     /// last estimate. The row has had at least one transition since then.
-    fn estimate(&mut self, views: &ViewIndex, row: usize, values: &Values, q: &mut [f64]);
+    fn estimate(&mut self, views: &KnownViews, row: usize, values: &Values, q: &mut [f64]);
 
     /// Begins to load what the next estimates will read. Their rows are `coming`, in this order.
-    fn prefetch(&mut self, _views: &ViewIndex, _coming: &[usize]) {}
+    fn prefetch(&mut self, _views: &KnownViews, _coming: &[usize]) {}
 
     /// The fewest samples that the row should wait for, so that the work per step stays bounded.
     fn least_wait(&self, _row: usize) -> u32 {
@@ -39,7 +39,7 @@ pub trait Critic: Send {
 
     fn save(&self) -> saved::Critic<'_>;
 
-    fn restore(&mut self, saved: saved::Critic, views: &ViewIndex) -> Result<(), AgentError>;
+    fn restore(&mut self, saved: saved::Critic, views: &KnownViews) -> Result<(), AgentError>;
 }
 
 /// The value of every row, which a critic bootstraps from.
@@ -53,7 +53,7 @@ pub struct Values {
 
 impl Values {
     /// Makes room for new rows, and brings the value of rows without an update up to date.
-    pub fn refresh(&mut self, views: &ViewIndex, rewards: &RewardStats) {
+    pub fn refresh(&mut self, views: &KnownViews, rewards: &RewardStats) {
         self.learned.resize(views.row_count(), f64::NAN);
         self.learned[END] = 0.0;
         (self.prior, self.discount) = (rewards.prior_value(), rewards.discount);
@@ -70,7 +70,7 @@ impl Values {
     }
 
     #[inline]
-    fn get(&self, row: usize) -> f64 {
+    pub fn get(&self, row: usize) -> f64 {
         self.learned(row).unwrap_or(self.prior)
     }
 

@@ -14,6 +14,22 @@ pub fn energy_step(energy: &mut [f64], q: &[f64], alpha: f64, lambda: f64) {
     }
 }
 
+/// `E ← E + strength·log w`: pulls the policy towards one in proportion to the `weights`.
+#[inline]
+pub fn attract(energy: &mut [f64], weights: &[f64], strength: f64) {
+    for (energy, &weight) in energy.iter_mut().zip(weights) {
+        *energy += strength * libm::log(weight);
+    }
+}
+
+/// Moves an average towards the `latest` numbers, and keeps a share `smoothing` of the old.
+#[inline]
+pub fn moving_average(average: &mut [f64], latest: &[f64], smoothing: f64) {
+    for (average, latest) in average.iter_mut().zip(latest) {
+        *average = latest + smoothing * (*average - latest);
+    }
+}
+
 #[inline]
 pub fn highest(energy: &[f64]) -> f64 {
     energy.iter().copied().fold(f64::NEG_INFINITY, f64::max)

@@ -34,8 +34,8 @@ impl ExactAgent {
         seat: Seat,
     ) -> Result<ExactAgent, AgentError> {
         let (own, opponent) = (Policy::uniform(&table, seat), OpponentPolicy::new(seat.other()));
-        let mut agent =
-            ExactAgent { table, collector: Collector::default(), policies, own, opponent };
+        let collector = Collector::new(table.info());
+        let mut agent = ExactAgent { table, collector, policies, own, opponent };
         agent.add_all_views().map(|()| agent)
     }
 

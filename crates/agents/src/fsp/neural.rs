@@ -25,8 +25,8 @@ use super::schedule::{Progress, Rates};
 use crate::ROLLOUT_STEPS;
 use crate::network::{Mlp, NetworkPolicy};
 use crate::saved::{self, FINITE, NON_NEGATIVE, check_column};
-use crate::transitions::{Lanes, Transition};
-use crate::views::{END, ViewIndex};
+use crate::transitions::{LastActions, Transition};
+use crate::views::{END, KnownViews};
 use critic::CriticNetwork;
 use energy::{EnergyNetwork, floor_energies};
 use minibatches::Minibatches;
@@ -42,7 +42,7 @@ pub struct NeuralAgent {
     rule: Rule,
     critic: CriticNetwork,
     energy: EnergyNetwork,
-    lanes: Lanes,
+    lanes: LastActions,
     rollout: Rollout,
     previous: Advantages,
     /// One update is one rollout. The variation is in units of the rewards' scale.
@@ -96,9 +96,9 @@ impl NeuralAgent {
             game,
             seat,
             rule,
-            lanes: Lanes::default(),
+            lanes: LastActions::default(),
             rollout: Rollout::new(),
-            previous: Advantages { views: ViewIndex::hashed(), by_slot: Vec::new() },
+            previous: Advantages { views: KnownViews::hashed(), by_slot: Vec::new() },
             progress: Progress::default(),
             steps: 0,
             errors: None,
@@ -158,7 +158,7 @@ impl NeuralAgent {
             floor_energies(before, energy);
         }
         let energy_error =
-            self.energy.fit(rollout, batches, energy_rate, targets, rates.optimistic);
+            self.energy.fit(rollout, batches, energy_rate, targets, rates.lookahead > 0.0);
         let energy_error = energy_error.ok_or_else(|| diverged("energy", steps))?;
         self.energy.add_to_average(rates.weight);
 
@@ -256,7 +256,7 @@ fn diverged(network: &str, steps: u64) -> AgentError {
 
 /// The advantages in the views of a finished rollout.
 struct Advantages {
-    views: ViewIndex,
+    views: KnownViews,
     by_slot: Vec<f64>,
 }
 

@@ -1,6 +1,7 @@
 //! The energies and policies of every view that has been met. It is told each view's `Q`.
 
 use sparring_core::hot::{prefetch, prefetch_all};
+use sparring_core::numbers::entropy;
 use sparring_core::{ActionId, AgentError, Observations, PolicyAnswer, PolicyKind, Rng, Welcome};
 
 use super::caution::Caution;
@@ -10,7 +11,7 @@ use super::sampler::Sampler;
 use super::schedule::Progress;
 use crate::collector::Collector;
 use crate::saved::{self, FINITE, NON_NEGATIVE, check_column, check_policy};
-use crate::views::ViewIndex;
+use crate::views::KnownViews;
 
 pub struct PolicyTable {
     pub rule: Rule,
@@ -47,21 +48,22 @@ impl PolicyTable {
     }
 
     /// Gives each new row a uniform policy.
-    pub fn grow(&mut self, views: &ViewIndex) {
+    pub fn grow(&mut self, views: &KnownViews) {
         for slots in (self.progress.len()..views.row_count()).map(|row| views.slots(row)) {
             self.progress.push(Progress::default());
-            for column in [&mut self.energy, &mut self.advantage, &mut self.average] {
+            for column in [&mut self.energy, &mut self.advantage] {
                 column.resize(slots.end, 0.0);
             }
             for column in [&mut self.policy, &mut self.played] {
                 column.resize(slots.end, 1.0 / slots.len() as f64);
             }
+            self.average.resize(slots.end, self.rule.schedule.prior_weight() / slots.len() as f64);
             self.sampler.push(&self.played[slots]);
         }
     }
 
     /// Updates a row from its marginalized Q, which is overwritten. Returns the view's value.
-    pub fn update(&mut self, views: &ViewIndex, row: usize, q: &mut [f64]) -> f64 {
+    pub fn update(&mut self, views: &KnownViews, row: usize, q: &mut [f64]) -> f64 {
         let slots = views.slots(row);
         let played = &mut self.played[slots.clone()];
         self.caution.record(played, q);
@@ -80,7 +82,7 @@ impl PolicyTable {
     }
 
     /// Begins to load what an update of the row will touch.
-    pub fn prefetch(&self, views: &ViewIndex, row: usize) {
+    pub fn prefetch(&self, views: &KnownViews, row: usize) {
         prefetch(&self.progress, row);
         for column in [&self.energy, &self.advantage, &self.policy, &self.played, &self.average] {
             prefetch_all(&column[views.slots(row)]);
@@ -98,6 +100,12 @@ impl PolicyTable {
         self.progress[row]
     }
 
+    /// What a Monte Carlo return gains by reaching the row.
+    pub fn bonus(&self, views: &KnownViews, row: usize) -> f64 {
+        let rates = self.rule.rates(self.progress[row], self.progress[row].tau());
+        rates.entropy_weight * entropy(&self.policy[views.slots(row)])
+    }
+
     /// `π`, by slot.
     pub fn current_policy(&self) -> &[f64] {
         &self.policy
@@ -105,7 +113,7 @@ impl PolicyTable {
 
     pub fn answer(
         &self,
-        views: &ViewIndex,
+        views: &KnownViews,
         kind: PolicyKind,
         asked: &Observations,
     ) -> PolicyAnswer {

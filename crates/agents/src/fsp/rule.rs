@@ -2,7 +2,7 @@
 
 use sparring_core::{AgentError, Tick};
 
-use super::equations::{energy_step, explore, softmax};
+use super::equations::{attract, energy_step, explore, moving_average, softmax};
 use super::rewards::RewardStats;
 use super::schedule::{Progress, Rates, Schedule};
 use crate::saved;
@@ -17,7 +17,7 @@ pub struct Rule {
 pub struct RowMut<'a> {
     pub progress: &'a mut Progress,
     pub energy: &'a mut [f64],
-    /// Those of the previous update.
+    /// The forecast of the next advantages: those of the previous update, or their moving average.
     pub advantage: &'a mut [f64],
     /// `π`
     pub policy: &'a mut [f64],
@@ -45,16 +45,26 @@ impl Rule {
         let RowMut { progress, energy, advantage, policy, played, average } = row;
         let value = self.schedule.value_and_advantages(policy, q);
         if q.len() > 1 {
-            for ((advantage, &new), played) in advantage.iter_mut().zip(&*q).zip(&*played) {
-                let change = new - std::mem::replace(advantage, new);
+            let before = progress.variation;
+            for ((forecast, new), played) in advantage.iter().zip(&*q).zip(&*played) {
+                let change = new - forecast;
                 progress.variation += played * change * change;
             }
             let rates = self.rates(*progress, progress.tau());
-            self.step(energy, advantage, rates, *progress);
+            if rates.rescales && before > 0.0 {
+                let shrinkage = (before / progress.variation).sqrt();
+                energy.iter_mut().for_each(|energy| *energy *= shrinkage);
+            }
+            if rates.magnet > 0.0 {
+                attract(energy, average, rates.magnet * rates.lambda * rates.alpha);
+            }
+            self.step(energy, q, rates, *progress);
+            moving_average(advantage, q, rates.smoothing);
 
             policy.copy_from_slice(energy);
-            if rates.optimistic {
-                energy_step(policy, advantage, rates.alpha, rates.lambda);
+            if rates.lookahead > 0.0 {
+                let Rates { alpha, lambda, lookahead, .. } = rates;
+                energy_step(policy, advantage, alpha * lookahead, lambda / lookahead);
             }
             softmax(policy);
 

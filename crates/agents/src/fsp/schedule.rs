@@ -5,7 +5,7 @@ use sparring_core::numbers::dot;
 use super::equations::raise_to_depth;
 
 /// The provided methods are what the default schedules do, for tables and for networks alike.
-/// The paper's schedule, [`TheoremConstants`](super::theorem::TheoremConstants), overrides them all.
+/// The paper's schedule, [`TheoremConstants`](super::theorem::TheoremConstants), overrides most of them.
 pub trait Schedule: Send {
     /// `tau` is the clock `τ`, which grows from 1, and `scale` is half the range of the rewards.
     fn rates(&self, progress: Progress, tau: f64, scale: f64) -> Rates;
@@ -31,6 +31,11 @@ pub trait Schedule: Send {
     /// Keeps a view's energies within bounds, after a step.
     fn limit_energies(&self, _energy: &mut [f64], _progress: Progress) {}
 
+    /// The weight of uniform play in a table's average, before the first update.
+    fn prior_weight(&self) -> f64 {
+        0.0
+    }
+
     /// Told the largest absolute reward seen so far.
     fn observe_largest_reward(&mut self, _largest: f64) {}
 }
@@ -48,10 +53,16 @@ impl Progress {
     pub fn tau(self) -> f64 {
         1.0 + self.updates / 10.0
     }
+
+    /// The weight of the coming update's policy in a table's average.
+    fn cubic_weight(self) -> f64 {
+        let count = self.updates + 1.0;
+        count * count * count
+    }
 }
 
 /// The constants of one update.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rates {
     /// The step size.
     pub alpha: f64,
@@ -61,11 +72,19 @@ pub struct Rates {
     pub epsilon: f64,
     /// The new policy's weight in the average.
     pub weight: f64,
-    /// Whether to play as if the next update had already brought the same advantages.
-    pub optimistic: bool,
+    /// The policy is played as if so many more updates had already brought the forecast advantages.
+    pub lookahead: f64,
+    /// The share of the old forecast in the new one. With 0, the forecast is the latest advantages.
+    pub smoothing: f64,
+    /// Whether the energies shrink as `1/√S` does, so that old steps count no more than new ones.
+    pub rescales: bool,
+    /// How far the temperature pulls towards the average policy, and not towards uniform play.
+    pub magnet: f64,
+    /// What a Monte Carlo return gains for each nat of the policy's entropy in a later view.
+    pub entropy_weight: f64,
 }
 
-/// The default schedule of a table. No rate depends on the reward's units.
+/// The default schedule of a table in a Markov game. No rate depends on the reward's units.
 pub struct TableSchedule {
     /// Holds the temperature fixed.
     pub lambda: Option<f64>,
@@ -75,21 +94,57 @@ impl Schedule for TableSchedule {
     fn rates(&self, progress: Progress, tau: f64, scale: f64) -> Rates {
         let lambda = self.lambda.unwrap_or(0.1 * scale / tau);
         let alpha = (1.5 / progress.variation.sqrt()).min(0.5 / lambda);
-        let count = progress.updates + 1.0;
         Rates {
             alpha: if scale > 0.0 { alpha } else { 0.0 },
             lambda,
             epsilon: 0.1 / tau,
-            weight: count * count * count,
-            optimistic: true,
+            weight: progress.cubic_weight(),
+            lookahead: 1.0,
+            ..Rates::default()
         }
     }
 
-    /// A bad action's energy sinks in proportion to `1/λ`. Without a floor, an action that is needed
-    /// again late in a run would be missing for thousands of updates.
     fn limit_energies(&self, energy: &mut [f64], progress: Progress) {
-        if progress.updates >= 6400.0 {
-            raise_to_depth(energy, 20.0);
+        floor_late_energies(energy, progress);
+    }
+}
+
+/// The default schedule of a table with hidden information. Monte Carlo returns are noisy, so it
+/// takes shorter steps, and looks further ahead by a smoother forecast. Its unit is the view's own `√S`.
+pub struct HiddenSchedule;
+
+impl Schedule for HiddenSchedule {
+    fn rates(&self, progress: Progress, tau: f64, scale: f64) -> Rates {
+        // Where all returns were equal, the advantages are rounding errors, and must not count.
+        let unit = progress.variation.sqrt().max(1e-9 * scale);
+        let lambda = 0.28 * unit / tau;
+        Rates {
+            alpha: if scale > 0.0 { 0.36 / unit } else { 0.0 },
+            lambda,
+            epsilon: 0.05 / tau.sqrt(),
+            weight: progress.cubic_weight(),
+            lookahead: 25.0,
+            smoothing: 0.9,
+            rescales: true,
+            magnet: 0.5,
+            entropy_weight: 2.0 * lambda,
         }
+    }
+
+    /// As much as the first four updates together, which rest on a few returns each.
+    fn prior_weight(&self) -> f64 {
+        100.0
+    }
+
+    fn limit_energies(&self, energy: &mut [f64], progress: Progress) {
+        floor_late_energies(energy, progress);
+    }
+}
+
+/// A bad action's energy sinks in proportion to `1/λ`. Without a floor, an action that is needed
+/// again late in a run would be missing for thousands of updates.
+fn floor_late_energies(energy: &mut [f64], progress: Progress) {
+    if progress.updates >= 6400.0 {
+        raise_to_depth(energy, 20.0);
     }
 }

@@ -9,12 +9,15 @@ use sparring_core::{
 use super::critic::{BlindCritic, Critic, SightedCritic, Values};
 use super::policy_table::PolicyTable;
 use super::schedule::Progress;
+use super::trajectories::Trajectories;
 use crate::collector::Collector;
-use crate::saved::{self, FINITE, check_column};
+use crate::saved::{self, FINITE, check_column, unusable};
 
 pub struct TabularAgent {
     collector: Collector,
     policies: PolicyTable,
+    /// With hidden information, the critic is given whole returns in place of single steps.
+    trajectories: Option<Trajectories>,
     critic: Box<dyn Critic>,
     values: Values,
     wait: Wait,
@@ -26,30 +29,51 @@ pub struct TabularAgent {
 }
 
 /// How many samples a view waits for between updates.
-struct Wait {
-    fixed: Option<NonZeroU32>,
-    blind: bool,
+#[derive(Clone, Copy)]
+enum Wait {
+    Fixed(u32),
+    Sighted,
+    Blind,
+    Hidden,
 }
 
 impl Wait {
-    fn samples(&self, progress: Progress, actions: usize) -> u32 {
-        let growth = if self.blind { progress.tau() } else { progress.tau().sqrt() };
-        self.fixed.map_or((4.0 * (actions as f64).sqrt() * growth) as u32, NonZeroU32::get)
+    fn new(fixed: Option<NonZeroU32>, welcome: &Welcome) -> Wait {
+        match (fixed, welcome.game.hidden_information) {
+            // One return alone can't tell a better action from a worse.
+            (Some(samples), true) => Wait::Fixed(samples.get().max(2)),
+            (Some(samples), false) => Wait::Fixed(samples.get()),
+            (None, true) => Wait::Hidden,
+            (None, false) if welcome.blind => Wait::Blind,
+            (None, false) => Wait::Sighted,
+        }
+    }
+
+    fn samples(self, progress: Progress, actions: usize) -> u32 {
+        let (factor, growth) = match self {
+            Wait::Fixed(samples) => return samples,
+            Wait::Sighted => (4.0, progress.tau().sqrt()),
+            Wait::Blind => (4.0, progress.tau()),
+            Wait::Hidden => (2.5, progress.tau().sqrt()),
+        };
+        (factor * (actions as f64).sqrt() * growth) as u32
     }
 }
 
 impl TabularAgent {
     pub fn new(policies: PolicyTable, wait: Option<NonZeroU32>, welcome: &Welcome) -> TabularAgent {
-        let critic: Box<dyn Critic> = match welcome.blind {
+        let (game, hidden) = (&welcome.game, welcome.game.hidden_information);
+        let critic: Box<dyn Critic> = match welcome.blind || hidden {
             true => Box::<BlindCritic>::default(),
-            false => Box::new(SightedCritic::new(welcome.game.actions[welcome.seat.other()].len())),
+            false => Box::new(SightedCritic::new(game.actions[welcome.seat.other()].len())),
         };
         TabularAgent {
-            collector: Collector::default(),
+            collector: Collector::new(game),
             policies,
+            trajectories: hidden.then(|| Trajectories::new(game.discount)),
             critic,
             values: Values::default(),
-            wait: Wait { fixed: wait, blind: welcome.blind },
+            wait: Wait::new(wait, welcome),
             waiting: vec![0],
             due: Vec::new(),
             q: Vec::new(),
@@ -66,6 +90,10 @@ impl TabularAgent {
             self.waiting.push(self.wait.samples(Progress::default(), views.slots(row).len()));
         }
 
+        let transitions = match &mut self.trajectories {
+            Some(trajectories) => trajectories.returns(tick, views, transitions, &self.values),
+            None => transitions,
+        };
         let waiting = &mut self.waiting[..];
         for row in transitions.rows.iter().map(|&row| row as usize) {
             waiting[row] = waiting[row].wrapping_sub(1);
@@ -86,6 +114,9 @@ impl TabularAgent {
             self.q.resize(views.slots(row).len(), 0.0);
             self.critic.estimate(views, row, &self.values, &mut self.q);
             self.values.set(row, self.policies.update(views, row, &mut self.q));
+            if let Some(trajectories) = &mut self.trajectories {
+                trajectories.set_bonus(row, self.policies.bonus(views, row));
+            }
             let wait = self.wait.samples(self.policies.progress(row), self.q.len());
             self.waiting[row] = wait.max(self.critic.least_wait(row));
         }
@@ -112,11 +143,12 @@ impl Agent for TabularAgent {
             values: views.rows().map(|row| self.values.learned(row).unwrap_or(0.0)).collect(),
             waiting: self.waiting[views.rows()].into(),
             critic: self.critic.save(),
+            trajectories: self.trajectories.as_ref().map(Trajectories::save),
         })
     }
 
     fn restore(&mut self, blob: &[u8]) -> Result<(), AgentError> {
-        let saved::TabularAgent { table, values, waiting, critic } =
+        let saved::TabularAgent { table, values, waiting, critic, trajectories } =
             saved::decode(blob, saved::v1::tabular_agent)?;
         self.policies.restore(table, &mut self.collector)?;
         let views = &self.collector.views;
@@ -130,6 +162,11 @@ impl Agent for TabularAgent {
             }
         }
         self.waiting = [&[0], &*waiting].concat();
+        match (&mut self.trajectories, trajectories) {
+            (Some(own), Some(saved)) => own.restore(saved, views)?,
+            (None, None) => {}
+            _ => return Err(unusable("it is from another kind of game")),
+        }
         self.critic.restore(critic, views)
     }
 }

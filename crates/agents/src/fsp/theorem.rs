@@ -81,6 +81,9 @@ pub(super) fn check_game(
     facts: Option<TableFacts>,
 ) -> Result<(), SpecError> {
     let cause = match (own.coupling, facts) {
+        _ if game.hidden_information => {
+            "schedule=theorem is for Markov games, and this game has hidden information"
+        }
         _ if discount(game, facts) >= 1.0 => {
             "schedule=theorem needs a discount below 1 or a one-shot game; try --discount 0.9"
         }

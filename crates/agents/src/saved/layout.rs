@@ -20,6 +20,9 @@ pub struct TabularAgent<'a> {
     /// By view: the samples still to come before its next update.
     pub waiting: Cow<'a, [u32]>,
     pub critic: Critic<'a>,
+    /// Only with hidden information.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trajectories: Option<Trajectories<'a>>,
 }
 
 /// `fsp:critic=exact`
@@ -45,7 +48,7 @@ pub struct NeuralAgent<'a> {
     pub errors: Option<[f64; 2]>,
     pub rollout: Rollout<'a>,
     /// They refer to the views of the rollout.
-    pub lanes: Lanes<'a>,
+    pub lanes: LastActions<'a>,
     /// The views of the rollout before, and their advantages by slot.
     pub previous_views: Views<'a>,
     pub previous_advantages: Cow<'a, [f64]>,
@@ -57,7 +60,7 @@ pub struct NeuralAgent<'a> {
 #[derive(Serialize, Deserialize)]
 pub struct ClassicalAgent<'a> {
     pub views: Views<'a>,
-    pub lanes: Lanes<'a>,
+    pub lanes: LastActions<'a>,
     /// By view.
     pub values: Cow<'a, [f64]>,
     pub action_values: ActionValues,
@@ -102,12 +105,35 @@ pub struct Views<'a> {
     pub actions: Cow<'a, [ActionId]>,
 }
 
-/// By lane, the action whose feedback is still to come.
-#[derive(Serialize, Deserialize)]
-pub struct Lanes<'a> {
+/// By lane, the action whose feedback is still to come. With hidden information it is the latest
+/// decision, and its view is 0 if the episode has had none.
+#[derive(Default, Serialize, Deserialize)]
+pub struct LastActions<'a> {
     pub views: Cow<'a, [u32]>,
     /// The action's position among the legal ones.
     pub ranks: Cow<'a, [u16]>,
+    /// Only with hidden information: the discounted sum of the rewards since the decision, and the
+    /// discount over those steps.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub rewards: Cow<'a, [f64]>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub delays: Cow<'a, [f64]>,
+}
+
+/// The decisions whose returns are still to come, apart from each lane's latest.
+#[derive(Serialize, Deserialize)]
+pub struct Trajectories<'a> {
+    /// By lane: how many it has.
+    pub lengths: Cow<'a, [u8]>,
+    // Each lane's decisions in turn, oldest first.
+    pub views: Vec<u32>,
+    pub ranks: Vec<u16>,
+    /// The discounted sum of the rewards up to the next decision, and the discount over the turns
+    /// that were skipped on the way.
+    pub rewards: Vec<f64>,
+    pub delays: Vec<f64>,
+    /// By view: what a return gains by reaching it.
+    pub bonuses: Cow<'a, [f64]>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -120,7 +146,7 @@ pub struct Rewards {
 #[derive(Serialize, Deserialize)]
 pub struct PolicyTable<'a> {
     pub views: Views<'a>,
-    pub lanes: Lanes<'a>,
+    pub lanes: LastActions<'a>,
     pub rewards: Rewards,
     // By view.
     pub updates: Vec<f64>,
@@ -130,7 +156,7 @@ pub struct PolicyTable<'a> {
     pub sampler_phases: Vec<u32>,
     // By slot.
     pub energies: Cow<'a, [f64]>,
-    /// Those of the latest update.
+    /// Those of the latest update or, with hidden information, their moving average.
     pub advantages: Cow<'a, [f64]>,
     /// The policy without exploration, and with it.
     pub policy: Cow<'a, [f64]>,

@@ -87,14 +87,21 @@ struct Experience {
 }
 
 impl Experience {
-    fn convert(self) -> (saved::Views<'static>, saved::Lanes<'static>) {
+    fn convert(self) -> (saved::Views<'static>, saved::LastActions<'static>) {
         let ends = self.first_slot.into_iter().skip(2).map(|end| end as usize);
         let views = saved::Views {
             keys: by_view(self.keys).into(),
             action_counts: lengths(ends).map(|count| count as u16).collect(),
             actions: self.actions.into(),
         };
-        (views, saved::Lanes { views: self.now.into(), ranks: self.ranks.into() })
+        (
+            views,
+            saved::LastActions {
+                views: self.now.into(),
+                ranks: self.ranks.into(),
+                ..Default::default()
+            },
+        )
     }
 }
 

@@ -21,6 +21,8 @@ pub struct Options<'a> {
     pub lanes: usize,
     pub blind: bool,
     pub exploring: Exploring,
+    /// Every view with one legal action is shown as the same view, as a live game may do.
+    pub blank_waiting: bool,
     pub seed: u64,
 }
 
@@ -29,7 +31,16 @@ pub const SELF_PLAY: Options = Options {
     lanes: 1024,
     blind: false,
     exploring: Exploring::STANDARD,
+    blank_waiting: false,
     seed: 1,
+};
+
+/// As a live game with hidden information is played.
+pub const HIDDEN: Options = Options {
+    lanes: 256,
+    blind: true,
+    exploring: Exploring { restart: 0.0, scatter: 0.0 },
+    ..SELF_PLAY
 };
 
 pub struct TestMatch {
@@ -42,6 +53,7 @@ pub struct TestMatch {
     simulator: TableSimulator,
     batch: Batch,
     blind: bool,
+    blank_waiting: bool,
 }
 
 impl Options<'_> {
@@ -49,18 +61,22 @@ impl Options<'_> {
         self.agents[seat].parse().unwrap()
     }
 
-    /// A new agent for the seat, which has been told the names of all its views.
-    pub fn agent(self, table: &Arc<Table>, seat: Seat) -> Box<dyn Agent> {
+    pub fn welcome(self, table: &Table, seat: Seat) -> Welcome {
         let assumptions = Seat::BOTH.map(|seat| self.builtin(seat).profile().theorem);
         let constants = agree(assumptions, table.info(), Some(table)).unwrap();
-        let welcome = Welcome {
+        Welcome {
             game: table.info().clone(),
             seat,
             lanes: self.lanes,
             seed: Rng::derive(self.seed, seat as u64).bits(),
             blind: self.blind,
             theorem: constants[seat].map(|constants| constants.agreed()),
-        };
+        }
+    }
+
+    /// A new agent for the seat, which has been told the names of all its views.
+    pub fn agent(self, table: &Arc<Table>, seat: Seat) -> Box<dyn Agent> {
+        let welcome = self.welcome(table, seat);
         let mut agent = self.builtin(seat).build(&welcome, Some(table)).unwrap();
         for view in 0..table.views(seat).len() {
             agent.name_view(ViewKey(view as u64), &table.view_name(view, seat)).unwrap();
@@ -71,18 +87,32 @@ impl Options<'_> {
 
 impl TestMatch {
     pub fn new(table: &Arc<Table>, options: Options) -> TestMatch {
-        let Options { lanes, blind, exploring, seed, .. } = options;
+        let Options { lanes, blind, exploring, blank_waiting, seed, .. } = options;
         let profiles = Seat::BOTH.map(|seat| options.builtin(seat).profile());
         let features = profiles.each_ref().map(|profile| profile.wants_features);
         let (mut simulator, mut batch) = (TableSimulator::new(table.clone()), Batch::default());
         simulator.start(&Setup { lanes, seed, exploring, features }, &mut batch).unwrap();
         let agents = Seat::BOTH.map(|seat| options.agent(table, seat));
         let (table, actions) = (table.clone(), Default::default());
-        TestMatch { agents, earned: 0.0, actions, table, profiles, simulator, batch, blind }
+        TestMatch {
+            agents,
+            earned: 0.0,
+            actions,
+            table,
+            profiles,
+            simulator,
+            batch,
+            blind,
+            blank_waiting,
+        }
     }
 
     /// Lets one seat answer the latest batch.
     pub fn act(&mut self, seat: Seat) -> Result<Vec<ActionId>, AgentError> {
+        if self.blank_waiting {
+            blank_waiting_views(&mut self.batch.now[seat]);
+            blank_waiting_views(&mut self.batch.cut[seat]);
+        }
         let Batch { rewards, outcomes, now, cut } = &self.batch;
         let rewards = Vec::from_iter(rewards.iter().map(|reward| seat.sign() * reward));
         let opponent = if self.blind { &[][..] } else { &self.actions[seat.other()] };
@@ -130,5 +160,13 @@ impl TestMatch {
 
     pub fn policies(&mut self, kind: PolicyKind) -> [Policy; 2] {
         Seat::BOTH.map(|seat| self.policy(seat, kind))
+    }
+}
+
+fn blank_waiting_views(views: &mut Observations) {
+    for lane in 0..views.len() {
+        if views.mask(lane).count() == 1 {
+            views.keys[lane] = ViewKey(u64::MAX - u64::from(views.mask(lane).nth(0).0));
+        }
     }
 }

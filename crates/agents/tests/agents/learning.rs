@@ -129,6 +129,7 @@ fn short_matches(agent: &str, opponent: impl Fn(&[u16]) -> u16) -> f64 {
             blind: false,
             exploring: Exploring::default(),
             seed,
+            ..SELF_PLAY
         };
         let (mut played, mut throws) = (TestMatch::new(&table, options), Vec::new());
         for _ in 0..1000 {

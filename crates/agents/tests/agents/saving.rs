@@ -3,11 +3,13 @@
 use std::fs::File;
 use std::sync::Arc;
 
+use sparring_core::simulator::Exploring;
 use sparring_core::{PolicyKind, Rng, Seat};
 use sparring_formats::PolicyFile;
 use sparring_game::Table;
 
-use crate::harness::{Options, SELF_PLAY, TestMatch, table};
+use crate::games::{Goofspiel, HideAndSeek, table_of};
+use crate::harness::{HIDDEN, Options, SELF_PLAY, TestMatch, table};
 
 const RANDOM: &str = "random:states=6,actions=3,successors=5";
 /// With this many actions, a sighted critic hashes the opponent's.
@@ -49,6 +51,20 @@ fn for_every_agent(test: impl Fn(&Arc<Table>, Options)) {
         (RANDOM, "best-response", false),
     ] {
         test(&table(game), Options { agents: [agent, "fsp"], blind, lanes: 300, ..SELF_PLAY });
+    }
+    let truncating = Exploring { restart: 0.05, ..HIDDEN.exploring };
+    for (table, agent, exploring) in [
+        (table("leduc-poker"), "fsp", HIDDEN.exploring),
+        (table("kuhn-poker"), "q-learning", HIDDEN.exploring),
+        (table("kuhn-poker"), NETWORK, HIDDEN.exploring),
+        (
+            table_of(Goofspiel { cards: 4, discount: 0.9, unit: 1.0 }),
+            "fsp:wait=1,caution=1",
+            truncating,
+        ),
+        (table_of(HideAndSeek { discount: 0.99, again: 0.95 }), "fsp", truncating),
+    ] {
+        test(&table, Options { agents: [agent, "fsp"], exploring, ..HIDDEN });
     }
 }
 

@@ -5,7 +5,7 @@ use sparring_core::AgentError;
 use super::{Critic, Values};
 use crate::saved::{self, FINITE, NON_NEGATIVE, check_column, unusable};
 use crate::transitions::Transitions;
-use crate::views::ViewIndex;
+use crate::views::KnownViews;
 
 /// Averages `r + γ·V(s')` over each action's samples since the last estimate. The mean of all the
 /// view's samples counts as one more sample, which steadies the estimates of rare actions.
@@ -24,7 +24,7 @@ struct Returns {
 impl Critic for BlindCritic {
     fn observe(
         &mut self,
-        views: &ViewIndex,
+        views: &KnownViews,
         transitions: Transitions,
         values: &Values,
     ) -> Result<(), AgentError> {
@@ -37,7 +37,7 @@ impl Critic for BlindCritic {
         Ok(())
     }
 
-    fn estimate(&mut self, views: &ViewIndex, row: usize, _: &Values, q: &mut [f64]) {
+    fn estimate(&mut self, views: &KnownViews, row: usize, _: &Values, q: &mut [f64]) {
         let returns = &mut self.returns[views.slots(row)];
         let (sum, count) =
             returns.iter().fold((0.0, 0.0), |all, r| (all.0 + r.sum, all.1 + r.count));
@@ -52,7 +52,7 @@ impl Critic for BlindCritic {
         saved::Critic::Blind { return_sums, counts }
     }
 
-    fn restore(&mut self, saved: saved::Critic, views: &ViewIndex) -> Result<(), AgentError> {
+    fn restore(&mut self, saved: saved::Critic, views: &KnownViews) -> Result<(), AgentError> {
         let saved::Critic::Blind { return_sums, counts } = saved else {
             return Err(unusable("it is not from blind play"));
         };

@@ -8,7 +8,7 @@ use sparring_core::{ActionId, AgentError};
 use super::small_map::SmallMap;
 use crate::saved::{self, check_column, ensure};
 use crate::transitions::Transitions;
-use crate::views::{END, ViewIndex};
+use crate::views::{END, KnownViews};
 
 /// If the opponent has at most this many action names, every row has a place for each. A look-up is
 /// then three times as fast as by hash, and the places take no more memory than the rest of a row.
@@ -53,7 +53,7 @@ impl CellGroup {
 
     /// Counts a transition, and returns its cell. A new group takes its cells from `cell_count`.
     #[inline]
-    fn visit(&mut self, views: &ViewIndex, row: usize, rank: u16, cell_count: &mut usize) -> u32 {
+    fn visit(&mut self, views: &KnownViews, row: usize, rank: u16, cell_count: &mut usize) -> u32 {
         if self.first_cell == UNSEEN {
             std::hint::cold_path();
             self.first_cell = *cell_count as u32;
@@ -92,7 +92,7 @@ impl CellIndex {
     }
 
     /// Counts each transition in its group, and replaces `out` with the transitions' cells.
-    pub fn visit(&mut self, views: &ViewIndex, transitions: Transitions, out: &mut Vec<u32>) {
+    pub fn visit(&mut self, views: &KnownViews, transitions: Transitions, out: &mut Vec<u32>) {
         self.grow(views);
         let Transitions { rows, ranks, opponent, .. } = transitions;
         let lanes = rows.iter().zip(opponent).zip(ranks);
@@ -156,7 +156,7 @@ impl CellIndex {
         }
     }
 
-    fn grow(&mut self, views: &ViewIndex) {
+    fn grow(&mut self, views: &KnownViews) {
         let rows = views.row_count();
         match &mut self.groups {
             Groups::Dense(groups) => {
@@ -193,7 +193,7 @@ impl CellIndex {
     pub fn restore(
         &mut self,
         saved: &saved::OpponentActions,
-        views: &ViewIndex,
+        views: &KnownViews,
     ) -> Result<Vec<u32>, AgentError> {
         let saved::OpponentActions { views: rows, actions, recent_counts } = saved;
         let (count, width) = (rows.len(), self.opponent_names);

@@ -8,7 +8,7 @@ use super::small_map::SmallMap;
 use super::{Critic, Values};
 use crate::saved::{self, FINITE, check_column, ensure, unusable};
 use crate::transitions::Transitions;
-use crate::views::{VIEW_LIMIT, ViewIndex};
+use crate::views::{KnownViews, VIEW_LIMIT};
 
 /// The most cells and other successors that a critic counts.
 const COUNT_LIMIT: usize = 100_000_000;
@@ -112,7 +112,7 @@ impl SightedCritic {
     }
 
     /// Makes room for new rows and cells.
-    fn grow(&mut self, views: &ViewIndex) -> Result<(), AgentError> {
+    fn grow(&mut self, views: &KnownViews) -> Result<(), AgentError> {
         if self.index.cell_count() + self.other_successor_total > COUNT_LIMIT {
             return Err(AgentError(format!(
                 "the game is too large for a table, which holds {COUNT_LIMIT} transitions"
@@ -204,7 +204,7 @@ impl SightedCritic {
 impl Critic for SightedCritic {
     fn observe(
         &mut self,
-        views: &ViewIndex,
+        views: &KnownViews,
         transitions: Transitions,
         _: &Values,
     ) -> Result<(), AgentError> {
@@ -220,7 +220,7 @@ impl Critic for SightedCritic {
         Ok(())
     }
 
-    fn estimate(&mut self, _: &ViewIndex, row: usize, values: &Values, q: &mut [f64]) {
+    fn estimate(&mut self, _: &KnownViews, row: usize, values: &Values, q: &mut [f64]) {
         self.sum_returns(row, q.len(), values);
         let Scratch { recent, sums, .. } = &mut self.scratch;
         let mut samples = 0.0;
@@ -238,7 +238,7 @@ impl Critic for SightedCritic {
     }
 
     /// A row's cells are found through its index, so the index is loaded two rows earlier.
-    fn prefetch(&mut self, views: &ViewIndex, coming: &[usize]) {
+    fn prefetch(&mut self, views: &KnownViews, coming: &[usize]) {
         if let Some(&row) = coming.get(3) {
             self.index.prefetch(row);
             prefetch(&self.other_successors, row);
@@ -275,7 +275,7 @@ impl Critic for SightedCritic {
         saved::Critic::Sighted(saved::JointActions { opponent_actions, reward_sums, successors })
     }
 
-    fn restore(&mut self, saved: saved::Critic, views: &ViewIndex) -> Result<(), AgentError> {
+    fn restore(&mut self, saved: saved::Critic, views: &KnownViews) -> Result<(), AgentError> {
         let saved::Critic::Sighted(saved) = saved else {
             return Err(unusable("it is from blind play"));
         };

@@ -5,7 +5,7 @@ use super::*;
 /// The estimate for a view with three actions, worth 2 at a discount of 0.5, after some steps back
 /// to it. A step is one's own action, the opponent's, and the reward.
 fn estimate(critic: &mut dyn Critic, steps: &[(u16, u16, f64)]) -> [f64; 3] {
-    let (mut views, mut shown) = (ViewIndex::default(), Observations::new(3, 0));
+    let (mut views, mut shown) = (KnownViews::default(), Observations::new(3, 0));
     shown.push(ViewKey(0), (0..3).map(ActionId));
     let row = views.find_or_add(&shown, 0).unwrap();
     let transitions = Transitions {
@@ -14,6 +14,7 @@ fn estimate(critic: &mut dyn Critic, steps: &[(u16, u16, f64)]) -> [f64; 3] {
         opponent: &Vec::from_iter(steps.iter().map(|step| ActionId(step.1))),
         rewards: &Vec::from_iter(steps.iter().map(|step| step.2)),
         next: &vec![row as u32; steps.len()],
+        ..Transitions::default()
     };
     let (mut values, mut q) = (Values::default(), [0.0; 3]);
     values.refresh(&views, &RewardStats::new(0.5));

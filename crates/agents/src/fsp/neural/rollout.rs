@@ -6,12 +6,12 @@ use sparring_core::{ActionId, AgentError, Info, Observations, Rng, Seat, Tick};
 use crate::fsp::equations::{explore, softmax};
 use crate::network::{Inputs, Mlp};
 use crate::saved::{self, FINITE, check_column};
-use crate::transitions::{Lanes, Transition, Transitions};
-use crate::views::{END, ViewIndex};
+use crate::transitions::{LastActions, Transition, Transitions};
+use crate::views::{END, KnownViews};
 
 /// Its rows and slots hold only until it is cleared.
 pub struct Rollout {
-    pub views: ViewIndex,
+    pub views: KnownViews,
     pub transitions: Vec<Transition>,
     // By row.
     pub inputs: Inputs,
@@ -32,7 +32,7 @@ pub struct Rollout {
 impl Rollout {
     pub fn new() -> Rollout {
         let mut rollout = Rollout {
-            views: ViewIndex::hashed(),
+            views: KnownViews::hashed(),
             transitions: Vec::new(),
             inputs: Inputs::default(),
             evaluated: Vec::new(),
@@ -60,7 +60,7 @@ impl Rollout {
     }
 
     /// Adds the tick's transitions.
-    pub fn observe(&mut self, tick: &Tick, lanes: &mut Lanes) -> Result<(), AgentError> {
+    pub fn observe(&mut self, tick: &Tick, lanes: &mut LastActions) -> Result<(), AgentError> {
         let Some(feedback) = tick.feedback else { return Ok(()) };
         // Only a view that a transition leads to joins the rollout here, since this may be its last
         // tick. So the successors come as positions in the tick, and are then turned into rows.
@@ -106,7 +106,7 @@ impl Rollout {
     }
 
     /// Appends an action for each of the lanes that were just evaluated.
-    pub fn play(&self, lanes: &mut Lanes, rng: &mut Rng, actions: &mut Vec<ActionId>) {
+    pub fn play(&self, lanes: &mut LastActions, rng: &mut Rng, actions: &mut Vec<ActionId>) {
         let draw = |row| rng.draw(&self.played[self.views.slots(row)]);
         lanes.play(&self.views, &self.now, draw, actions);
     }
@@ -190,8 +190,14 @@ impl Rollout {
         check_column("opponent's actions", opponent_actions, rows.len(), ..opponent_names)?;
         check_column("rewards", rewards, rows.len(), FINITE)?;
         check_column("successors", successors, rows.len(), ..self.views.row_count() as u32)?;
-        let columns =
-            Transitions { rows, ranks, opponent: opponent_actions, rewards, next: successors };
+        let columns = Transitions {
+            rows,
+            ranks,
+            opponent: opponent_actions,
+            rewards,
+            next: successors,
+            ..Transitions::default()
+        };
         self.transitions.extend(columns.iter());
         Ok(())
     }

@@ -25,7 +25,8 @@ impl Schedule for NetworkSchedule {
             lambda,
             epsilon: 0.15 * decay,
             weight: libm::pow(progress.updates + 1.0, 7.0),
-            optimistic: true,
+            lookahead: 1.0,
+            ..Rates::default()
         }
     }
 }

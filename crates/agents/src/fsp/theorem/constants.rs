@@ -94,7 +94,7 @@ impl TheoremConstants {
 impl Schedule for TheoremConstants {
     fn rates(&self, progress: Progress, _tau: f64, _scale: f64) -> Rates {
         let alpha = self.alpha(progress.updates);
-        Rates { alpha, lambda: self.lambda, epsilon: 0.0, weight: 1.0, optimistic: false }
+        Rates { alpha, lambda: self.lambda, weight: 1.0, ..Rates::default() }
     }
 
     /// The value is that of F.2. The energies move by the clipped Q, with nothing subtracted.

@@ -27,7 +27,11 @@ pub fn neural_agent(blob: &[u8]) -> Result<saved::NeuralAgent<'static>, AgentErr
         },
         errors: neural.errors,
         rollout: round.convert()?,
-        lanes: saved::Lanes { views: views.into(), ranks: ranks.into() },
+        lanes: saved::LastActions {
+            views: views.into(),
+            ranks: ranks.into(),
+            ..Default::default()
+        },
         previous_views: earlier.views(),
         previous_advantages: earlier.advantage,
         generator,

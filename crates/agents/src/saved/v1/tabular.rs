@@ -19,7 +19,13 @@ pub fn tabular_agent(blob: &[u8]) -> Result<saved::TabularAgent<'static>, AgentE
     let mut values = by_view(std::mem::take(&mut learner.values));
     values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = 0.0);
     let waiting = by_view(std::mem::take(&mut learner.waiting)).into();
-    Ok(saved::TabularAgent { table: learner.convert(), values, waiting, critic })
+    Ok(saved::TabularAgent {
+        table: learner.convert(),
+        values,
+        waiting,
+        critic,
+        trajectories: None,
+    })
 }
 
 pub fn exact_agent(blob: &[u8]) -> Result<saved::ExactAgent<'static>, AgentError> {
