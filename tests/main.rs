@@ -8,6 +8,7 @@ mod checkpoints;
 mod faults;
 mod harness;
 mod hidden_exact;
+mod hidden_learning;
 #[cfg(target_os = "linux")]
 mod interrupts;
 mod networks;
