@@ -46,6 +46,7 @@ def test_a_bot_need_not_use_its_seed(cli):
                 "one lane": "shape ()",
                 "blind play": "AttributeError",
                 "masks of more than 8 actions": "illegal action 0",
+                "hidden information": "AttributeError",
                 "state names": "UnicodeEncodeError",
                 "saving": "once restored",
                 "the last message": "exit status: 3",

@@ -18,6 +18,7 @@ pub struct PolicyAgent {
     /// Views that were named, and not yet shown with their legal actions.
     names: FxHashMap<ViewKey, String>,
     distributions: FxHashMap<ViewKey, Vec<f64>>,
+    has_views: bool,
     rng: Rng,
 }
 
@@ -29,7 +30,8 @@ impl PolicyAgent {
         }
         let actions = welcome.game.actions[welcome.seat].clone();
         let (names, distributions) = Default::default();
-        Ok(PolicyAgent { file, actions, names, distributions, rng: Rng::new(welcome.seed) })
+        let (has_views, rng) = (welcome.game.hidden_information, Rng::new(welcome.seed));
+        Ok(PolicyAgent { file, actions, names, distributions, has_views, rng })
     }
 
     fn distribution(&mut self, key: ViewKey, legal: Mask) -> Result<&[f64], AgentError> {
@@ -37,8 +39,8 @@ impl PolicyAgent {
             let unnamed = || AgentError(format!("state {} was never named", key.0));
             let name = self.names.get(&key).ok_or_else(unnamed)?;
             let legal: Vec<_> = legal.actions().map(|a| self.actions[a.index()].as_str()).collect();
-            let found =
-                self.file.distribution(name, &legal).map_err(|e| AgentError(e.to_string()))?;
+            let found = self.file.distribution(name, &legal);
+            let found = found.map_err(|e| AgentError(e.with_views(self.has_views).to_string()))?;
             self.distributions.insert(key, found);
             self.names.remove(&key);
         }

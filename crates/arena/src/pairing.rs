@@ -76,9 +76,9 @@ impl Pairing {
     pub fn check_access(access: [OpponentAccess; 2], has_table: bool) -> Result<(), SpecError> {
         match access {
             [OpponentAccess::Never, OpponentAccess::Never] => Ok(()),
-            _ if !has_table => {
-                refuse("best-response and critic=exact need a game that can be enumerated")
-            }
+            _ if !has_table => refuse(
+                "best-response and critic=exact need a game that can be enumerated and has perfect recall",
+            ),
             [OpponentAccess::BeforeActing, OpponentAccess::BeforeActing] => {
                 refuse("only one seat can hold best-response: each would wait for the other")
             }

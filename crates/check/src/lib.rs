@@ -19,11 +19,12 @@ use test_game::TestGame;
 const MANY_LANES: usize = 4096;
 
 /// The games that differ from the plainest in one way.
-const TEST_GAMES: [(&str, TestGame); 5] = [
+const TEST_GAMES: [(&str, TestGame); 6] = [
     ("episode ends", TestGame { ends: true, ..TestGame::PLAIN }),
     ("masks", TestGame { masks: true, ..TestGame::PLAIN }),
     ("masks of more than 8 actions", TestGame { masks: true, actions: [19; 2], ..TestGame::PLAIN }),
     ("turn-taking", TestGame { turns: true, ..TestGame::PLAIN }),
+    ("hidden information", TestGame { hidden: true, ..TestGame::PLAIN }),
     ("large state keys", TestGame { unlisted: true, ..TestGame::PLAIN }),
 ];
 

@@ -22,6 +22,8 @@ pub struct TestGame {
     pub unlisted: bool,
     /// The names of its states are more than letters and digits.
     pub odd_names: bool,
+    /// A seat sees only a part of the state. It goes with no `masks`.
+    pub hidden: bool,
     pub features: usize,
 }
 
@@ -33,11 +35,16 @@ impl TestGame {
         ends: false,
         unlisted: false,
         odd_names: false,
+        hidden: false,
         features: 4,
     };
 
     /// For checking what an agent offers, which must hold in ordinary games.
     pub const MIXED: TestGame = TestGame { masks: true, ends: true, ..TestGame::PLAIN };
+
+    fn seen(&self, state: u64) -> u64 {
+        if self.hidden { state % 4 } else { state }
+    }
 }
 
 fn key(number: u64) -> ViewKey {
@@ -90,13 +97,17 @@ impl Model for TestGame {
         format!("s{state}{odd}")
     }
 
+    fn view(&self, &state: &u64, _: Seat) -> Option<String> {
+        self.hidden.then(|| format!("v{}", self.seen(state)))
+    }
+
     fn view_key(&self, &state: &u64, _: Seat) -> ViewKey {
-        key(state)
+        key(self.seen(state))
     }
 
     fn features(&self, &state: &u64, _: Seat, out: &mut [f32]) {
         for (bit, feature) in (0..4).cycle().zip(out) {
-            *feature = (state >> bit & 1) as f32;
+            *feature = (self.seen(state) >> bit & 1) as f32;
         }
     }
 }
@@ -112,7 +123,8 @@ mod tests {
     #[test]
     fn test_games_are_sound_games() {
         let hard = TestGame { actions: [19, 3], turns: true, odd_names: true, ..TestGame::MIXED };
-        for game in [TestGame::PLAIN, TestGame::MIXED, hard] {
+        let hidden = TestGame { hidden: true, ..TestGame::PLAIN };
+        for game in [TestGame::PLAIN, TestGame::MIXED, hard, hidden] {
             assert_eq!(check_game(Arc::new(game)), Ok(()));
         }
     }

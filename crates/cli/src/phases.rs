@@ -56,6 +56,7 @@ fn refresh() {
 fn describe(Status { name, began, counts, detail }: &Status) -> String {
     let count = |&Count { done, total, unit }: &Count| match total {
         Some(total) => format!("{} of {} {unit}", words::count(done), words::count(total)),
+        None if done == 1 => format!("1 {}", unit.trim_end_matches('s')),
         None => format!("{} {unit}", words::count(done)),
     };
     let detail = detail.map(|(label, figure)| format!("{label} {}", words::margin(figure)));

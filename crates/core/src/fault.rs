@@ -37,8 +37,8 @@ pub enum FaultKind {
     Disconnected(String),
     #[error("was too slow: no answer within the deadline of {0:?}")]
     TooSlow(Duration),
-    #[error("played the illegal action {action} in state {state} (lane {lane})")]
-    IllegalAction { action: String, state: String, lane: usize },
+    #[error("played the illegal action {action} in {place} (lane {lane})")]
+    IllegalAction { action: String, place: String, lane: usize },
     #[error("sent a malformed message: {0}")]
     Malformed(String),
     #[error("declined to give its policy, which the other seat's agent needs")]

@@ -211,7 +211,7 @@ impl PolicyIteration<'_> {
 
     /// Switches to choices whose advantage exceeds `noise`, and updates the values in place.
     fn improve(&mut self, states: &[usize], noise: f64) -> bool {
-        progress::add(1, "rounds of policy iteration");
+        progress::add(1, "policy iterations");
         let mut improved = false;
         for &state in states {
             let held = self.choices[state];

@@ -66,8 +66,9 @@ impl Match {
             Some(name) => format!("{id} ({name:?})"),
             None => format!("{id} (no action has that id)"),
         };
-        let state = self.views.describe(views.keys[lane], seat);
-        Err(FaultKind::IllegalAction { action, state, lane })
+        let noun = if self.pairing.game.hidden_information { "view" } else { "state" };
+        let place = format!("{noun} {}", self.views.describe(views.keys[lane], seat));
+        Err(FaultKind::IllegalAction { action, place, lane })
     }
 
     fn keep_policy(

@@ -174,7 +174,7 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     } else if metrics.nash_conv_lower_bound.is_none() {
         let why = match summary.status {
             Status::Interrupted => "it had not been evaluated yet, or can't be",
-            _ => "an agent gave no policy, or the game can't be enumerated",
+            _ => "an agent gave no policy, or the game has no exact figures",
         };
         writeln!(out, "NashConv    unknown  ({why})")?;
     }

@@ -72,7 +72,7 @@ fn exploitability(run: &Run, last: &Metrics) -> String {
         }
         let why = match run.samples().map(|samples| samples.states) {
             Some(Some(_)) => ": an agent gave no policy",
-            Some(None) => ": the game can't be enumerated",
+            Some(None) => ": the game can't be enumerated or lacks perfect recall",
             None => "",
         };
         return format!("It is not known how exploitable the result is{why}.");
