@@ -68,7 +68,8 @@ impl Rule {
             }
             softmax(policy);
 
-            played.iter_mut().zip(explore(policy, rates.epsilon)).for_each(|(old, new)| *old = new);
+            let epsilon = rates.epsilon * self.schedule.exploration_share(policy.len());
+            played.iter_mut().zip(explore(policy, epsilon)).for_each(|(old, new)| *old = new);
             average.iter_mut().zip(&*policy).for_each(|(sum, p)| *sum += rates.weight * p);
         }
         progress.updates += 1.0;

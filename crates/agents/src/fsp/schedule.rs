@@ -31,6 +31,11 @@ pub trait Schedule: Send {
     /// Keeps a view's energies within bounds, after a step.
     fn limit_energies(&self, _energy: &mut [f64], _progress: Progress) {}
 
+    /// The part of [`Rates::epsilon`] that a table takes, in a view with so many legal actions.
+    fn exploration_share(&self, _actions: usize) -> f64 {
+        1.0
+    }
+
     /// The weight of uniform play in a table's average, before the first update.
     fn prior_weight(&self) -> f64 {
         0.0
@@ -121,7 +126,7 @@ impl Schedule for HiddenSchedule {
         Rates {
             alpha: if scale > 0.0 { 0.36 / unit } else { 0.0 },
             lambda,
-            epsilon: 0.05 / tau.sqrt(),
+            epsilon: 0.1 / tau.sqrt(),
             weight: progress.cubic_weight(),
             lookahead: 25.0,
             smoothing: 0.9,
@@ -129,6 +134,11 @@ impl Schedule for HiddenSchedule {
             magnet: 0.5,
             entropy_weight: 2.0 * lambda,
         }
+    }
+
+    /// Exploring changes the game that the opponent learns, so a view with few actions does little.
+    fn exploration_share(&self, actions: usize) -> f64 {
+        (actions as f64 / 10.0).min(1.0)
     }
 
     /// As much as the first four updates together, which rest on a few returns each.
