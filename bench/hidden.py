@@ -16,9 +16,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyspiel
-from common import count, curve, heading, parser, row, run
+from common import count, heading, parser, row, run
 
 STEPS = 100_000_000
+# Shorter runs are measured too: the steps over each of these.
+DIVISORS = (100, 10, 1)
 # What a live game gets.
 LIVE_LANES, LIVE_STEPS = 256, (100_000, 2_000_000)
 SAMPLERS = {
@@ -61,10 +63,10 @@ def sample(game: Game, sampler: str, cpu: float, seed: int) -> float:
 
 def long_runs(binary: Path, game: Game, seeds: range, steps: int) -> list[str]:
     """Prints the game's row, and returns the targets that it misses."""
-    marks = [steps // 100, steps // 10, steps]
-    runs = [curve(binary, marks, game.name, "--seed", seed) for seed in seeds]
-    early, middle, final = zip(*(gaps for gaps, _ in runs), strict=True)
-    cpu = statistics.median(cost.cpu for _, cost in runs)
+    lengths = [steps // divisor for divisor in DIVISORS]
+    runs = [[run(binary, game.name, "--steps", n, "--seed", s) for s in seeds] for n in lengths]
+    early, middle, final = ([cost.json["nash_conv"] for cost in costs] for costs in runs)
+    cpu = statistics.median(cost.cpu for cost in runs[-1])
     # Where no target rests on the samplers, one seed of each is enough.
     peer_seeds = seeds if game.target_ratio else seeds[:1]
     peers = [[sample(game, name, cpu, seed) for seed in peer_seeds] for name in SAMPLERS]
@@ -104,7 +106,7 @@ def main() -> None:
     given = options.parse_args()
     seeds, missed = range(1, given.seeds + 1), []
 
-    marks = [count(given.steps / divisor) for divisor in (100, 10, 1)]
+    marks = [count(given.steps / divisor) for divisor in DIVISORS]
     heading("game", *marks, "target", "CPU-seconds", *SAMPLERS, "ours over the better")
     for game in GAMES:
         missed += long_runs(given.binary, game, seeds, given.steps)

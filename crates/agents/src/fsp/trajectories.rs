@@ -26,7 +26,7 @@ pub struct Trajectories {
     lengths: Vec<u8>,
     /// By position in the trajectory, and then by lane, so that short episodes touch little memory.
     decisions: Vec<Decision>,
-    /// By row: what a return gains by reaching it.
+    /// By row: what a return gains by reaching it. That of [`END`] is 0.
     bonuses: Vec<f64>,
     // Buffers for one tick.
     finished: Vec<Finished>,
@@ -47,8 +47,8 @@ struct Decision {
 struct Finished {
     lane: usize,
     value: f64,
-    /// 1 if its episode ended, and else 0. Play that goes on for ever must not collect bonuses.
-    bonus_share: f64,
+    /// Only then does it get bonuses, or else it would pay to play on for ever.
+    ended: bool,
 }
 
 #[derive(Default)]
@@ -118,8 +118,7 @@ impl Trajectories {
             lengths[lane] = length + 1;
             let longest =
                 select_unpredictable(values.learned(next).is_some(), USUAL_LENGTH, capacity);
-            let bonus_share = f64::from(next == END);
-            finished[count] = Finished { lane, value: values.get(next), bonus_share };
+            finished[count] = Finished { lane, value: values.get(next), ended: next == END };
             count += usize::from((length + 1 >= longest) | (outcomes[lane] != Outcome::Continued));
         }
         self.finished.truncate(count);
@@ -142,7 +141,7 @@ impl Trajectories {
         while !finished.is_empty() {
             let mut count = 0;
             for index in 0..finished.len() {
-                let Finished { lane, value, bonus_share } = finished[index];
+                let Finished { lane, value, ended } = finished[index];
                 let position = lengths[lane] - 1;
                 let Decision { row, rank, reward, delay } =
                     decisions[usize::from(position) * lengths.len() + lane];
@@ -150,8 +149,8 @@ impl Trajectories {
                 (rows[written], ranks[written], returns[written]) = (row, rank, value);
                 written += 1;
                 lengths[lane] = position;
-                let value = value + bonus_share * bonuses[row as usize];
-                finished[count] = Finished { lane, value, bonus_share };
+                let bonus = bonuses[select_unpredictable(ended, row as usize, END)];
+                finished[count] = Finished { lane, value: value + bonus, ended };
                 count += usize::from(position > 0);
             }
             finished = &mut finished[..count];
