@@ -10,6 +10,8 @@ import grpc
 
 from sparring.v1 import agent_pb2, common_pb2
 
+FIGURES = {"long-figure": "x" * 257, "figure-of-two-lines": "loss\nerror: forged"}
+
 flaw = sys.argv[1]
 outbound = queue.SimpleQueue()
 
@@ -36,6 +38,8 @@ def misbehave(lanes):
             outbound.put(b"\xff" * 64)
         case "wrong-answer":
             send(policy=agent_pb2.PolicyAnswer())
+        case "long-failure":
+            send(failure="first\nerror: second" + "x" * 100_000)
         case "crash":
             os.kill(os.getpid(), signal.SIGKILL)
         case "freeze":
@@ -49,12 +53,16 @@ def misbehave(lanes):
 if flaw == "early-exit":
     sys.exit(3)
 seat, token = int(os.environ["SPARRING_SEAT"]), os.environ["SPARRING_TOKEN"]
-send(hello=agent_pb2.Hello(seat=seat, token=token, has_network=flaw == "bad-network"))
+offers = {"has_network": flaw in ("bad-network", "large-piece"), "gives_policy": flaw in FIGURES}
+send(hello=agent_pb2.Hello(seat=seat, token=token, **offers))
 channel = grpc.insecure_channel(os.environ["SPARRING_ADDRESS"], [("grpc.enable_http_proxy", 0)])
 call = channel.stream_stream("/sparring.v1.Arena/Play", None, agent_pb2.ServerMessage.FromString)
 for message in call(iter(outbound.get, None)):
     if message.HasField("fetch"):
-        send(piece=common_pb2.Piece(data=b"no network"))
+        data = bytes(2 << 20) if flaw == "large-piece" else b"no network"
+        send(piece=common_pb2.Piece(data=data))
+    elif message.HasField("policy_query"):
+        send(policy=agent_pb2.PolicyAnswer(figures={FIGURES[flaw]: 1}))
     elif message.HasField("observe"):
         lanes = len(message.observe.now.keys) // 8
         if message.observe.last and flaw == "no-last-act":

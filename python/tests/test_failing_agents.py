@@ -12,6 +12,10 @@ from support import FIRST_LEGAL, processes_in, python, start_bot
         ("oversized", "larger than the limit"),
         ("garbage", "malformed message"),
         ("wrong-answer", "a PolicyAnswer, where an Act was due"),
+        ("large-piece", "a Piece has 2097152 bytes"),
+        ("long-figure", "256 bytes"),
+        ("figure-of-two-lines", "control character"),
+        ("long-failure", "failed: first"),
         ("crash", "disconnected"),
         ("early-exit", "exited before it connected (exit status: 3)"),
         ("freeze", "too slow"),
@@ -22,12 +26,12 @@ def test_a_failing_agent_ends_the_run_and_is_named(cli, flaw, words):
     # Any other fault must end the run without the help of the deadline, which outlasts the test.
     deadline = "2s" if words == "too slow" else "1h"
     agent = python("python/tests/raw_agent.py", flaw)
-    stderr = cli.run(
-        "run", "rps", "--p2", agent, "--lanes=8", "--deadline", deadline, status=1
-    ).stderr
+    settings = ("--lanes=8", "--steps=800", "--deadline", deadline)
+    stderr = cli.run("run", "rps", "--p2", agent, *settings, status=1).stderr
     [error] = [line for line in stderr.splitlines() if line.startswith("error: ")]
     assert error.startswith("error: seat 2 ")
     assert words in error
+    assert len(error) < 2000
     assert not processes_in(cli.directory)
 
 
