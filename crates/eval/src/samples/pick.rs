@@ -1,5 +1,7 @@
 //! Picks a few states and an episode that show what two policies do.
 
+use std::collections::HashSet;
+
 use sparring_arena::ViewIndex;
 use sparring_core::{ActionId, Info, Mask, Rng, Seat};
 use sparring_game::{Policy, Table};
@@ -9,6 +11,8 @@ use super::{Reason, SampleEpisode, SampleStep, ShownState, StatePolicies, TopAct
 const STATES: usize = 6;
 /// How many of those may be start states.
 const STARTS: usize = 3;
+/// They are picked from so many of the likeliest.
+const CANDIDATES: usize = 4096;
 const ACTIONS: usize = 9;
 pub const FRAMES: usize = 60;
 const NAME_CHARACTERS: usize = 200;
@@ -23,13 +27,19 @@ pub fn notable_states(table: &Table, policies: Policies, occupancy: &[f64]) -> V
     if policies == [None; 2] {
         return Vec::new();
     }
-    let starts = greatest(table.start().to_vec(), STARTS);
-    let mut picked: Vec<_> = starts.iter().map(|&(state, p)| (state, Reason::Start(p))).collect();
-    let is_new = |state| starts.iter().all(|&(start, _)| start != state);
+    // With hidden information, many states pose the same choices. One stands for them all.
+    let mut posed = HashSet::new();
+    let mut distinct = |states, count| {
+        let choice = |s, seat| (table.legal(s, seat).len() > 1).then(|| table.view_of(s, seat));
+        let is_new = |&(s, _): &(usize, f64)| posed.insert(Seat::BOTH.map(|seat| choice(s, seat)));
+        Vec::from_iter(greatest(states, CANDIDATES).into_iter().filter(is_new).take(count))
+    };
+    let starts = distinct(table.start().to_vec(), STARTS);
     let shares = occupancy.iter().copied().enumerate();
-    let open = shares.filter(|&(s, share)| share > 0.0 && table.cells(s).len() > 1 && is_new(s));
-    let visited = greatest(open.collect(), STATES - starts.len());
-    picked.extend(visited.into_iter().map(|(state, share)| (state, Reason::Visited(share))));
+    let open = shares.filter(|&(s, share)| share > 0.0 && table.cells(s).len() > 1);
+    let visited = distinct(open.collect(), STATES - starts.len());
+    let starts = starts.into_iter().map(|(state, chance)| (state, Reason::Start(chance)));
+    let visited = visited.into_iter().map(|(state, share)| (state, Reason::Visited(share)));
     let show = |(number, role)| {
         let top_actions = |policy: &Policy| {
             let legal = table.legal(number, policy.seat);
@@ -41,7 +51,7 @@ pub fn notable_states(table: &Table, policies: Policies, occupancy: &[f64]) -> V
             seats: policies.map(|p| p.map(top_actions)),
         }
     };
-    picked.into_iter().map(show).collect()
+    starts.chain(visited).map(show).collect()
 }
 
 /// The first states that play reached, in a game without a table. With hidden information they are
