@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from random import Random
 
-from sparring.simulator import Outcome, Simulator, choices, name_of
+from sparring.simulator import Outcome, Simulator, Unsuitable, choices, name_of, views_of
 
 # An exploring start follows fewer than this many steps of random play.
 LONGEST_REACH = 32
@@ -43,6 +43,7 @@ class Lane:
 
     def __init__(self, simulator: Simulator, number: int, exploring: Exploring, seed: int) -> None:
         self.simulator = simulator
+        self._hidden = simulator.hides_information()
         self._number = number
         self._exploring = exploring
         self._rng = Random()
@@ -104,13 +105,19 @@ class Lane:
         return True
 
     def _look(self) -> None:
-        self.name = name_of(self.simulator)
+        if self._hidden:
+            self.views = views_of(self.simulator)
+            self.name = " | ".join(self.views)
+        else:
+            self.name = name_of(self.simulator)
         self.legal = choices(self.simulator)
 
     def _play(self, one: int, two: int) -> tuple[float, Outcome]:
         self._depth += 1
         try:
             return self.simulator.step(one, two)
+        except Unsuitable:
+            raise
         except Exception as error:
             ones, twos = self.simulator.actions
             state = f", in state {self.name[:200]!r}" if self.name else ""

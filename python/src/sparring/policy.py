@@ -6,11 +6,12 @@ import random
 from abc import ABC, abstractmethod
 from math import isclose
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from sparring.network import Network
-from sparring.simulator import Position, choices, name_of
+from sparring.simulator import WAITING, Position, choices, features_of, views_of
 
 VERSION = 1
 
@@ -24,10 +25,11 @@ class Policy(ABC):
     def probabilities(self, position: Position) -> dict[int, float]:
         """The probability of each action id that the seat may play."""
 
-    def act(self, position: Position, rng: random.Random | None = None) -> int:
-        """Draws an action id. Always taking the likeliest one could be exploited."""
+    def act(self, position: Position, rng: random.Random | None = None) -> Any:
+        """Draws an action, as the game takes it. Always taking the likeliest could be exploited."""
         odds = self.probabilities(position)
-        return (rng or random).choices(list(odds), list(odds.values()))[0]
+        action = (rng or random).choices(list(odds), list(odds.values()))[0]
+        return position.native_action(self.seat, action)
 
 
 class TablePolicy(Policy):
@@ -41,15 +43,21 @@ class TablePolicy(Policy):
                 self.seat = seat
                 self._states: dict[str, dict[str, float]] = states
                 self._otherwise_uniform = rest.get("otherwise") == "uniform"
+                self._example = next((name for name in states if name != WAITING), "")
             case _:
                 raise ValueError("it is no policy file, which has a version, a seat and a policy")
 
     def __contains__(self, position: Position) -> bool:
         """Whether the file lists the state. A run lists those that its play has reached."""
-        return name_of(position) in self._states
+        return self._name(position) in self._states
+
+    def _name(self, position: Position) -> str:
+        names = (views_of(variant)[self.seat - 1] for variant in position.variants(self._example))
+        listed = next((name for name in names if name in self._states), None)
+        return views_of(position)[self.seat - 1] if listed is None else listed
 
     def probabilities(self, position: Position) -> dict[int, float]:
-        name, legal = name_of(position), choices(position)[self.seat - 1]
+        name, legal = self._name(position), choices(position)[self.seat - 1]
         row = self._states.get(name)
         if row is None:
             if not self._otherwise_uniform:
@@ -74,7 +82,14 @@ class NetworkPolicy(Policy):
             raise ValueError("the network was made for a game with other actions")
         legal = choices(position)[self.seat - 1]
         mask = np.isin(np.arange(len(self.network.actions)), legal)
-        odds = self.network(np.ravel(position.features()), mask)
+        offered = (np.ravel(features_of(variant, self.seat)) for variant in position.variants())
+        features = next((x for x in offered if len(x) == self.network.features), None)
+        if features is None:
+            raise ValueError(
+                f"the network takes {self.network.features} features, which this position does "
+                "not have; does its seat need `sparring.pettingzoo.remember`?"
+            )
+        odds = self.network(features, mask)
         return {int(action): float(odds[action]) for action in legal}
 
 

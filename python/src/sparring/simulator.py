@@ -1,15 +1,17 @@
 """What a game must offer to be simulated for a server, or to be played by a saved policy."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from hashlib import blake2b
-from math import isclose
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
 NAME_LIMIT = 4096
 WAIT = (0,)
+# With hidden information, the one view of a seat that waits.
+WAITING = "waiting"
 
 Legal = tuple[Sequence[int], Sequence[int]]
 
@@ -25,35 +27,66 @@ class Outcome(IntEnum):
 
 
 class Unsuitable(ValueError):
-    """The game is not a two-player zero-sum Markov game, or can't be used as one."""
+    """The game can't be played as its author wrote it. The message is one line, and says why."""
 
 
-class Position(ABC):
-    """The state that a game is in. Both seats see all of it."""
+class Position:
+    """Where a game stands.
+
+    If both seats see all of it, define `state`, and `features` for networks. If they don't, define
+    `view_name` and `view_features` in their place.
+    """
 
     actions: tuple[Sequence[str], Sequence[str]]
     """Each seat's action names. An action's id is its position."""
-
-    @abstractmethod
-    def state(self) -> str:
-        """The state's name. It tells all that the future depends on, such as whose turn it is."""
 
     def legal(self) -> Legal:
         """Each seat's legal action ids; by default, all. A waiting seat has none, and plays 0."""
         return range(len(self.actions[0])), range(len(self.actions[1]))
 
+    def state(self) -> str:
+        """The state's name. It tells all that the future depends on, such as whose turn it is."""
+        raise NotImplementedError(f"{type(self).__name__} must define `state` or `view_name`")
+
     def features(self) -> ArrayLike:
         """What a network sees: as many numbers in every state. By default there are none."""
         return ()
 
+    def view_name(self, seat: int) -> str:
+        """All that seat 1 or 2 has seen and done in this episode. It fixes its legal actions."""
+        return self.state()
 
-class Simulator(Position):
+    def view_features(self, seat: int) -> ArrayLike:
+        """What that seat's network sees: as many numbers in every view of both seats."""
+        return ()
+
+    def hides_information(self) -> bool:
+        """Whether each seat has a view of its own."""
+        return type(self).view_name is not Position.view_name
+
+    def variants(self, example: str = "") -> Iterable["Position"]:
+        """This position under each naming that a policy may have been learned with.
+
+        `example` is one of the names that the policy has, if it has any.
+        """
+        return (self,)
+
+    def native_action(self, seat: int, action: int) -> Any:
+        """What the game's own library takes for an action id."""
+        return action
+
+
+class Simulator(Position, ABC):
     """One copy of a game. A worker makes one for each of its lanes."""
 
     game: str
     """The game's name."""
     discount: float
     """From 0 to 1. It may be 1 only if endless play pays nothing."""
+    seat_names: Sequence[str] = ()
+    """What the game calls its two seats, for the report."""
+    game_note: str = ""
+    """One line that the server prints before the run."""
 
     @abstractmethod
     def reset(self, seed: int) -> None:
@@ -63,29 +96,49 @@ class Simulator(Position):
     def step(self, one: int, two: int) -> tuple[float, Outcome]:
         """Plays an action for each seat. The reward is seat 1's, and seat 2 pays it."""
 
+    def drawing(self) -> str:
+        """The whole state as text, for the report's sample episode. No seat is shown it."""
+        return ""
+
+    def share_setup(self, first: Self) -> None:
+        """Called on every lane's simulator but the first, to take over what was slow to prepare."""
+
 
 def digest(data: bytes) -> str:
     return "#" + blake2b(data, digest_size=16).hexdigest()
 
 
-def name_of(position: Position) -> str:
-    """The state's name in files. A digest stands in for one that is too long."""
-    name = position.state()
+def shortened(name: str) -> str:
+    """A name as files have it. A digest stands in for one that is too long."""
     if len(name) > NAME_LIMIT // 4 and len(encoded := name.encode()) > NAME_LIMIT:
         return digest(encoded)
     return name
+
+
+def name_of(position: Position) -> str:
+    return shortened(position.state())
+
+
+def views_of(position: Position) -> tuple[str, str]:
+    """The name of what each seat is shown."""
+    if not position.hides_information():
+        name = name_of(position)
+        return name, name
+    one, two = position.legal()
+    return (
+        shortened(position.view_name(1)) if len(one) else WAITING,
+        shortened(position.view_name(2)) if len(two) else WAITING,
+    )
+
+
+def features_of(position: Position, seat: int) -> ArrayLike:
+    return position.view_features(seat) if position.hides_information() else position.features()
 
 
 def choices(position: Position) -> Legal:
     """What each seat may play, which for a seat that waits is exactly one action."""
     one, two = position.legal()
     if not len(one) and not len(two):
-        raise Unsuitable(f"no seat has a legal action in state {position.state()!r}")
+        where = "" if position.hides_information() else f" in state {position.state()[:200]!r}"
+        raise Unsuitable(f"the episode goes on, but no seat has a legal action{where}")
     return one if len(one) else WAIT, two if len(two) else WAIT
-
-
-def zero_sum(one: float, two: float) -> float:
-    """Seat 1's reward, if seat 2's is its opposite to single precision."""
-    if one != -two and not isclose(one, -two, rel_tol=1e-6, abs_tol=1e-12):
-        raise Unsuitable(f"the rewards {one:g} and {two:g} are not zero-sum")
-    return one

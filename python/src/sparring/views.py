@@ -26,6 +26,8 @@ class Welcome:
     """Seed your generator with it to make the run repeatable."""
     blind: bool
     """The opponent's actions will not be shown."""
+    hidden_information: bool = False
+    """The seat sees only its own view: keys, names and features are those of views, not states."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,7 @@ class Legend:
             lanes=message.lanes,
             seed=message.seed,
             blind=message.blind,
+            hidden_information=game.hidden_information,
         )
         self.hello = hello
         self.unread_names: list[common_pb2.StateNames] = []

@@ -4,18 +4,21 @@ import os
 import struct
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from sparring.connection import PATIENCE, Dial, Stream, attend, pieces
 from sparring.lane import Exploring, Lane, key_of
-from sparring.simulator import Outcome, Simulator, Unsuitable
+from sparring.simulator import WAITING, Outcome, Simulator, Unsuitable, features_of
 from sparring.v1 import common_pb2, simulator_pb2
 
 WORK = simulator_pb2.DESCRIPTOR.services_by_name["Simulation"].methods_by_name["Work"]
 LENGTH = struct.Struct("<I")
 # Even the longest names then fit.
 NAMES_PER_MESSAGE = 1000
+DRAWING_LIMIT = 4096
 
 
 def simulate(
@@ -34,7 +37,9 @@ def simulate(
     worker = Worker(make)
     dial = Dial.from_env(address, token, tls_ca, patience)
     number = int(os.environ.get("SPARRING_WORKER", "0"))
-    hello = simulator_pb2.WorkerHello(token=dial.token, game=worker.game, number=number)
+    hello = simulator_pb2.WorkerHello(
+        token=dial.token, game=worker.game, number=number, note=worker.note, seats=worker.seats
+    )
     attend(dial, WORK, hello, worker.serve)
 
 
@@ -48,29 +53,56 @@ def mask(legal: tuple[int, ...], actions: int) -> bytes:
 class Rows:
     """The states that some lanes were in, on their way into a message."""
 
-    def __init__(self, game: common_pb2.GameInfo, with_features: bool) -> None:
+    def __init__(self, game: common_pb2.GameInfo, order: simulator_pb2.Start) -> None:
         self._actions = len(game.actions_1), len(game.actions_2)
-        self._with_features = with_features
-        self.names: list[str] = []
+        self._hidden, self._width = game.hidden_information, game.features
+        self._with_features, self._with_drawings = order.features, order.draw
+        # By seat. Without hidden information, seat 1's names and features serve both.
+        self._names: tuple[list[str], list[str]] = [], []
         self._legal: tuple[list[bytes], list[bytes]] = [], []
-        self._features: list[bytes] = []
+        self._features: tuple[list[bytes], list[bytes]] = [], []
+        self._drawings: list[str] = []
 
     def add(self, lane: Lane) -> None:
-        self.names.append(lane.name)
+        simulator = lane.simulator
         self._legal[0].append(mask(tuple(lane.legal[0]), self._actions[0]))
         self._legal[1].append(mask(tuple(lane.legal[1]), self._actions[1]))
-        if self._with_features:
-            self._features.append(np.asarray(lane.simulator.features(), "<f4").tobytes())
+        if self._hidden:
+            for side, view in enumerate(lane.views):
+                self._names[side].append(view)
+                if self._with_features:
+                    waits = view is WAITING
+                    seen = np.zeros(self._width) if waits else simulator.view_features(side + 1)
+                    self._add_features(side, seen)
+        else:
+            self._names[0].append(lane.name)
+            if self._with_features:
+                self._add_features(0, simulator.features())
+        if self._with_drawings:
+            drawing = simulator.drawing().encode(errors="replace")[:DRAWING_LIMIT]
+            self._drawings.append(drawing.decode(errors="ignore"))
+
+    def _add_features(self, side: int, features: ArrayLike) -> None:
+        numbers = np.asarray(features, "<f4")
+        if numbers.size != self._width:
+            raise Unsuitable("some states have more features than others")
+        self._features[side].append(numbers.tobytes())
 
     def message(self) -> simulator_pb2.States:
-        if len(set(map(len, self._features))) > 1:
-            raise Unsuitable("some states have more features than others")
+        self._keys = [list(map(key_of, names)) for names in self._names]
         return simulator_pb2.States(
-            keys=b"".join(map(key_of, self.names)),
+            keys=b"".join(self._keys[0]),
+            keys_2=b"".join(self._keys[1]),
             legal_1=b"".join(self._legal[0]),
             legal_2=b"".join(self._legal[1]),
-            features=b"".join(self._features),
+            features=b"".join(self._features[0]),
+            features_2=b"".join(self._features[1]),
+            drawings=self._drawings if any(self._drawings) else (),
         )
+
+    def names(self) -> Iterator[tuple[bytes, str]]:
+        """Each key of the message with its name. A key follows from its name, in either seat."""
+        return zip(chain(*self._keys), chain(*self._names), strict=True)
 
 
 class Worker:
@@ -83,13 +115,15 @@ class Worker:
             discount=first.discount,
             actions_1=first.actions[0],
             actions_2=first.actions[1],
-            features=np.size(first.features()),
+            features=np.size(features_of(first, 1)),
+            hidden_information=first.hides_information(),
         )
+        self.note, self.seats = first.game_note, first.seat_names
         # They are kept from one start to the next, since they may be slow to make.
         self._simulators = [first]
         self._lanes: list[Lane] = []
-        self._with_features = False
-        self._shown: list[str] = []
+        self._order = simulator_pb2.Start()
+        self._shown: list[Rows] = []
 
     def serve(self, stream: Stream) -> None:
         blob = bytearray()
@@ -116,7 +150,9 @@ class Worker:
 
     def start(self, order: simulator_pb2.Start) -> simulator_pb2.Batch:
         seeds = np.frombuffer(order.seeds, "<u8").tolist()
-        self._simulators += [self._make() for _ in seeds[len(self._simulators) :]]
+        for _ in seeds[len(self._simulators) :]:
+            self._simulators.append(self._make())
+            self._simulators[-1].share_setup(self._simulators[0])
         if len(set(map(id, self._simulators))) < len(self._simulators):
             raise Unsuitable("each lane needs a simulator of its own, and got the same one")
         exploring = Exploring(order.restart, order.scatter)
@@ -124,16 +160,16 @@ class Worker:
             Lane(self._simulators[place], order.first_lane + place, exploring, seed)
             for place, seed in enumerate(seeds)
         ]
-        self._with_features = order.features
-        now = Rows(self.game, self._with_features)
+        self._order = order
+        now = Rows(self.game, order)
         for lane in self._lanes:
             now.add(lane)
-        self._shown = now.names
+        self._shown = [now]
         return simulator_pb2.Batch(now=now.message())
 
     def step(self, order: simulator_pb2.Step) -> simulator_pb2.Batch:
         ones, twos = (np.frombuffer(a, "<u2").tolist() for a in (order.actions_1, order.actions_2))
-        now, cut = Rows(self.game, self._with_features), Rows(self.game, self._with_features)
+        now, cut = Rows(self.game, self._order), Rows(self.game, self._order)
         rewards, outcomes = [], []
         for lane, one, two in zip(self._lanes, ones, twos, strict=True):
             reward, outcome = lane.step(one, two)
@@ -144,7 +180,7 @@ class Worker:
             now.add(lane)
             rewards.append(reward)
             outcomes.append(outcome)
-        self._shown = now.names + cut.names
+        self._shown = [now, cut]
         return simulator_pb2.Batch(
             rewards=np.array(rewards, "<f8").tobytes(),
             outcomes=bytes(outcomes),
@@ -153,7 +189,7 @@ class Worker:
         )
 
     def names(self, keys: bytes) -> Iterator[common_pb2.StateNames]:
-        known = {key_of(name): name for name in self._shown}
+        known = dict(chain.from_iterable(rows.names() for rows in self._shown))
         for first in range(0, len(keys), 8 * NAMES_PER_MESSAGE):
             part = keys[first : first + 8 * NAMES_PER_MESSAGE]
             names = [known[part[at : at + 8]] for at in range(0, len(part), 8)]
