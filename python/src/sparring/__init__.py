@@ -1,9 +1,9 @@
-"""Play or simulate two-player zero-sum Markov games at a `sparring` server."""
+"""Play or simulate two-player zero-sum games at a `sparring` server."""
 
 from sparring.agent import Bot, play
-from sparring.connection import Aborted, Error, Refused, Unreachable
+from sparring.errors import Aborted, Error, Interrupted, Refused, Unreachable, Unsuitable
 from sparring.policy import Policy, load_policy
-from sparring.simulator import Outcome, Position, Simulator, Unsuitable
+from sparring.simulator import Outcome, Position, Simulator
 from sparring.views import Finish, Observation, States, Step, Welcome
 from sparring.worker import simulate
 
@@ -12,6 +12,7 @@ __all__ = [
     "Bot",
     "Error",
     "Finish",
+    "Interrupted",
     "Observation",
     "Outcome",
     "Policy",

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sparring.answers import action_column, policy_column
 from sparring.connection import PATIENCE, Dial, Stream, attend, pieces
+from sparring.errors import BadSetting, Interrupted, without_traceback
 from sparring.v1 import agent_pb2, common_pb2
 from sparring.views import Finish, Legend, Observation, States, Step
 
@@ -36,6 +37,7 @@ class Bot(Protocol):
         """One action id for each lane."""
 
 
+@without_traceback()
 def play(
     bot: Bot,
     address: str | None = None,
@@ -49,12 +51,13 @@ def play(
 
     A server that is not there, at first or later, is dialled for `patience` seconds. An exception
     in the bot ends the match, and is raised here. Any other failure raises a `sparring.Error`.
+    If the server is interrupted, the bot's `finish` is called, and then `Interrupted` is raised.
     """
     if isinstance(bot, type) or not _method(bot, "act"):
         raise TypeError(f"a bot is an instance with an `act` method, not {bot!r}")
     number = str(os.environ.get("SPARRING_SEAT", "") if seat is None else seat).strip()
     if number not in ("1", "2"):
-        raise ValueError(f"the seat is 1 or 2, not {number!r}: pass it, or set SPARRING_SEAT")
+        raise BadSetting(f"the seat is 1 or 2, not {number!r}: pass it, or set SPARRING_SEAT")
     dial = Dial.from_env(address, token, tls_ca, patience)
     ignores_keys = getattr(bot, "ignores_keys", False)
     hello = agent_pb2.Hello(
@@ -71,6 +74,8 @@ def play(
     end = attend(dial, PLAY, hello, lambda stream: _serve(bot, hello, stream))
     if finish := _method(bot, "finish"):
         finish(end)
+    if end.interrupted:
+        raise Interrupted
     return end
 
 

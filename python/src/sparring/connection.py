@@ -18,6 +18,16 @@ from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message import Message
 from google.protobuf.message_factory import GetMessageClass
 
+from sparring.errors import (
+    Aborted,
+    BadSetting,
+    Error,
+    Refused,
+    Unreachable,
+    Unsuitable,
+    leave_to_server,
+    one_line,
+)
 from sparring.v1.common_pb2 import Piece
 
 USUAL_ADDRESS = "127.0.0.1:7727"
@@ -35,22 +45,6 @@ Result = TypeVar("Result")
 log = logging.getLogger("sparring")
 
 
-class Error(Exception):
-    """The match did not end in order."""
-
-
-class Unreachable(Error):
-    """There was no server, for as long as the patience lasted."""
-
-
-class Refused(Error):
-    """The server turned this peer away: its token is wrong, say, or its place is taken."""
-
-
-class Aborted(Error):
-    """The server ended the match by a fault, which may have been another peer's."""
-
-
 class _Taken(Refused):
     pass
 
@@ -62,6 +56,18 @@ _ERRORS: dict[grpc.StatusCode, type[Error]] = {
     grpc.StatusCode.ALREADY_EXISTS: _Taken,
     grpc.StatusCode.ABORTED: Aborted,
 }
+
+
+def _read(path: str | os.PathLike[str]) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise BadSetting(f"can't read {path}: {error.strerror}") from None
+
+
+def started_by_server() -> bool:
+    """Such a process shares the server's terminal, where each error should appear once."""
+    return os.environ.get("SPARRING_WORKER", "0") != "0"
 
 
 @dataclass(frozen=True)
@@ -86,15 +92,15 @@ class Dial:
         """Takes from the environment whatever is not given."""
         address = address or os.environ.get("SPARRING_ADDRESS") or USUAL_ADDRESS
         if not re.fullmatch(r"[^/\s]+:\d+", address):
-            raise ValueError(f"`{address}` is not HOST:PORT")
+            raise BadSetting(f"`{address}` is not HOST:PORT")
         if token is None:
             token = os.environ.get("SPARRING_TOKEN")
         if token is None and (file := os.environ.get("SPARRING_TOKEN_FILE")):
-            token = Path(file).read_text(encoding="utf-8-sig")
+            token = _read(file).decode("utf-8-sig")
         if not token or token.isspace():
-            raise ValueError("no token: pass one, or set SPARRING_TOKEN or SPARRING_TOKEN_FILE")
+            raise BadSetting("no token: pass one, or set SPARRING_TOKEN or SPARRING_TOKEN_FILE")
         tls_ca = tls_ca or os.environ.get("SPARRING_TLS_CA")
-        return cls(address, token.strip(), Path(tls_ca).read_bytes() if tls_ca else None, patience)
+        return cls(address, token.strip(), _read(tls_ca) if tls_ca else None, patience)
 
     def channel(self) -> grpc.Channel:
         options = {
@@ -162,8 +168,7 @@ class Stream:
 
     def fail(self, error: Exception) -> None:
         """Tells the server why this peer can't go on. The reason has arrived when it hangs up."""
-        reason = "".join(traceback.format_exception_only(error)).strip()
-        self.send(failure=reason[:FAILURE_LIMIT].encode(errors="replace").decode())
+        self.send(failure=reason(error))
         timer = threading.Timer(PROBE, self._call.cancel)
         timer.start()
         with suppress(Error):
@@ -175,6 +180,15 @@ class Stream:
         self._outbound.put(None)
 
 
+def reason(error: Exception) -> str:
+    """What the server is told. Only a bug is named by its type."""
+    if isinstance(error, Unsuitable):
+        text = one_line(error)
+    else:
+        text = "".join(traceback.format_exception_only(error)).strip()
+    return text[:FAILURE_LIMIT].encode(errors="replace").decode()
+
+
 def attend(
     dial: Dial, method: MethodDescriptor, hello: Message, serve: Callable[[Stream], Result]
 ) -> Result:
@@ -182,35 +196,36 @@ def attend(
 
     An exception in `serve` is sent as the message `failure`, and raised again.
     """
-    lost_at, backoff, was_admitted = time.monotonic(), FIRST_BACKOFF, False
+    lost_at, backoff = time.monotonic(), FIRST_BACKOFF
     while True:
         with dial.channel() as channel:
             stream = Stream(channel, method)
             try:
                 stream.send(hello=hello)
                 return serve(stream)
-            except Unreachable as error:
-                why = str(error)
-            except _Taken as error:
-                # The server may not have noticed yet that our earlier stream is dead.
-                if not was_admitted:
-                    raise Refused(error) from None
-                why = str(error)
-            except Error:
+            except (Unreachable, _Taken) as error:
+                # A place that is taken comes free once the server gives up on whoever froze in it.
+                why, taken = str(error), isinstance(error, _Taken)
+            except Error as error:
+                if isinstance(error, Aborted) and started_by_server():
+                    leave_to_server(error)
                 raise
             except Exception as error:
                 stream.fail(error)
+                if started_by_server():
+                    leave_to_server(error)
                 raise
             finally:
                 stream.close()
-        if stream.admitted:
-            lost_at, backoff, was_admitted = time.monotonic(), FIRST_BACKOFF, True
+        if stream.admitted and not taken:
+            lost_at, backoff = time.monotonic(), FIRST_BACKOFF
         if time.monotonic() - lost_at >= dial.patience:
+            if taken:
+                raise Refused(why)
             raise Unreachable(f"no server at {dial.address}, for {dial.patience:g}s: {why}")
         if backoff == FIRST_BACKOFF:
-            log.warning(
-                "no server at %s (%s); dialling for up to %gs", dial.address, why, dial.patience
-            )
+            trouble = why if taken else f"no server at {dial.address} ({why})"
+            log.warning("%s; dialling for up to %gs", trouble, dial.patience)
         time.sleep(backoff)
         backoff = min(2 * backoff, LONGEST_BACKOFF)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from random import Random
 
-from sparring.simulator import Outcome, Simulator, Unsuitable, choices, name_of, views_of
+from sparring.errors import Unsuitable
+from sparring.simulator import Outcome, Simulator, choices, name_of, views_of
 
 # An exploring start follows fewer than this many steps of random play.
 LONGEST_REACH = 32

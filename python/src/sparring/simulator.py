@@ -8,6 +8,8 @@ from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
+from sparring.errors import Unsuitable
+
 NAME_LIMIT = 4096
 WAIT = (0,)
 # With hidden information, the one view of a seat that waits.
@@ -24,10 +26,6 @@ class Outcome(IntEnum):
     """Nothing follows: the future is worth 0."""
     TRUNCATED = 2
     """A time limit cut it short. The simulator is in the state that the step really led to."""
-
-
-class Unsuitable(ValueError):
-    """The game can't be played as its author wrote it. The message is one line, and says why."""
 
 
 class Position:

@@ -3,15 +3,26 @@
 import os
 import struct
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sparring.connection import PATIENCE, Dial, Stream, attend, pieces
+from sparring.connection import PATIENCE, Dial, Stream, attend, pieces, reason, started_by_server
+from sparring.errors import (
+    Aborted,
+    BadSetting,
+    Interrupted,
+    Refused,
+    Unreachable,
+    Unsuitable,
+    leave_to_server,
+    without_traceback,
+)
 from sparring.lane import Exploring, Lane, key_of
-from sparring.simulator import WAITING, Outcome, Simulator, Unsuitable, features_of
+from sparring.simulator import WAITING, Outcome, Simulator, features_of
 from sparring.v1 import common_pb2, simulator_pb2
 
 WORK = simulator_pb2.DESCRIPTOR.services_by_name["Simulation"].methods_by_name["Work"]
@@ -21,6 +32,7 @@ NAMES_PER_MESSAGE = 1000
 DRAWING_LIMIT = 4096
 
 
+@without_traceback()
 def simulate(
     make: Callable[[], Simulator],
     *,
@@ -32,15 +44,30 @@ def simulate(
     """Simulates a game for a server until its run is over. `make` is called once for each lane.
 
     What is not given comes from SPARRING_ADDRESS, SPARRING_TOKEN and SPARRING_TLS_CA. A server that
-    is not there is dialled for `patience` seconds.
+    is not there is dialled for `patience` seconds. One that is interrupted raises `Interrupted`.
     """
-    worker = Worker(make)
-    dial = Dial.from_env(address, token, tls_ca, patience)
     number = int(os.environ.get("SPARRING_WORKER", "0"))
+    try:
+        worker = Worker(make)
+    except Unsuitable as error:
+        # The refusal matters more than a server that can't be told of it.
+        with suppress(BadSetting, Unreachable):
+            refuse(Dial.from_env(address, token, tls_ca, patience=0), number, error)
+        raise
+    dial = Dial.from_env(address, token, tls_ca, patience)
     hello = simulator_pb2.WorkerHello(
         token=dial.token, game=worker.game, number=number, note=worker.note, seats=worker.seats
     )
     attend(dial, WORK, hello, worker.serve)
+
+
+def refuse(dial: Dial, number: int, error: Unsuitable) -> None:
+    """Tells the server why there is no game, which ends its run."""
+    hello = simulator_pb2.WorkerHello(token=dial.token, number=number, refusal=reason(error))
+    with suppress(Aborted, Refused):
+        attend(dial, WORK, hello, next)
+    if started_by_server():
+        leave_to_server(error)
 
 
 @lru_cache(maxsize=4096)
@@ -146,6 +173,8 @@ class Worker:
                         stream.send(restored=simulator_pb2.Restored(failed=failed))
                         blob.clear()
                 case "dismiss":
+                    if order.dismiss.interrupted:
+                        raise Interrupted
                     return
 
     def start(self, order: simulator_pb2.Start) -> simulator_pb2.Batch:
