@@ -4,6 +4,7 @@
 //! [`PolicyFile`] holds a policy by the names of its views and actions.
 
 mod export;
+mod gambit;
 mod game_file;
 mod game_spec;
 mod json;
@@ -11,7 +12,6 @@ mod listed;
 mod long_table;
 mod message;
 mod names;
-mod nfg;
 mod npy;
 mod payoff_matrix;
 mod payoffs;
@@ -22,10 +22,7 @@ mod text;
 
 pub use export::export;
 pub use game_spec::{GameSpec, LoadError, LoadedGame};
-pub use policy::{PolicyError, PolicyFile};
-
-/// The version of the JSON formats.
-const VERSION: u32 = 1;
+pub use policy::{Misfit, PolicyError, PolicyFile};
 
 /// Inside the readers an error is its message, which names the place in the file.
 type Result<T, E = String> = std::result::Result<T, E>;

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use sparring_core::{ActionId, Info, Seat};
 use sparring_game::Table;
 
-use super::{END, END_NAME, Ends, Listed, Rules};
+use super::{END, END_NAME, Ends, Listed, Rules, Views};
 use crate::Result;
 use crate::message::quote;
 use crate::names::check_name;
@@ -12,6 +12,10 @@ use crate::payoffs::check_reward;
 
 /// How far from 1 probabilities may sum. It lets 0.333333 stand for a third.
 pub const ROUNDING: f64 = 1e-5;
+
+/// With more action names than a few, their number times that of the views is limited.
+const FEW_ACTIONS: usize = 4096;
+const MAX_MASK_BITS: usize = 1_000_000_000;
 
 /// Everything about a game except its states.
 pub struct Head {
@@ -31,6 +35,7 @@ pub struct Builder {
     /// By mention, the state's position among those listed.
     positions: Vec<Option<u32>>,
     actions: [IndexSet<String>; 2],
+    views: Option<[Views; 2]>,
     rules: Rules,
 }
 
@@ -97,6 +102,16 @@ impl Builder {
         Ok(())
     }
 
+    /// Says what each seat sees of the latest state, which is otherwise the state's name.
+    pub fn set_views(&mut self, names: [&str; 2]) -> Result<()> {
+        let state = self.rules.ends.len() - 1;
+        for (views, name) in self.views.get_or_insert_default().iter_mut().zip(names) {
+            check_name(name)?;
+            views.set(state, name);
+        }
+        Ok(())
+    }
+
     /// Lists the next cell of the latest state.
     pub fn add_cell(&mut self, reward: f64, successors: &mut [(u32, f64)]) -> Result<()> {
         self.check_distribution(successors)?;
@@ -119,7 +134,6 @@ impl Builder {
         Ok(())
     }
 
-    /// Checks that the probabilities sum to about 1, and scales them to exactly 1.
     fn check_distribution(&self, chances: &mut [(u32, f64)]) -> Result<()> {
         if let Some(state) = sort_and_find_repeat(chances) {
             return Err(format!("{} is listed twice", quote(self.name(state))));
@@ -127,13 +141,7 @@ impl Builder {
         if let Some(&(state, chance)) = chances.iter().find(|(_, chance)| *chance < 0.0) {
             return Err(format!("the probability of {} is {chance}", quote(self.name(state))));
         }
-        let sum = chances.iter().fold(0.0, |sum, (_, chance)| sum + chance);
-        match (sum - 1.0f64).abs() {
-            ..1e-12 => {}
-            ..ROUNDING => chances.iter_mut().for_each(|(_, chance)| *chance /= sum),
-            _ => return Err(format!("the probabilities sum to {}, not 1", sum as f32)),
-        }
-        Ok(())
+        normalize(chances)
     }
 
     pub fn finish(mut self, head: Head) -> Result<Listed> {
@@ -160,9 +168,15 @@ impl Builder {
                 names[position as usize] = name;
             }
         }
-        let actions = self.actions.map(Vec::from_iter);
-        let info = Info::new(head.name, discount, actions, names.len());
-        Ok(Listed { info, start, names, rules: self.rules })
+        self.views.iter_mut().flatten().for_each(|views| views.complete(&names));
+        let views = self.views.as_ref();
+        let counts = views.map_or([names.len(); 2], |views| views.each_ref().map(Views::count));
+        for seat in Seat::BOTH {
+            check_masks(seat, counts[seat], self.actions[seat].len())?;
+        }
+        let features = counts[0].max(counts[1]);
+        let info = Info::new(head.name, discount, self.actions.map(Vec::from_iter), features);
+        Ok(Listed { info, start, names, views: self.views, rules: self.rules })
     }
 
     fn start(&self, written: &[(String, f64)]) -> Result<Vec<(u32, f64)>> {
@@ -228,6 +242,30 @@ impl Builder {
         }
         Ok(())
     }
+}
+
+/// Checks that the probabilities sum to about 1, and scales them to exactly 1.
+pub fn normalize<T>(chances: &mut [(T, f64)]) -> Result<()> {
+    let sum = chances.iter().fold(0.0, |sum, (_, chance)| sum + chance);
+    match (sum - 1.0f64).abs() {
+        ..1e-12 => {}
+        ..ROUNDING => chances.iter_mut().for_each(|(_, chance)| *chance /= sum),
+        _ => return Err(format!("the probabilities sum to {}, not 1", sum as f32)),
+    }
+    Ok(())
+}
+
+/// A table has a bit for each view and each action name. So a small file that gives every view new
+/// names could otherwise fill the memory.
+fn check_masks(seat: Seat, views: usize, actions: usize) -> Result<()> {
+    if actions > FEW_ACTIONS && views * actions > MAX_MASK_BITS {
+        return Err(format!(
+            "{seat} has {actions} action names in {views} states or views, which is too many; \
+             reuse names, so that there are at most {}",
+            FEW_ACTIONS.max(MAX_MASK_BITS / views)
+        ));
+    }
+    Ok(())
 }
 
 fn sort_and_find_repeat<K: Ord + Copy, V>(entries: &mut [(K, V)]) -> Option<K> {
