@@ -6,7 +6,16 @@ from hashlib import blake2b
 from random import Random
 
 from sparring.errors import Unsuitable
-from sparring.simulator import Outcome, Simulator, choices, name_of, views_of
+from sparring.simulator import (
+    CONTINUED,
+    ENDED,
+    TRUNCATED,
+    Outcome,
+    Simulator,
+    choices,
+    name_of,
+    views_of,
+)
 
 # An exploring start follows fewer than this many steps of random play.
 LONGEST_REACH = 32
@@ -70,10 +79,10 @@ class Lane:
         reward, outcome = self._play(one, two)
         if self._depth <= LONGEST_SAVED:
             self._played += JOINT_ACTION.pack(one, two)
-        if outcome != Outcome.ENDED:
+        if outcome != ENDED:
             self._look()
             if self._rng.random() < self._exploring.restart:
-                outcome = Outcome.TRUNCATED
+                outcome = TRUNCATED
         return reward, outcome
 
     def save(self) -> bytes | None:
@@ -89,7 +98,7 @@ class Lane:
         self.begin()
         for one, two in JOINT_ACTION.iter_unpack(record[RECORD.size :]):
             legal = one in self.legal[0] and two in self.legal[1]
-            if not legal or self.step(one, two)[1] != Outcome.CONTINUED:
+            if not legal or self.step(one, two)[1] != CONTINUED:
                 return False
         return bool(key_of(self.name) == key)
 
@@ -101,7 +110,7 @@ class Lane:
         for _ in range(prefix):
             one, two = choices(self.simulator)
             joint = one[int(random() * len(one))], two[int(random() * len(two))]
-            if self._play(*joint)[1] != Outcome.CONTINUED:
+            if self._play(*joint)[1] != CONTINUED:
                 return False
         return True
 

@@ -28,6 +28,10 @@ class Outcome(IntEnum):
     """A time limit cut it short. The simulator is in the state that the step really led to."""
 
 
+# Members of an enum are slow to look up, and these are asked for at every step.
+CONTINUED, ENDED, TRUNCATED = Outcome
+
+
 class Position:
     """Where a game stands.
 

@@ -22,7 +22,7 @@ from sparring.errors import (
     without_traceback,
 )
 from sparring.lane import Exploring, Lane, key_of
-from sparring.simulator import WAITING, Outcome, Simulator, features_of
+from sparring.simulator import CONTINUED, TRUNCATED, WAITING, Simulator, features_of
 from sparring.v1 import common_pb2, simulator_pb2
 
 WORK = simulator_pb2.DESCRIPTOR.services_by_name["Simulation"].methods_by_name["Work"]
@@ -83,6 +83,7 @@ class Rows:
     def __init__(self, game: common_pb2.GameInfo, order: simulator_pb2.Start) -> None:
         self._actions = len(game.actions_1), len(game.actions_2)
         self._hidden, self._width = game.hidden_information, game.features
+        self._row = struct.Struct(f"<{game.features}f")
         self._with_features, self._with_drawings = order.features, order.draw
         # By seat. Without hidden information, seat 1's names and features serve both.
         self._names: tuple[list[str], list[str]] = [], []
@@ -110,10 +111,15 @@ class Rows:
             self._drawings.append(drawing.decode(errors="ignore"))
 
     def _add_features(self, side: int, features: ArrayLike) -> None:
-        numbers = np.asarray(features, "<f4")
-        if numbers.size != self._width:
+        # numpy takes twice as long over a list, as OpenSpiel's tensors are.
+        try:
+            packed = self._row.pack(*features) if isinstance(features, list) else None
+        except (struct.error, OverflowError):
+            packed = None
+        packed = packed or np.asarray(features, "<f4").tobytes()
+        if len(packed) != self._row.size:
             raise Unsuitable("some states have more features than others")
-        self._features[side].append(numbers.tobytes())
+        self._features[side].append(packed)
 
     def message(self) -> simulator_pb2.States:
         self._keys = [list(map(key_of, names)) for names in self._names]
@@ -202,8 +208,8 @@ class Worker:
         rewards, outcomes = [], []
         for lane, one, two in zip(self._lanes, ones, twos, strict=True):
             reward, outcome = lane.step(one, two)
-            if outcome != Outcome.CONTINUED:
-                if outcome == Outcome.TRUNCATED:
+            if outcome != CONTINUED:
+                if outcome == TRUNCATED:
                     cut.add(lane)
                 lane.begin()
             now.add(lane)
