@@ -19,7 +19,6 @@ from open_spiel.python import rl_environment
 from open_spiel.python.algorithms import tabular_qlearner
 
 from sparring import openspiel
-from sparring.openspiel_export import settle
 
 GAME, DISCOUNT = "markov_soccer", 0.9
 # The clock is read once in so many steps, so that reading it costs nothing.
@@ -56,12 +55,19 @@ def train(environment: Any, agents: list[Any]) -> Iterator[None]:
             agent.step(now)
 
 
+def settle(state: Any) -> list[Any]:
+    """The decisions and ends that chance leads to."""
+    if not state.is_chance_node():
+        return [state]
+    return [leaf for event, _ in state.chance_outcomes() for leaf in settle(state.child(event))]
+
+
 def decisions(game: Any) -> dict[str, Any]:
     """Every state of the game, by the name that it has in the exported file."""
     found: dict[str, Any] = {}
     frontier = [game.new_initial_state()]
     while frontier:
-        for state, _ in settle(frontier.pop(0)):
+        for state in settle(frontier.pop(0)):
             if state.is_terminal() or (name := openspiel.view(state).state()) in found:
                 continue
             found[name] = state

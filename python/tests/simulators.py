@@ -68,6 +68,40 @@ class Stuttering(Walk):
     actions = (("heads", "heads"), ("heads", "tails"))
 
 
+class Guess(sparring.Simulator):
+    """Seat 1 draws a secret and raises or not, unseen. Then seat 2 guesses the secret."""
+
+    game, discount = "guess", 1
+    actions = (("low", "high"), ("0", "1"))
+    seat_names, game_note = ("holder", "guesser"), "a game of secrets"
+
+    def reset(self, seed):
+        self.secret, self.stake = seed % 2, 0
+
+    def legal(self):
+        return ((), (0, 1)) if self.stake else ((0, 1), ())
+
+    def view_name(self, seat):
+        return f"secret {self.secret}" if seat == 1 else "guess"
+
+    def view_features(self, seat):
+        return [1 + self.secret if seat == 1 else 7]
+
+    def drawing(self):
+        return f"the secret is {self.secret}"
+
+    def step(self, one, two):
+        if not self.stake:
+            self.stake = 1 + one
+            return 0, Outcome.CONTINUED
+        return (-self.stake if two == self.secret else self.stake), Outcome.ENDED
+
+
+class Unfit(Walk):
+    def reset(self, seed):
+        raise sparring.Unsuitable("the walk has no path")
+
+
 class Failing(Walk):
     """It does what $FAULT says after $FAULT_AFTER steps; only in $FAULT_WORKER, if that is set."""
 
@@ -88,6 +122,8 @@ class Failing(Walk):
                     return float("nan"), Outcome.ENDED
                 case "raise":
                     raise KeyError("a bug")
+                case "refuse":
+                    raise sparring.Unsuitable("the walk has no path")
                 case "interrupt":
                     os.kill(os.getppid(), signal.SIGINT)
         return super().step(one, two)

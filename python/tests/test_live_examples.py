@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from conftest import ROOT
-from sparring.openspiel_export import export
+from sparring.openspiel import export
 from support import python
 
 SOCCER = "examples/python/openspiel_soccer.py"

@@ -9,7 +9,8 @@ import pytest
 from gymnasium import spaces
 
 from sparring import Outcome, Unsuitable
-from sparring.pettingzoo import registered, simulator, spell, view
+from sparring.pettingzoo import registered, simulator, view
+from sparring.pettingzoo.agents import spell
 from sparring.simulator import choices
 
 ROCK, PAPER = 0, 1
@@ -62,8 +63,8 @@ def test_one_step_is_one_decision_and_the_waiting_seat_has_one_action():
 
 
 @pytest.mark.parametrize("kind", ["aec", "parallel"])
-def test_simultaneous_moves_stay_so_and_a_time_limit_truncates(kind):
-    game = begun(pettingzoo.make(kind, "classic/rps-v2", max_cycles=2))
+def test_simultaneous_moves_stay_so_and_an_ignored_time_limit_truncates(kind):
+    game = begun(pettingzoo.make(kind, "classic/rps-v2", max_cycles=2), time_limit="ignore")
     assert [len(legal) for legal in choices(game)] == [3, 3]
     assert game.step(ROCK, PAPER) == (-1, Outcome.CONTINUED)
     assert game.step(PAPER, ROCK) == (1, Outcome.TRUNCATED)
@@ -84,12 +85,12 @@ def test_a_reader_replaces_observations_that_hide_the_state():
 
 
 def test_what_is_no_zero_sum_game_for_two_is_refused():
-    with pytest.raises(Unsuitable, match=r"0\.5 and -1 are not zero-sum"):
-        begun(Auction(fee=0.5)).step(1, 0)
+    with pytest.raises(Unsuitable, match="not zero-sum"):
+        begun(Auction(fee=0.5))
     with pytest.raises(Unsuitable, match="3 agents"):
-        simulator(Auction(agents="abc"))
+        begun(Auction(agents="abc"))
     with pytest.raises(Unsuitable, match="must be Discrete"):
-        simulator(Auction(actions=spaces.Box(0, 1)))
+        begun(Auction(actions=spaces.Box(0, 1)))
     with pytest.raises(Unsuitable, match="no environment `go_v0`"):
         registered("go_v0")
 
@@ -100,7 +101,7 @@ def test_different_arrays_have_different_names():
 
 
 def test_a_view_of_ones_own_environment_has_the_simulators_name():
-    game = begun(registered("rps_v2"))
+    game = begun(registered("rps_v2"), time_limit="ignore")
     game.step(ROCK, PAPER)
     parallel, turns = registered("rps_v2"), pettingzoo.make("aec", "classic/rps-v2")
     parallel.reset()
@@ -108,7 +109,8 @@ def test_a_view_of_ones_own_environment_has_the_simulators_name():
     turns.reset()
     for action in ROCK, PAPER, PAPER:
         turns.step(action)
-    assert view(parallel, observations, infos).state() == view(turns).state() == game.state()
+    assert view(parallel, observations, infos).state() == game.state()
+    assert game.state() in [variant.state() for variant in view(turns).variants()]
 
 
 def test_the_command_line_passes_arguments_to_the_environment(cli):

@@ -1,11 +1,13 @@
 """Runs whose game comes from workers: how they share it, fail, and are resumed."""
 
 import json
+import os
 import re
 
 import pytest
 
 from simulators import command, game
+from support import FIRST_LEGAL, eventually, start_bot
 
 SMALL = ["--lanes", 30, "--steps", 9000, "--in-process"]
 FIGURES = ["nash_conv_lower_bound", "nash_conv_lower_bound_low", "value_estimate"]
@@ -75,6 +77,42 @@ def test_a_failing_worker_is_named_and_the_run_can_be_resumed(cli, unbroken, fau
 )
 def test_a_worker_that_offers_no_game_is_named(cli, simulator, message):
     assert message in cli.run("run", game(simulator), *SMALL, status=1).stderr
+
+
+@pytest.mark.parametrize("simulator", ["Unfit", "Failing"], ids=["before the run", "during it"])
+def test_a_refusal_is_said_once_and_without_a_traceback(cli, simulator):
+    process = cli.start("run", game(simulator), *SMALL, FAULT="refuse", FAULT_AFTER="100")
+    said = process.communicate()[1]
+    assert process.returncode and said.count("the walk has no path") == 1, said
+    assert "Traceback" not in said and "Unsuitable" not in said
+
+
+def test_a_bug_in_a_simulator_shows_its_traceback(cli):
+    ended = cli.run("run", game("Failing"), *SMALL, status=1, FAULT="raise", FAULT_AFTER="100")
+    assert 'raise KeyError("a bug")' in ended.stderr
+
+
+def test_a_replacement_waits_for_the_place_of_a_frozen_worker(cli, address):
+    options = [*SMALL, "--listen", address, "--patience", "60s", "--deadline", "3s"]
+    server = cli.start("run", "remote", *options, SPARRING_TOKEN_WORKERS="secret")
+    dial = {"SPARRING_ADDRESS": address, "SPARRING_TOKEN": "secret"}
+    frozen = cli.spawn(*command("Failing"), **dial, FAULT="freeze", FAULT_AFTER="100")
+    os.waitpid(frozen.pid, os.WUNTRACED)
+    cli.wait(cli.spawn(*command("Walk"), **dial))
+    cli.wait(server)
+
+
+def test_workers_and_bots_exit_130_when_the_server_is_terminated(cli, address):
+    options = "--p2=remote", "--listen", address, "--lanes=4", "--steps=1G", "--out=run"
+    tokens = {"SPARRING_TOKEN_WORKERS": "secret", "SPARRING_TOKEN_2": "two"}
+    server = cli.start("run", "remote", *options, "--checkpoint-every=10ms", **tokens)
+    worker = cli.spawn(*command("Walk"), SPARRING_ADDRESS=address, SPARRING_TOKEN="secret")
+    cli.script(FIRST_LEGAL)
+    bot = start_bot(cli, address)
+    eventually((cli.directory / "run/checkpoint/state").exists)
+    server.terminate()
+    for process in worker, bot:
+        assert "Traceback" not in cli.wait(process, 130).stderr
 
 
 def test_too_many_states_stop_the_run_with_its_results_kept(cli):

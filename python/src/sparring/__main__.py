@@ -2,19 +2,23 @@
 
 import argparse
 import ast
+import importlib
 import json
+import os
 import sys
-from collections.abc import Callable
+from contextlib import redirect_stdout
 from typing import Any
 
-from sparring import Error, Simulator, simulate
+from sparring import Error, Unsuitable, simulate
 from sparring.connection import PATIENCE
-from sparring.lane import SimulatorFailed
+from sparring.errors import EXPECTED, INTERRUPTED, report
 
 EXAMPLES = """examples:
-  sparring run "exec:python -m sparring openspiel markov_soccer --discount 0.9"
+  sparring run "exec:python -m sparring openspiel kuhn_poker"
   sparring run "exec:python -m sparring pettingzoo tictactoe_v3" --workers 2
+  sparring run "exec:python -m sparring pettingzoo my_env:make size=3"
   python -m sparring openspiel "pig(winscore=10)" --export > pig.json"""
+OPTIONS = "discount", "time_limit", "names", "information", "moves"
 
 
 def keyword(text: str) -> tuple[str, Any]:
@@ -35,52 +39,65 @@ def parse() -> argparse.Namespace:
     libraries = parser.add_subparsers(dest="library", required=True)
     spiel = libraries.add_parser("openspiel", help="an OpenSpiel game")
     spiel.add_argument("game", help="its name, with any parameters: 'pig(winscore=20)'")
-    spiel.add_argument("--export", action="store_true", help="print it as a game file instead")
+    spiel.add_argument("--names", choices=["history"], help="name a position by the moves so far")
     zoo = libraries.add_parser("pettingzoo", help="a PettingZoo environment")
-    zoo.add_argument("game", help="its name in PettingZoo's registry: tictactoe_v3")
+    zoo.add_argument("game", help="its name in the registry (tictactoe_v3), or MODULE:FUNCTION")
     zoo.add_argument("keywords", nargs="*", type=keyword, metavar="KEY=VALUE", help="its arguments")
-    zoo.set_defaults(export=False)
+    zoo.add_argument(
+        "--information",
+        choices=["perfect", "hidden"],
+        help="whether observations are the whole state [default: found by play]",
+    )
+    zoo.add_argument("--moves", choices=["turns"], help="never take moves to be sealed")
     for command in spiel, zoo:
         add = command.add_argument
+        add("--export", action="store_true", help="print it as a game file instead")
         add("--discount", type=float, metavar="G", help="from 0 to 1")
+        add(
+            "--time-limit",
+            choices=["keep", "ignore"],
+            help="whether it is part of the game [default: wherever it matters]",
+        )
         add("--connect", metavar="HOST:PORT", help="the server [default: $SPARRING_ADDRESS]")
         add("--tls-ca", metavar="FILE.pem", help="use TLS, and trust this certificate")
         add("--patience", type=float, default=PATIENCE, metavar="SECONDS", help="how long to dial")
     return parser.parse_args()
 
 
-def maker(given: argparse.Namespace) -> Callable[[], Simulator]:
-    """Only the library that is asked for need be installed."""
-    options = {} if given.discount is None else {"discount": given.discount}
-    if given.library == "openspiel":
-        from sparring import openspiel
-
-        return lambda: openspiel.simulator(given.game, **options)
-
-    from sparring import pettingzoo
-
-    keywords = dict(given.keywords)
-    return lambda: pettingzoo.simulator(pettingzoo.registered(given.game, **keywords), **options)
+def make(function: str, given: argparse.Namespace) -> Any:
+    """Calls the adapter's `simulator` or `export`. Only its own library need be installed."""
+    try:
+        adapter = importlib.import_module(f"sparring.{given.library}")
+    except ImportError as error:
+        raise Unsuitable(f"{error}; try pip install 'sparring[{given.library}]'") from None
+    options = {key: value for key in OPTIONS if (value := getattr(given, key, None)) is not None}
+    game = given.game
+    if given.library == "pettingzoo":
+        game = adapter.registered(game, **dict(given.keywords))
+    return getattr(adapter, function)(game, **options)
 
 
 def main() -> int:
     given = parse()
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     try:
         if given.export:
-            from sparring.openspiel_export import export
-
-            print(json.dumps(export(given.game, discount=given.discount)))
+            # What the game prints must not get into the file.
+            with redirect_stdout(sys.stderr):
+                contents = make("export", given)
+            print(json.dumps(contents))
         else:
-            make = maker(given)
-            simulate(make, address=given.connect, tls_ca=given.tls_ca, patience=given.patience)
-    except ImportError as error:
-        print(f"error: {error}; try pip install 'sparring[{given.library}]'", file=sys.stderr)
-        return 2
-    except (ValueError, OSError, Error, SimulatorFailed) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2 if isinstance(error, ValueError | OSError) else 1
+            simulate(
+                lambda: make("simulator", given),
+                address=given.connect,
+                tls_ca=given.tls_ca,
+                patience=given.patience,
+            )
+    except EXPECTED as error:
+        report(error)
+        return 1 if isinstance(error, Error) else 2
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     return 0
 
 

@@ -1,0 +1,234 @@
+"""Steps an environment by joint actions, whichever of PettingZoo's interfaces it has."""
+
+import io
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from contextlib import redirect_stdout, suppress
+from math import isclose
+from typing import Any
+
+from pettingzoo.utils import wrappers
+
+from sparring.errors import Unsuitable
+from sparring.pettingzoo.agents import Agent, Sight
+from sparring.simulator import CONTINUED, ENDED, TRUNCATED, Outcome
+from sparring.study.payoffs import NOTHING
+from sparring.study.watch import Misread
+
+# They only guard against wrong calls, and take longer than a board game's own step.
+CHECKING_WRAPPERS = (
+    wrappers.OrderEnforcingWrapper,
+    wrappers.AssertOutOfBoundsWrapper,
+    wrappers.TerminateIllegalWrapper,
+)
+
+# By seat. It is None for an agent that is not asked to act.
+Sights = tuple[Sight | None, Sight | None]
+Result = tuple[tuple[float, float], Outcome]
+
+
+class NotSealed(Misread):
+    def __init__(self) -> None:
+        super().__init__(
+            "the agents do not always move in pairs, unseen by each other; "
+            "start a new run with `--moves turns`"
+        )
+
+
+def metadata(env: Any) -> Mapping[str, Any]:
+    return getattr(env, "metadata", None) or {}
+
+
+def name_of(env: Any) -> str:
+    return str(metadata(env).get("name", type(env.unwrapped).__name__))
+
+
+class Driver(ABC):
+    at_once: bool
+    """Both agents decide in each step."""
+
+    def __init__(self, env: Any) -> None:
+        """The environment must have been reset, since some have no spaces until then."""
+        while type(env) in CHECKING_WRAPPERS:
+            env = env.env
+        self.env = env
+        if len(env.possible_agents) != 2:
+            raise Unsuitable(f"{name_of(env)} has {len(env.possible_agents)} agents, and not two")
+        self.names = tuple(env.possible_agents)
+        self.agents = Agent(env, self.names[0]), Agent(env, self.names[1])
+
+    @abstractmethod
+    def reset(self, seed: int) -> None: ...
+
+    @abstractmethod
+    def step(self, one: int, two: int) -> Result: ...
+
+    @abstractmethod
+    def sights(self) -> Sights: ...
+
+    def drawing(self) -> str:
+        """What `render` returns or prints, unless it would open a window or paint pixels."""
+        raw = self.env.unwrapped
+        mode = getattr(raw, "render_mode", None)
+        if mode in ("human", "rgb_array"):
+            return ""
+        printed, returned = io.StringIO(), None
+        # A picture is not worth a finished run, and most environments have none.
+        with (
+            suppress(Exception),
+            warnings.catch_warnings(action="ignore"),
+            redirect_stdout(printed),
+        ):
+            texts = {"ansi", "text"}.intersection(metadata(raw).get("render_modes", ()))
+            try:
+                raw.render_mode = mode or min(texts, default=None)
+                returned = self.env.render()
+            finally:
+                raw.render_mode = mode
+        return returned if isinstance(returned, str) else printed.getvalue()
+
+
+class Parallel(Driver):
+    at_once = True
+
+    def begin(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None) -> None:
+        """Takes in what a reset returned."""
+        self._observations, self._infos, self._done = observations, infos or {}, set[Any]()
+
+    def reset(self, seed: int) -> None:
+        self.begin(*self.env.reset(seed=seed))
+
+    def step(self, one: int, two: int) -> Result:
+        pairs = zip(self.agents, (one, two), strict=True)
+        joint = {agent.name: agent.native(a) for agent, a in pairs if agent.name not in self._done}
+        return self.follow(list(joint), self.env.step(joint))
+
+    def follow(self, movers: Collection[Any], returned: Any) -> Result:
+        """Takes in what a step returned."""
+        self._observations, rewards, terminations, truncations, infos = returned
+        self._infos = infos or {}
+        paid = float(rewards.get(self.names[0], 0)), float(rewards.get(self.names[1], 0))
+        done = {name for name in movers if terminations.get(name) or truncations.get(name)}
+        if len(done) < len(movers) and getattr(self.env, "agents", True):
+            self._done |= done
+            return paid, CONTINUED
+        late = any(truncations.values()) and not any(terminations.values())
+        return paid, TRUNCATED if late else ENDED
+
+    def sights(self) -> Sights:
+        one, two = (
+            agent.sight(self._observations[agent.name], self._infos.get(agent.name))
+            if agent.name in self._observations and agent.name not in self._done
+            else None
+            for agent in self.agents
+        )
+        return one, two
+
+
+class Turns(Driver):
+    """An AEC environment, in which one step is one agent's decision."""
+
+    at_once = False
+    _over = False
+
+    def reset(self, seed: int) -> None:
+        self.env.reset(seed=seed)
+        # By seat: what it has earned since its last move, and what `last()` would now show it.
+        self._owed, self._shown = [0.0, 0.0], [0.0, 0.0]
+        self._listed = self._accumulated = self._over = False
+
+    def mover(self) -> int:
+        name = self.env.agent_selection
+        if self._over:
+            # `_deads_step_first` sets the true mover aside, for the agents that are done.
+            aside = getattr(self.env.unwrapped, "_skip_agent_selection", None)
+            name = name if aside is None else aside
+        return 0 if name == self.names[0] else 1
+
+    def step(self, one: int, two: int) -> Result:
+        env = self.env
+        side = env.agent_selection != self.names[0]
+        env.step(self.agents[side].native(two if side else one))
+        rewards = NOTHING
+        if self._accumulated or any(env._cumulative_rewards.values()) or any(env.rewards.values()):
+            rewards = self._rewards(side)
+        ended = any(env.terminations.values())
+        if not ended and not any(env.truncations.values()) and env.agents:
+            return rewards, CONTINUED
+        if all(map(self._is_done, env.agents)):
+            self._over = True
+            return rewards, ENDED if ended or not env.agents else TRUNCATED
+        if self._is_done(env.agent_selection):
+            # The other agent plays on alone.
+            env.step(None)
+        return rewards, CONTINUED
+
+    def sights(self) -> Sights:
+        env = self.env
+        side = self.mover() if self._over else env.agent_selection != self.names[0]
+        name = self.names[side]
+        sight = self.agents[side].sight(env.observe(name), env.infos.get(name))
+        return (None, sight) if side else (sight, None)
+
+    def sight(self, side: int) -> Sight:
+        name = self.names[side]
+        return self.agents[side].sight(self.env.observe(name), self.env.infos.get(name))
+
+    def glance(self, side: int) -> Sight | None:
+        """What an agent observes out of turn, which not every environment can say."""
+        try:
+            sight = self.sight(side)
+            sight.numbers()
+        except Exception:
+            return None
+        return sight
+
+    def _is_done(self, name: Any) -> bool:
+        return bool(self.env.terminations.get(name) or self.env.truncations.get(name))
+
+    def _rewards(self, mover: int) -> tuple[float, float]:
+        """What `last()` will add for each agent. `rewards` may be stale, or never be set."""
+        rewards, totals = self.env.rewards, self.env._cumulative_rewards
+        one, two = self.names
+        listed = [float(rewards.get(one, 0)), float(rewards.get(two, 0))]
+        before, shown = self._shown, [float(totals.get(one, 0)), float(totals.get(two, 0))]
+        self._shown, self._owed[mover] = shown, 0.0
+        self._listed |= any(listed)
+        self._accumulated |= any(shown)
+        for side in (0, 1) if self._accumulated else ():
+            # Not every environment starts an agent's total afresh when it moves.
+            bases = (self._owed[side], before[side]) if self._listed else ()
+            if not any(isclose(shown[side], base + listed[side], rel_tol=1e-6) for base in bases):
+                listed[side] = shown[side] - self._owed[side]
+        self._owed = [self._owed[0] + listed[0], self._owed[1] + listed[1]]
+        return listed[0], listed[1]
+
+
+class Sealed(Turns):
+    """An AEC environment whose agents move in pairs, the second without seeing the first's move."""
+
+    at_once = True
+    _sights: Sights | None = None
+
+    def reset(self, seed: int) -> None:
+        super().reset(seed)
+        self._sights = None
+
+    def step(self, one: int, two: int) -> Result:
+        second = 1 - self.mover()
+        before, self._sights = (self._sights or self.sights())[second], None
+        early, outcome = super().step(one, two)
+        if outcome or self.mover() != second or before is None:
+            raise NotSealed
+        after = self.sight(second)
+        if before.legal != after.legal or before.numbers().tobytes() != after.numbers().tobytes():
+            raise NotSealed
+        late, outcome = super().step(one, two)
+        return (early[0] + late[0], early[1] + late[1]), outcome
+
+    def sights(self) -> Sights:
+        first = self.mover()
+        own, other = self.sight(first), self.glance(1 - first)
+        self._sights = (other, own) if first else (own, other)
+        return self._sights

@@ -1,0 +1,94 @@
+"""A PettingZoo environment without chance as a tree, for export."""
+
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+from sparring.errors import Unsuitable
+from sparring.export import Branch, Node, Source
+from sparring.pettingzoo.drivers import Driver, name_of
+from sparring.pettingzoo.position import Decision
+from sparring.pettingzoo.rules import Rules
+from sparring.simulator import Outcome
+from sparring.study.audit import Auditor
+from sparring.study.naming import Naming, steps_that_count
+from sparring.study.probe import Step
+from sparring.study.watch import Misread
+
+EFFORT = 10_000
+LONGEST_WAY = 10_000
+MAX_STEPS = 2_000_000
+
+Path = tuple[tuple[int, int], ...]
+
+
+def source(env: Any, rules: Rules) -> Source:
+    name, discount = name_of(env), rules.payoffs.discount
+    if rules.chance:
+        raise Unsuitable(f"{name} has chance, whose odds PettingZoo does not list; run it live")
+
+    def start(naming: Naming) -> Iterator[Branch]:
+        replay = Replay(rules.driver(env))
+        replay.go_to(())
+        root = TreeNode(replace(rules, naming=naming), replay.driver)
+        root.replay = replay
+        if rules.auditor and replay.driver.at_once and naming is not Naming.HISTORY:
+            root.auditor = Auditor(naming, chance=False)
+        root.begin()
+        yield Branch(1.0, 0.0, root)
+
+    longest = int(min(LONGEST_WAY, steps_that_count(discount)))
+    return Source(name, discount, start, rules.naming, longest, EFFORT)
+
+
+class Replay:
+    """Brings the environment to a position by playing up to it, since not all can be copied."""
+
+    def __init__(self, driver: Driver) -> None:
+        self.driver = driver
+        self.path: Path | None = None
+        self._steps = 0
+
+    def go_to(self, path: Path) -> None:
+        if path == self.path:
+            return
+        self._steps += len(path) + 1
+        name = name_of(self.driver.env)
+        if self._steps > MAX_STEPS:
+            raise Unsuitable(f"{name} is too large to export in {MAX_STEPS:,} steps; run it live")
+        # A new seed each time lets chance show, if there is any.
+        self.driver.reset(self._steps)
+        if any(self.driver.step(*joint)[1] for joint in path):
+            raise Unsuitable(f"{name} has chance, whose odds PettingZoo does not list; run it live")
+        self.path = path
+
+
+class TreeNode(Decision, Node):
+    replay: Replay
+    auditor: Auditor | None = None
+    path: Path = ()
+    trail: tuple[Step, ...] = ()
+    paid = 0.0
+
+    def state(self) -> str:
+        if self.hides_information():
+            return " ".join(f"{one},{two}" for one, two in self.path) or "start"
+        return super().state()
+
+    def branches(self, one: int, two: int) -> Iterator[Branch]:
+        self.replay.go_to(self.path)
+        after = copy(self)
+        after.sights = self.replay.driver.sights()
+        step = after.record(one, two)
+        after.path = self.replay.path = (*self.path, (one, two))
+        if self.auditor:
+            # Only an audit shows whether each seat knows what the other observes.
+            after.trail = (*self.trail, step)
+            if fault := self.auditor.fault(list(after.trail)):
+                raise Misread(fault)
+        outcome = step.outcome
+        after.paid = self.rules.payoffs.add(self.paid, step.rewards, self.steps, bool(outcome))
+        if outcome == Outcome.TRUNCATED:
+            outcome, after.cut_off = after.at_time_limit(one, two), True
+        yield Branch(1.0, step.rewards[0], None if outcome == Outcome.ENDED else after)
