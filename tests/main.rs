@@ -7,6 +7,10 @@ mod checkpoints;
 #[cfg(target_os = "linux")]
 mod faults;
 mod harness;
+mod hidden_exact;
+mod hidden_learning;
+#[cfg(target_os = "linux")]
+mod interrupts;
 mod networks;
 #[cfg(target_os = "linux")]
 mod processes;
