@@ -54,7 +54,7 @@ def test_lanes_that_do_not_replay_begin_afresh(cli):
     [
         ("crash", r"worker 2 disconnected: its process ended \(signal: 9"),
         ("freeze", r"worker 2 was too slow"),
-        ("garbage", r"worker 2 sent a malformed message: the reward in lane \d+ is NaN"),
+        ("garbage", r"worker 2 failed: the reward in lane \d+ is NaN"),
         ("raise", r"worker 2 failed: .*step \d+ of an episode in lane \d+.*KeyError: 'a bug'"),
     ],
 )
@@ -71,7 +71,6 @@ def test_a_failing_worker_is_named_and_the_run_can_be_resumed(cli, unbroken, fau
     ("simulator", "message"),
     [
         ("Missing", "worker 1 failed: it exited before it connected"),
-        ("Stuttering", 'worker 1 sent a malformed message: seat 1 has the action "heads" twice'),
         ("Amnesic", 'other legal actions than before in state "somewhere"'),
     ],
 )
@@ -79,9 +78,14 @@ def test_a_worker_that_offers_no_game_is_named(cli, simulator, message):
     assert message in cli.run("run", game(simulator), *SMALL, status=1).stderr
 
 
+def test_a_game_that_the_server_can_not_take_is_refused(cli):
+    assert 'the action "heads" twice' in cli.run("run", game("Stuttering"), status=2).stderr
+
+
 @pytest.mark.parametrize("simulator", ["Unfit", "Failing"], ids=["before the run", "during it"])
 def test_a_refusal_is_said_once_and_without_a_traceback(cli, simulator):
-    process = cli.start("run", game(simulator), *SMALL, FAULT="refuse", FAULT_AFTER="100")
+    bot = "--p2", cli.script(FIRST_LEGAL)
+    process = cli.start("run", game(simulator), *SMALL, *bot, FAULT="refuse", FAULT_AFTER="100")
     said = process.communicate()[1]
     assert process.returncode and said.count("the walk has no path") == 1, said
     assert "Traceback" not in said and "Unsuitable" not in said
@@ -117,7 +121,7 @@ def test_workers_and_bots_exit_130_when_the_server_is_terminated(cli, address):
 
 def test_too_many_states_stop_the_run_with_its_results_kept(cli):
     ended = cli.run("run", game("Boundless"), *SMALL, "--max-states", 500, "--out", "run", status=1)
-    assert "more states than a table may hold" in ended.stderr
+    assert "more states than --max-states allows" in ended.stderr
     assert 500 < len(json.loads((cli.directory / "run/policy-1.json").read_text())["policy"]) < 600
 
 

@@ -67,7 +67,12 @@ def _read(path: str | os.PathLike[str]) -> bytes:
 
 def started_by_server() -> bool:
     """Such a process shares the server's terminal, where each error should appear once."""
-    return os.environ.get("SPARRING_WORKER", "0") != "0"
+    if os.environ.get("SPARRING_WORKER", "0") != "0":
+        return True
+    # A bot has the same variables whoever starts it. Where there is no /proc, errors come twice.
+    with suppress(OSError):
+        return Path(f"/proc/{os.getppid()}/comm").read_text().strip() == "sparring"
+    return False
 
 
 @dataclass(frozen=True)

@@ -194,12 +194,14 @@ class Turns(Driver):
         listed = [float(rewards.get(one, 0)), float(rewards.get(two, 0))]
         before, shown = self._shown, [float(totals.get(one, 0)), float(totals.get(two, 0))]
         self._shown, self._owed[mover] = shown, 0.0
+        usual = not self._accumulated and shown == listed
         self._listed |= any(listed)
         self._accumulated |= any(shown)
-        for side in (0, 1) if self._accumulated else ():
+        for side in (0, 1) if self._accumulated and not usual else ():
             # Not every environment starts an agent's total afresh when it moves.
             bases = (self._owed[side], before[side]) if self._listed else ()
-            if not any(isclose(shown[side], base + listed[side], rel_tol=1e-6) for base in bases):
+            agrees = any(isclose(shown[side], base + listed[side], rel_tol=1e-6) for base in bases)
+            if not agrees and self.names[side] in totals:
                 listed[side] = shown[side] - self._owed[side]
         self._owed = [self._owed[0] + listed[0], self._owed[1] + listed[1]]
         return listed[0], listed[1]

@@ -9,7 +9,7 @@ from pettingzoo import AECEnv
 from pettingzoo.utils.wrappers import BaseParallelWrapper, BaseWrapper
 
 from sparring.errors import Unsuitable
-from sparring.pettingzoo.drivers import Driver, Parallel, Sealed, Turns
+from sparring.pettingzoo.drivers import Driver, Parallel, Sealed, Turns, metadata
 from sparring.pettingzoo.position import Decision
 from sparring.pettingzoo.reading import Options, read
 from sparring.pettingzoo.rules import Reader, Rules
@@ -69,7 +69,9 @@ class Glimpse(Decision):
                 "`env = sparring.pettingzoo.remember(env)`"
             )
         drivers = [self.driver] if self.driver.at_once else [self.driver, Sealed(self.driver.env)]
-        for driver in drivers:
+        # The flag is not to be trusted, so it only decides which reading is tried first.
+        flagged = metadata(self.driver.env).get("is_parallelizable")
+        for driver in reversed(drivers) if flagged else drivers:
             for naming in Naming.PLAIN, Naming.LEGAL:
                 variant = Decision(replace(self.rules, naming=naming), driver)
                 variant.begin()
