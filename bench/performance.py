@@ -69,7 +69,7 @@ def speed(binary: Path) -> None:
 
 def learning(binary: Path) -> None:
     """NashConv on OpenSpiel's own soccer, after equal CPU time and after equal steps."""
-    from sparring.openspiel_export import export
+    from sparring.openspiel import export
 
     budgets = [*(f"{cpu} CPU-s" for cpu in CPU_BUDGETS), f"{count(STEP_BUDGET)} steps"]
     heading("NashConv after", *budgets, "10M steps")

@@ -68,10 +68,10 @@ class Driver(ABC):
     def sights(self) -> Sights: ...
 
     def drawing(self) -> str:
-        """What `render` returns or prints, unless it would open a window or paint pixels."""
+        """What `render` returns or prints, unless it would paint pixels."""
         raw = self.env.unwrapped
         mode = getattr(raw, "render_mode", None)
-        if mode in ("human", "rgb_array"):
+        if mode == "rgb_array":
             return ""
         printed, returned = io.StringIO(), None
         # A picture is not worth a finished run, and most environments have none.
