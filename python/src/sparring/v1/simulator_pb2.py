@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from sparring.v1 import common_pb2 as sparring_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsparring/v1/simulator.proto\x12\x0bsparring.v1\x1a\x18sparring/v1/common.proto\"\xf4\x01\n\rWorkerMessage\x12)\n\x05hello\x18\x01 \x01(\x0b\x32\x18.sparring.v1.WorkerHelloH\x00\x12#\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x12.sparring.v1.BatchH\x00\x12(\n\x05names\x18\x03 \x01(\x0b\x32\x17.sparring.v1.StateNamesH\x00\x12#\n\x05saved\x18\x04 \x01(\x0b\x32\x12.sparring.v1.PieceH\x00\x12)\n\x08restored\x18\x05 \x01(\x0b\x32\x15.sparring.v1.RestoredH\x00\x12\x11\n\x07\x66\x61ilure\x18\x06 \x01(\tH\x00\x42\x06\n\x04kind\"\xfc\x01\n\tWorkOrder\x12#\n\x05start\x18\x01 \x01(\x0b\x32\x12.sparring.v1.StartH\x00\x12!\n\x04step\x18\x02 \x01(\x0b\x32\x11.sparring.v1.StepH\x00\x12,\n\nname_query\x18\x03 \x01(\x0b\x32\x16.sparring.v1.NameQueryH\x00\x12!\n\x04save\x18\x04 \x01(\x0b\x32\x11.sparring.v1.SaveH\x00\x12%\n\x07restore\x18\x05 \x01(\x0b\x32\x12.sparring.v1.PieceH\x00\x12\'\n\x07\x64ismiss\x18\x06 \x01(\x0b\x32\x14.sparring.v1.DismissH\x00\x42\x06\n\x04kind\"\x7f\n\x0bWorkerHello\x12\r\n\x05token\x18\x01 \x01(\t\x12#\n\x04game\x18\x02 \x01(\x0b\x32\x15.sparring.v1.GameInfo\x12\x0e\n\x06number\x18\x03 \x01(\r\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x0f\n\x07refusal\x18\x05 \x01(\t\x12\r\n\x05seats\x18\x06 \x03(\t\"l\n\x05Start\x12\r\n\x05seeds\x18\x01 \x01(\x0c\x12\x12\n\nfirst_lane\x18\x02 \x01(\r\x12\x10\n\x08\x66\x65\x61tures\x18\x03 \x01(\x08\x12\x0f\n\x07restart\x18\x04 \x01(\x01\x12\x0f\n\x07scatter\x18\x05 \x01(\x01\x12\x0c\n\x04\x64raw\x18\x06 \x01(\x08\",\n\x04Step\x12\x11\n\tactions_1\x18\x01 \x01(\x0c\x12\x11\n\tactions_2\x18\x02 \x01(\x0c\"n\n\x05\x42\x61tch\x12\x0f\n\x07rewards\x18\x01 \x01(\x0c\x12\x10\n\x08outcomes\x18\x02 \x01(\x0c\x12 \n\x03now\x18\x03 \x01(\x0b\x32\x13.sparring.v1.States\x12 \n\x03\x63ut\x18\x04 \x01(\x0b\x32\x13.sparring.v1.States\"\x80\x01\n\x06States\x12\x0c\n\x04keys\x18\x01 \x01(\x0c\x12\x0f\n\x07legal_1\x18\x02 \x01(\x0c\x12\x0f\n\x07legal_2\x18\x03 \x01(\x0c\x12\x10\n\x08\x66\x65\x61tures\x18\x04 \x01(\x0c\x12\x0e\n\x06keys_2\x18\x05 \x01(\x0c\x12\x12\n\nfeatures_2\x18\x06 \x01(\x0c\x12\x10\n\x08\x64rawings\x18\x07 \x03(\t\"\'\n\tNameQuery\x12\x0c\n\x04keys\x18\x01 \x01(\x0c\x12\x0c\n\x04seat\x18\x02 \x01(\r\"\x06\n\x04Save\"\x1a\n\x08Restored\x12\x0e\n\x06\x66\x61iled\x18\x01 \x01(\x08\"\x1e\n\x07\x44ismiss\x12\x13\n\x0binterrupted\x18\x01 \x01(\x08\x32L\n\nSimulation\x12>\n\x04Work\x12\x1a.sparring.v1.WorkerMessage\x1a\x16.sparring.v1.WorkOrder(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bsparring/v1/simulator.proto\x12\x0bsparring.v1\x1a\x18sparring/v1/common.proto\"\xf4\x01\n\rWorkerMessage\x12)\n\x05hello\x18\x01 \x01(\x0b\x32\x18.sparring.v1.WorkerHelloH\x00\x12#\n\x05\x62\x61tch\x18\x02 \x01(\x0b\x32\x12.sparring.v1.BatchH\x00\x12(\n\x05names\x18\x03 \x01(\x0b\x32\x17.sparring.v1.StateNamesH\x00\x12#\n\x05saved\x18\x04 \x01(\x0b\x32\x12.sparring.v1.PieceH\x00\x12)\n\x08restored\x18\x05 \x01(\x0b\x32\x15.sparring.v1.RestoredH\x00\x12\x11\n\x07\x66\x61ilure\x18\x06 \x01(\tH\x00\x42\x06\n\x04kind\"\xfc\x01\n\tWorkOrder\x12#\n\x05start\x18\x01 \x01(\x0b\x32\x12.sparring.v1.StartH\x00\x12!\n\x04step\x18\x02 \x01(\x0b\x32\x11.sparring.v1.StepH\x00\x12,\n\nname_query\x18\x03 \x01(\x0b\x32\x16.sparring.v1.NameQueryH\x00\x12!\n\x04save\x18\x04 \x01(\x0b\x32\x11.sparring.v1.SaveH\x00\x12%\n\x07restore\x18\x05 \x01(\x0b\x32\x12.sparring.v1.PieceH\x00\x12\'\n\x07\x64ismiss\x18\x06 \x01(\x0b\x32\x14.sparring.v1.DismissH\x00\x42\x06\n\x04kind\"\x97\x01\n\x0bWorkerHello\x12\r\n\x05token\x18\x01 \x01(\t\x12#\n\x04game\x18\x02 \x01(\x0b\x32\x15.sparring.v1.GameInfo\x12\x0e\n\x06number\x18\x03 \x01(\r\x12\x0c\n\x04note\x18\x04 \x01(\t\x12\x0f\n\x07refusal\x18\x05 \x01(\t\x12\r\n\x05seats\x18\x06 \x03(\t\x12\x16\n\x0e\x66ixed_discount\x18\x07 \x01(\x08\"l\n\x05Start\x12\r\n\x05seeds\x18\x01 \x01(\x0c\x12\x12\n\nfirst_lane\x18\x02 \x01(\r\x12\x10\n\x08\x66\x65\x61tures\x18\x03 \x01(\x08\x12\x0f\n\x07restart\x18\x04 \x01(\x01\x12\x0f\n\x07scatter\x18\x05 \x01(\x01\x12\x0c\n\x04\x64raw\x18\x06 \x01(\x08\",\n\x04Step\x12\x11\n\tactions_1\x18\x01 \x01(\x0c\x12\x11\n\tactions_2\x18\x02 \x01(\x0c\"n\n\x05\x42\x61tch\x12\x0f\n\x07rewards\x18\x01 \x01(\x0c\x12\x10\n\x08outcomes\x18\x02 \x01(\x0c\x12 \n\x03now\x18\x03 \x01(\x0b\x32\x13.sparring.v1.States\x12 \n\x03\x63ut\x18\x04 \x01(\x0b\x32\x13.sparring.v1.States\"\x80\x01\n\x06States\x12\x0c\n\x04keys\x18\x01 \x01(\x0c\x12\x0f\n\x07legal_1\x18\x02 \x01(\x0c\x12\x0f\n\x07legal_2\x18\x03 \x01(\x0c\x12\x10\n\x08\x66\x65\x61tures\x18\x04 \x01(\x0c\x12\x0e\n\x06keys_2\x18\x05 \x01(\x0c\x12\x12\n\nfeatures_2\x18\x06 \x01(\x0c\x12\x10\n\x08\x64rawings\x18\x07 \x03(\t\"\'\n\tNameQuery\x12\x0c\n\x04keys\x18\x01 \x01(\x0c\x12\x0c\n\x04seat\x18\x02 \x01(\r\"\x06\n\x04Save\"\x1a\n\x08Restored\x12\x0e\n\x06\x66\x61iled\x18\x01 \x01(\x08\"\x1e\n\x07\x44ismiss\x12\x13\n\x0binterrupted\x18\x01 \x01(\x08\x32L\n\nSimulation\x12>\n\x04Work\x12\x1a.sparring.v1.WorkerMessage\x1a\x16.sparring.v1.WorkOrder(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,24 +36,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WORKERMESSAGE']._serialized_end=315
   _globals['_WORKORDER']._serialized_start=318
   _globals['_WORKORDER']._serialized_end=570
-  _globals['_WORKERHELLO']._serialized_start=572
-  _globals['_WORKERHELLO']._serialized_end=699
-  _globals['_START']._serialized_start=701
-  _globals['_START']._serialized_end=809
-  _globals['_STEP']._serialized_start=811
-  _globals['_STEP']._serialized_end=855
-  _globals['_BATCH']._serialized_start=857
-  _globals['_BATCH']._serialized_end=967
-  _globals['_STATES']._serialized_start=970
-  _globals['_STATES']._serialized_end=1098
-  _globals['_NAMEQUERY']._serialized_start=1100
-  _globals['_NAMEQUERY']._serialized_end=1139
-  _globals['_SAVE']._serialized_start=1141
-  _globals['_SAVE']._serialized_end=1147
-  _globals['_RESTORED']._serialized_start=1149
-  _globals['_RESTORED']._serialized_end=1175
-  _globals['_DISMISS']._serialized_start=1177
-  _globals['_DISMISS']._serialized_end=1207
-  _globals['_SIMULATION']._serialized_start=1209
-  _globals['_SIMULATION']._serialized_end=1285
+  _globals['_WORKERHELLO']._serialized_start=573
+  _globals['_WORKERHELLO']._serialized_end=724
+  _globals['_START']._serialized_start=726
+  _globals['_START']._serialized_end=834
+  _globals['_STEP']._serialized_start=836
+  _globals['_STEP']._serialized_end=880
+  _globals['_BATCH']._serialized_start=882
+  _globals['_BATCH']._serialized_end=992
+  _globals['_STATES']._serialized_start=995
+  _globals['_STATES']._serialized_end=1123
+  _globals['_NAMEQUERY']._serialized_start=1125
+  _globals['_NAMEQUERY']._serialized_end=1164
+  _globals['_SAVE']._serialized_start=1166
+  _globals['_SAVE']._serialized_end=1172
+  _globals['_RESTORED']._serialized_start=1174
+  _globals['_RESTORED']._serialized_end=1200
+  _globals['_DISMISS']._serialized_start=1202
+  _globals['_DISMISS']._serialized_end=1232
+  _globals['_SIMULATION']._serialized_start=1234
+  _globals['_SIMULATION']._serialized_end=1310
 # @@protoc_insertion_point(module_scope)

@@ -40,20 +40,22 @@ class WorkOrder(_message.Message):
     def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., name_query: _Optional[_Union[NameQuery, _Mapping]] = ..., save: _Optional[_Union[Save, _Mapping]] = ..., restore: _Optional[_Union[_common_pb2.Piece, _Mapping]] = ..., dismiss: _Optional[_Union[Dismiss, _Mapping]] = ...) -> None: ...
 
 class WorkerHello(_message.Message):
-    __slots__ = ("token", "game", "number", "note", "refusal", "seats")
+    __slots__ = ("token", "game", "number", "note", "refusal", "seats", "fixed_discount")
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
     NOTE_FIELD_NUMBER: _ClassVar[int]
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
     SEATS_FIELD_NUMBER: _ClassVar[int]
+    FIXED_DISCOUNT_FIELD_NUMBER: _ClassVar[int]
     token: str
     game: _common_pb2.GameInfo
     number: int
     note: str
     refusal: str
     seats: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, token: _Optional[str] = ..., game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., number: _Optional[int] = ..., note: _Optional[str] = ..., refusal: _Optional[str] = ..., seats: _Optional[_Iterable[str]] = ...) -> None: ...
+    fixed_discount: bool
+    def __init__(self, token: _Optional[str] = ..., game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., number: _Optional[int] = ..., note: _Optional[str] = ..., refusal: _Optional[str] = ..., seats: _Optional[_Iterable[str]] = ..., fixed_discount: _Optional[bool] = ...) -> None: ...
 
 class Start(_message.Message):
     __slots__ = ("seeds", "first_lane", "features", "restart", "scatter", "draw")
