@@ -78,3 +78,25 @@ fn a_game_without_perfect_recall_is_played_and_exported_but_has_no_exact_figures
     let regret = sandbox.json("regret g.json --agent uniform --against uniform --steps 100k");
     assert_eq!(regret["results"][0]["caveats"].as_array().unwrap().last().unwrap(), "no-model");
 }
+
+#[test]
+fn a_huge_penalty_that_is_never_played_spoils_no_answer() {
+    // Without its last row the matrix has the value (3·4 − 2·1) / (3 + 4 + 1 + 2) = 1.
+    for penalty in ["1e6", "1e9", "1e15", "1e40"] {
+        let sandbox = Sandbox::new();
+        sandbox.write("game.csv", format!("3,-1\n-2,4\n-{penalty},-{penalty}"));
+        let tree = format!(
+            r#"EFG 2 R "" {{ "A" "B" }}
+            p "" 1 1 "" {{ "a" "b" "forfeit" }} 0
+            p "" 2 1 "" {{ "a" "b" }} 0  t "" 1 "" {{ 3, -3 }}  t "" 2 "" {{ -1, 1 }}
+            p "" 2 1 0  t "" 3 "" {{ -2, 2 }}  t "" 4 "" {{ 4, -4 }}
+            t "" 5 "" {{ -{penalty}, {penalty} }}"#
+        );
+        sandbox.write("game.efg", tree);
+        for game in ["game.csv:labels=none", "game.efg"] {
+            assert!(number(&sandbox.json(&format!("solve {game}")), "nash_conv") < 1e-7, "{game}");
+            let shown = sandbox.run(&format!("solve {game}")).succeeded().stdout;
+            assert!(shown.contains("Value     1 "), "{shown}");
+        }
+    }
+}

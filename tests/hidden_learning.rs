@@ -1,5 +1,7 @@
 //! The built-in learners in games with hidden information.
 
+use serde_json::json;
+
 use crate::harness::{Sandbox, number};
 
 #[test]
@@ -7,6 +9,28 @@ fn kuhn_poker_is_learned_with_no_setting() {
     let summary = Sandbox::new().json("run kuhn-poker --steps 5M");
     assert!(number(&summary, "nash_conv") < 0.02, "{summary}");
     assert!((number(&summary, "value") + 1.0 / 18.0).abs() < 0.005, "{summary}");
+}
+
+#[test]
+fn a_choice_that_is_followed_by_endless_play_is_learned() {
+    // Seat 1 chooses once between rewards of 1 and 0 in every later step. The first is worth 9.
+    let state = |actions: &[&str], reward: u8, next: &[&str], view: &str| {
+        json!({
+            "actions": [actions, ["wait"]],
+            "reward": vec![[reward]; actions.len()],
+            "next": Vec::from_iter(next.iter().map(|state| [state])),
+            "views": [view, "nothing"],
+        })
+    };
+    let states = json!({
+        "start": state(&["good", "bad"], 0, &["rich", "poor"], "start"),
+        "rich": state(&["wait"], 1, &["rich"], "later"),
+        "poor": state(&["wait"], 0, &["poor"], "later"),
+    });
+    let sandbox = Sandbox::new();
+    let game = json!({"version": 2, "discount": 0.9, "start": "start", "states": states});
+    sandbox.write("game.json", game.to_string());
+    assert!(number(&sandbox.json("run game.json --steps 10M"), "value") > 8.8);
 }
 
 #[test]

@@ -19,11 +19,13 @@ struct Stored {
 }
 
 impl Stored {
-    /// The run of that name from every version.
+    /// The run of that name from every version that has it.
     fn each(name: &str) -> Vec<Stored> {
         let versions = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("stored")).unwrap();
-        let runs = versions.map(|version| Stored::copy(version.unwrap().path().join(name)));
-        runs.collect()
+        let paths = versions.map(|version| version.unwrap().path().join(name));
+        let runs = Vec::from_iter(paths.filter(|path| path.exists()).map(Stored::copy));
+        assert!(!runs.is_empty(), "no run is called {name}");
+        runs
     }
 
     fn copy(original: PathBuf) -> Stored {
@@ -87,6 +89,14 @@ fn a_stored_learner_is_at_first_as_good_as_it_was_and_then_gets_better() {
             "{:?}: {at_first}, {later}",
             run.original
         );
+    }
+}
+
+#[test]
+fn a_stored_game_whose_rules_have_changed_stays_the_game_that_it_was() {
+    for run in Stored::each("zero-bids") {
+        let extended = run.extend(1.0);
+        assert_eq!(extended["uniform_nash_conv"], run.summary["uniform_nash_conv"]);
     }
 }
 

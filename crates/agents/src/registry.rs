@@ -196,7 +196,10 @@ fn spec_error(cause: impl fmt::Display) -> SpecError {
 }
 
 fn no_table() -> AgentError {
-    AgentError("it runs inside the server, and needs a game that can be enumerated".to_owned())
+    AgentError(
+        "it runs inside the server, and needs a game that can be enumerated and has perfect recall"
+            .to_owned(),
+    )
 }
 
 fn action_id(game: &Info, seat: Seat, action: &str) -> Result<ActionId, AgentError> {

@@ -39,9 +39,8 @@ impl Pairing {
         profiles: [Profile; 2],
         mut settings: MatchSettings,
     ) -> Result<Pairing, SpecError> {
-        // The other's actions would show a seat what is hidden, and a random start has no past.
+        // The other's actions would show a seat what is hidden.
         settings.blind |= game.hidden_information;
-        settings.exploring &= !game.hidden_information;
         Pairing::check_access(profiles.each_ref().map(|p| p.opponent_access), table.is_some())?;
         for seat in Seat::BOTH {
             let (own, other) = (&profiles[seat], &profiles[seat.other()]);
@@ -125,14 +124,23 @@ impl Pairing {
         }
     }
 
+    fn exploring(&self) -> Exploring {
+        let may_explore = self.settings.exploring && self.profiles.iter().all(|p| p.markov);
+        let may_loop = || self.table.as_deref().is_none_or(Table::has_loops);
+        match self.game.hidden_information {
+            false if may_explore => Exploring::STANDARD,
+            true if may_explore && may_loop() => Exploring::rare_restarts(self.game.discount),
+            _ => Exploring::default(),
+        }
+    }
+
     /// For lanes that begin after so many `ticks`. The seed depends on that number, so that lanes
     /// which could not be restored do not repeat their past.
     pub(crate) fn setup(&self, ticks: u64) -> Setup {
-        let explores = self.settings.exploring && self.profiles.iter().all(|p| p.markov);
         Setup {
             lanes: self.lanes,
             seed: self.stream(SIMULATOR, ticks).bits(),
-            exploring: if explores { Exploring::STANDARD } else { Exploring::default() },
+            exploring: self.exploring(),
             features: self.profiles.each_ref().map(|profile| profile.wants_features),
             draw: self.settings.queries.pictures,
         }

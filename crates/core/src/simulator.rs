@@ -55,6 +55,14 @@ pub struct Exploring {
 impl Exploring {
     /// For agents whose policies depend on the state alone.
     pub const STANDARD: Exploring = Exploring { restart: 0.1, scatter: 0.6 };
+
+    /// For hidden information, where a random start would have no past. It only keeps a lane from
+    /// staying in one episode for ever. A seat that is cut off while it waits loses the rest of its
+    /// return, so that must be rare beside the discount's own loss.
+    pub fn rare_restarts(discount: f64) -> Exploring {
+        let loss = if discount < 1.0 { 1.0 - discount } else { 0.01 };
+        Exploring { restart: loss.min(0.02) / 20.0, scatter: 0.0 }
+    }
 }
 
 /// What a step did to a lane's episode.

@@ -7,8 +7,10 @@ use sparring_game::Table;
 pub struct RoundingNoise(f64);
 
 impl RoundingNoise {
+    /// It goes by the smallest reward, since a far larger one may never be played.
     pub fn of(table: &Table) -> RoundingNoise {
-        RoundingNoise(1e-12 * table.largest_reward())
+        let sizes = table.rewards().iter().map(|reward| reward.abs()).filter(|&size| size > 0.0);
+        RoundingNoise(1e-12 * sizes.fold(table.largest_reward(), f64::min))
     }
 
     /// The figure, or 0 if it is only rounding.

@@ -49,11 +49,14 @@ pub fn numbered(count: usize) -> Vec<String> {
 /// What the two seats' payoffs sum to in every cell. A general-sum game is refused, with the
 /// `place` of two cells that differ.
 pub fn constant_sum(cells: &[[f64; 2]], place: impl Fn(usize) -> String) -> Result<f64> {
-    let scale = cells.as_flattened().iter().fold(0.0, |scale, payoff| payoff.abs().max(scale));
-    let differ = |x: f64, y: f64| (x - y).abs() > 1e-9 * scale;
+    let size = |cell: usize| cells[cell][0].abs().max(cells[cell][1].abs());
     let sum = |cell: usize| cells[cell][0] + cells[cell][1];
-    match (0..cells.len()).find(|&cell| differ(sum(cell), sum(0))) {
-        None => Ok(if differ(sum(0), 0.0) { sum(0) } else { 0.0 }),
+    // A cell's own digits may be rounded, but one huge payoff must not excuse all the others.
+    let rounding = 4.0 * f64::EPSILON * (0..cells.len()).map(size).fold(0.0, f64::max);
+    let differs = |cell, from: f64| (sum(cell) - from).abs() > 1e-9 * size(cell) + rounding;
+    let least = (0..cells.len()).min_by(|&a, &b| size(a).total_cmp(&size(b))).unwrap_or_default();
+    match (0..cells.len()).find(|&cell| differs(cell, sum(least))) {
+        None => Ok(if differs(least, 0.0) { sum(least) } else { 0.0 }),
         Some(cell) => {
             let show = |cell: usize| {
                 format!("{} and {} in {}", cells[cell][0], cells[cell][1], place(cell))
@@ -61,8 +64,8 @@ pub fn constant_sum(cells: &[[f64; 2]], place: impl Fn(usize) -> String) -> Resu
             Err(format!(
                 "the game is general-sum, and only zero-sum and constant-sum games can be played: \
                  the payoffs are {}, but {}",
-                show(0),
-                show(cell)
+                show(least.min(cell)),
+                show(least.max(cell))
             ))
         }
     }

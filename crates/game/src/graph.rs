@@ -104,6 +104,12 @@ impl Table {
         (0..self.states()).all(ends)
     }
 
+    /// Whether play can come back to a state.
+    pub fn has_loops(&self) -> bool {
+        let stays = |state: usize| self.neighbors(state).contains(&(state as u32));
+        (0..self.states()).any(stays) || self.components().iter().any(|states| states.len() > 1)
+    }
+
     /// Whether no step ends an episode.
     pub fn never_ends(&self) -> bool {
         (0..self.states()).all(|state| !self.neighbors(state).contains(&(self.end() as u32)))

@@ -1,5 +1,7 @@
 //! `config.toml`: every setting of a run.
 
+pub(crate) mod v1;
+
 use std::fs;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -17,7 +19,7 @@ use crate::FolderError;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
-    pub version: Version<1>,
+    pub version: Version<2>,
     pub game: GameSpec,
     /// The game's own, until the run has begun.
     pub discount: Option<f64>,
@@ -88,11 +90,17 @@ impl Config {
     pub fn read(path: &Path) -> Result<Config, FolderError> {
         let text =
             fs::read_to_string(path).map_err(|error| FolderError::unreadable(path, error))?;
-        toml::from_str(&text).map_err(|error: toml::de::Error| {
+        let upgraded = v1::upgraded(&text);
+        let parsed = toml::from_str(upgraded.as_ref().unwrap_or(&text));
+        let mut config: Config = parsed.map_err(|error: toml::de::Error| {
             let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
             let line = 1 + before.matches('\n').count();
             FolderError::unreadable(path, format!("line {line}: {}", error.message()))
-        })
+        })?;
+        if upgraded.is_some() {
+            v1::convert(&mut config.game);
+        }
+        Ok(config)
     }
 
     /// The total of steps. The default is smaller for workers, whose steps are slow.
@@ -154,6 +162,6 @@ mod tests {
     fn a_misspelt_setting_or_a_later_version_is_refused() {
         let error = |text| toml::from_str::<Config>(text).unwrap_err().to_string();
         assert!(error("sede = 1").contains("unknown field `sede`"));
-        assert!(error("version = 2").contains("it has version 2"));
+        assert!(error("version = 3").contains("it has version 3"));
     }
 }

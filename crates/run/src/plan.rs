@@ -8,6 +8,7 @@ use sparring_arena::{Lanes, MatchSettings, Pairing};
 use sparring_core::{Info, LIVE_LANES, MAX_LANES, MAX_WORKERS, OpponentAccess, Seat};
 use sparring_formats::{GameSpec, LoadError};
 use sparring_game::{Game, GameError, Table};
+use sparring_wire::WorkerGame;
 
 use crate::{Config, Error, RunFolder};
 
@@ -98,13 +99,21 @@ impl Plan {
     }
 
     /// The game as it is to be played, given the simulator's `own` account of it.
-    pub(crate) fn game_to_play(&self, own: &Info) -> Result<Info, Error> {
+    pub(crate) fn game_to_play(&self, own: &WorkerGame) -> Result<Info, Error> {
+        let WorkerGame { info: own, fixed_discount, .. } = own;
         let game = Info { discount: self.config.discount.unwrap_or(own.discount), ..own.clone() };
         if game.discount == 1.0 && own.discount < 1.0 {
             return refuse(format!(
                 "a discount of 1 is refused: only a simulator can know that endless play pays \
                  nothing, and this one gives {}; set the discount there",
                 own.discount
+            ));
+        }
+        if *fixed_discount && game.discount != own.discount {
+            return refuse(format!(
+                "the simulator has read its game for a discount of {}; give --discount {} to the \
+                 simulator's own command, and not to sparring",
+                own.discount, game.discount
             ));
         }
         if self.game.is_none() {

@@ -182,7 +182,7 @@ impl Run {
 
     /// Pairs the seated agents, and writes down the settings that were open until now.
     fn pair(&mut self) -> Result<Pairing, Error> {
-        let game = self.plan.game_to_play(self.session.game())?;
+        let game = self.plan.game_to_play(self.session.game_account())?;
         let mut settings = self.plan.match_settings();
         (settings.queries.checkpoints, settings.queries.pauses) = (true, self.plan.is_estimated());
         let pairing = self.session.pair(&game, settings)?;

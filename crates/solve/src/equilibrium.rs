@@ -1,5 +1,6 @@
 //! The equilibrium of a whole game. A Markov game is solved from its last states back to its first.
 
+mod caps;
 mod caveat;
 mod check;
 mod component;
@@ -85,22 +86,31 @@ enum Precision {
     High,
 }
 
-/// A Markov game is searched in floats, and again in high precision if the final check fails.
+/// A Markov game is searched in floats, and again in high precision if the final check fails. Then
+/// it is searched under each of its [`caps`], if that could help.
 fn find_and_measure(game: &Rescaled) -> Measured {
     if let Some(form) = game.table.sequence_form() {
         return hidden::find_and_measure(game.table, form);
     }
-    let attempt = |precision| {
+    let attempt = |cap, precision| {
         // Inside the pool, a small batch costs no hand-over between threads.
-        let Solved { values, policies } = rayon::scope(|_| solve_backward(game, precision));
+        let Solved { values, policies } =
+            rayon::scope(|_| solve_backward(&Rescaled { cap, ..*game }, precision));
         measure(game, policies, &values)
     };
-    let first = attempt(Precision::Float);
-    if first.relative_nash_conv <= TOLERANCE {
-        return first;
+    let better = |old: Measured, new: Measured| {
+        if new.relative_nash_conv <= old.relative_nash_conv { new } else { old }
+    };
+    let mut best = attempt(f64::INFINITY, Precision::Float);
+    if best.relative_nash_conv > TOLERANCE {
+        best = better(best, attempt(f64::INFINITY, Precision::High));
     }
-    let second = attempt(Precision::High);
-    if second.relative_nash_conv <= first.relative_nash_conv { second } else { first }
+    for cap in caps::caps(game.table.rewards().iter().copied()) {
+        if caps::is_worth_trying(cap, best.equilibrium.nash_conv) {
+            best = better(best, attempt(cap, Precision::Float));
+        }
+    }
+    best
 }
 
 /// Seat 1's values, and both policies, in some states.
@@ -132,7 +142,7 @@ impl Solved {
 fn solve_backward(whole: &Rescaled, precision: Precision) -> Solved {
     let table = whole.table;
     let components = table.components();
-    let (low, high) = extremes(table.rewards().iter().map(|reward| reward * whole.factor));
+    let (low, high) = extremes((0..table.rewards().len()).map(|cell| whole.reward(cell)));
     let largest = magnitude([low, high]);
     // Leaves room for the errors of many components to add up.
     let aim = 1e-10 * if low < high { largest.min(high - low) } else { largest };

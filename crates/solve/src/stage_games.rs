@@ -32,17 +32,19 @@ pub(crate) trait StageGames: Sync {
 pub(crate) struct Rescaled<'a> {
     pub table: &'a Table,
     pub factor: f64,
+    /// A reward of a larger size counts as this large. It is infinite, except in a search.
+    pub cap: f64,
 }
 
 impl Rescaled<'_> {
     pub fn new(table: &Table) -> Rescaled<'_> {
         let tiny = table.rewards().iter().all(|reward| reward.abs() < 1e-150);
-        Rescaled { table, factor: if tiny { 2f64.powi(600) } else { 1.0 } }
+        Rescaled { factor: if tiny { 2f64.powi(600) } else { 1.0 }, ..Rescaled::identity(table) }
     }
 
     /// The game in its own units, for callers that bring values or rewards of their own.
     pub fn identity(table: &Table) -> Rescaled<'_> {
-        Rescaled { table, factor: 1.0 }
+        Rescaled { table, factor: 1.0, cap: f64::INFINITY }
     }
 }
 
@@ -63,7 +65,7 @@ impl StageGames for Rescaled<'_> {
 
     #[inline]
     fn reward(&self, cell: usize) -> f64 {
-        self.table.rewards()[cell] * self.factor
+        self.table.rewards()[cell].max(-self.cap).min(self.cap) * self.factor
     }
 
     #[inline]

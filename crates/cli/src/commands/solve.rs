@@ -103,6 +103,10 @@ fn describe_first_choices(
         let has_choice = |&view: &usize| table.view_slots(view, seat).len() > 1;
         let choices = Vec::from_iter((0..table.views(seat).len()).filter(has_choice));
         let (shown, all) = (choices.len().min(VIEWS_SHOWN), choices.len());
+        if all == 0 {
+            writeln!(out, "\nNo view leaves {seat} a choice.")?;
+            continue;
+        }
         writeln!(out, "\nFor {seat}, in {shown} of the {all} views that leave it a choice:")?;
         for &view in &choices[..shown] {
             let strategy = strategy(table, policy, table.state_in(view, seat));

@@ -81,6 +81,12 @@ pub fn counts_up(block: Block) -> bool {
     rises && (is_count(block) || numbers.len() > 2 && is_regular)
 }
 
+/// Whether both edges hold the same rising numbers, as in a grid of the two seats' choices.
+pub fn rise_alike(edges: [Block; 2]) -> bool {
+    let [top, side] = edges.map(first_row);
+    top == side && top.len() > 2 && top.is_sorted() && are_distinct_amounts(&top)
+}
+
 fn first_row(block: Block) -> Vec<f64> {
     block.row_numbers(0).collect()
 }

@@ -3,7 +3,8 @@
 use std::str::FromStr;
 
 use super::first_row::{
-    could_follow_a_heading, counts_up, has_its_own_notation, is_count, is_text, stands_out,
+    could_follow_a_heading, counts_up, has_its_own_notation, is_count, is_text, rise_alike,
+    stands_out,
 };
 use super::grid::{Block, Grid, is_corner};
 use super::values::has_blank_diagonal;
@@ -61,7 +62,9 @@ pub fn plausible(grid: &Grid) -> Result<Vec<Labels>> {
     let whole = grid.whole();
     let corner = whole.cell(0, 0).text;
     if whole.width == 1 {
-        return Ok(vec![Labels::NONE]);
+        // pandas writes this heading above a single column.
+        let heading = (corner == "0" && whole.height > 2).then_some(Labels::COLUMNS);
+        return Ok(heading.into_iter().chain([Labels::NONE]).collect());
     }
     if whole.height == 1 {
         return Ok(match is_numeric(corner) {
@@ -104,7 +107,7 @@ pub fn plausible(grid: &Grid) -> Result<Vec<Labels>> {
 /// The readings of a matrix whose corner is a number.
 fn among_numbers(whole: Block, edges: [Block; 2]) -> Vec<Labels> {
     let labelled = [
-        edges.into_iter().all(stands_out).then_some(Labels::BOTH),
+        (edges.into_iter().all(stands_out) || rise_alike(edges)).then_some(Labels::BOTH),
         stands_out(whole).then_some(Labels::COLUMNS),
         stands_out(whole.transposed()).then_some(Labels::ROWS),
     ];

@@ -113,14 +113,15 @@ fn has_summary_word(label: &str) -> bool {
     words.any(|word| SUMMARIES.iter().any(|start| word.starts_with(start)))
 }
 
-/// Whether the last column is each row's minimum, maximum, sum or mean. If its label suggests so,
-/// a mean may be rounded.
+/// Whether the last column is each row's minimum, maximum, sum or mean. A mean may be rounded to
+/// two places, or further if its label suggests a mean.
 fn last_column_summarizes(body: Block, is_named: bool) -> bool {
     let last = body.width - 1;
     let agreement = |row: usize| {
         let payoffs = body.row_numbers(row).take(last).filter(|payoff| !payoff.is_nan());
         let (stated, sum) = (body.number(row, last), payoffs.clone().sum::<f64>());
-        let rounding = if is_named { rounding(body.cell(row, last).text) } else { 0.0 };
+        let written = rounding(body.cell(row, last).text);
+        let rounding = if is_named || written < 0.01 { written } else { 0.0 };
         let is =
             |summary: f64, within: f64| (summary - stated).abs() <= within + 1e-9 * stated.abs();
         [

@@ -63,6 +63,9 @@ fn first_of_pairs<'a>(
     // `3,3` may be a decimal number, so pairs need a cell that can be nothing else.
     let sure =
         cells.clone().take(pairs.len()).find(|cell| Notation::of(cell.text) == Notation::Pair);
+    let make_a_game = || {
+        pairs.iter().any(|pair| *pair != pairs[0]) && constant_sum(&pairs, |_| "".into()).is_ok()
+    };
     match (sure, nth(pairs.len())) {
         (Some(_), None) => {
             constant_sum(&pairs, |index| nth(index).expect("each pair has a cell").to_string())?;
@@ -71,7 +74,7 @@ fn first_of_pairs<'a>(
         (Some(pair), Some(other)) if pairs.len() > 1 => {
             Err(format!("{other}: expected a pair of payoffs, like {}", quote(pair.text)))
         }
-        (None, None) if !sheet.expects_decimal_commas() => {
+        (None, None) if !sheet.expects_decimal_commas() || make_a_game() => {
             let cell = nth(0).expect("a matrix has a payoff");
             Err(format!(
                 "{cell}: {} could be a pair of payoffs; put pairs in brackets, or write a decimal \

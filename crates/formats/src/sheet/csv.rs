@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{PREVIEW_ROWS, Row, Sheet, comments, is_blank, is_numeric};
+use super::{PREVIEW_ROWS, Row, Sheet, comments, is_blank, is_numeric, parse_pair};
 use crate::{Result, long_table};
 
 pub fn from_csv(mut text: String) -> Result<Sheet> {
@@ -11,6 +11,9 @@ pub fn from_csv(mut text: String) -> Result<Sheet> {
     }
     if text.contains('#') {
         text = comments::blank_out(&text);
+    }
+    if text.contains('(') {
+        text = with_pairs_in_quotes(&text);
     }
     let trimmed = without_spaces_before_quotes(&text);
     // The last of equal fits wins, since decimal commas can pass for separators.
@@ -23,6 +26,30 @@ pub fn from_csv(mut text: String) -> Result<Sheet> {
         return split(&text, b' ', usize::MAX);
     }
     split(&trimmed, if fit == Fit::default() { b',' } else { separator }, usize::MAX)
+}
+
+/// Brackets hold a pair such as `(3, -3)` together, as quotation marks would.
+fn with_pairs_in_quotes(text: &str) -> String {
+    let is_border = |c: Option<char>| c.is_none_or(|c| ", ;\t\n".contains(c));
+    let quote_pairs = |unquoted: &str| {
+        let mut pieces = unquoted.split('(');
+        let mut out = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let pair = piece.split_once(')').filter(|(inside, rest)| {
+                let stands_alone =
+                    is_border(out.chars().next_back()) && is_border(rest.chars().next());
+                stands_alone && !inside.contains('\n') && parse_pair(inside).is_some()
+            });
+            match pair {
+                Some((inside, rest)) => out.extend(["\"(", inside, ")\"", rest]),
+                None => out.extend(["(", piece]),
+            }
+        }
+        out
+    };
+    let pieces = text.split('"').zip([true, false].into_iter().cycle());
+    let edit = |(piece, outside)| if outside { quote_pairs(piece) } else { String::from(piece) };
+    Vec::from_iter(pieces.map(edit)).join("\"")
 }
 
 /// People type a space after a separator, where it would keep a quotation mark from opening a cell.

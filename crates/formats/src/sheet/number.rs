@@ -8,6 +8,7 @@ use crate::payoffs::{check_reward, parse_fraction};
 /// The minus sign and the en dash, which word processors put in place of a hyphen.
 const MINUS_SIGNS: [char; 2] = ['\u{2212}', '\u{2013}'];
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
+const THOUSANDS_MARKS: [char; 7] = [' ', '\u{a0}', '\u{202f}', '\'', '\u{2019}', ',', '.'];
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
@@ -41,6 +42,7 @@ impl Notation {
             None if text.parse::<f64>().is_ok() || is_error_value() => Notation::Plain,
             None if parse_pair(text).is_some() => Notation::Pair,
             None if is_date(text) => Notation::Date,
+            None if has_thousands(text) => Notation::Plain,
             None => Notation::Text,
         }
     }
@@ -121,6 +123,15 @@ fn is_date(text: &str) -> bool {
     }
 }
 
+/// Such as `1 000`, `12'500.5` or `1,000,000`. It is no label, though it is not read either.
+fn has_thousands(text: &str) -> bool {
+    let is_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
+    let mut groups = text.trim_start_matches(['-', '+']).split(THOUSANDS_MARKS);
+    groups.next().is_some_and(|first| (1..=3).contains(&first.len()) && is_digits(first))
+        && groups.next().is_some_and(|second| second.len() == 3 && is_digits(second))
+        && groups.all(is_digits)
+}
+
 /// The mark in text like `1.234` or `$12,500`, which could also be a thousands separator.
 fn ambiguous_mark(text: &str) -> Option<u8> {
     let digits = text.trim_matches(|c: char| !c.is_ascii_digit() && !".,%".contains(c)).as_bytes();
@@ -144,11 +155,7 @@ pub fn not_a_number(text: &str) -> String {
         }
         Notation::Pair => "is two numbers, or has a thousands separator; write one plain number",
         _ if is_score => "looks like wins and losses; write seat 1's payoff alone",
-        _ if text.starts_with('(') != text.ends_with(')')
-            && is_numeric(text.trim_matches(['(', ')'])) =>
-        {
-            "is half of a pair; put each pair in quotes"
-        }
+        _ if has_thousands(text) => "has a thousands separator; write one plain number",
         _ => "is not a finite number",
     };
     format!("{} {cause}", quote(text))

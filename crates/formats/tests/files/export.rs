@@ -37,7 +37,9 @@ fn an_exported_file_is_the_same_game() {
         "liars-dice" => "liars-dice:sides=3",
         _ => name,
     });
-    for spec in specs.chain(["biased-rps:memory=2", "oshi-zumo:min-bid=0", "random:coupling=0.5"]) {
+    for spec in
+        specs.chain(["biased-rps:memory=2", "oshi-zumo:min-bid=0,horizon=3", "random:coupling=0.5"])
+    {
         let game = Game::load(spec, None).unwrap();
         assert_same_game(exported_and_read(&game).table().unwrap(), game.table().unwrap());
     }

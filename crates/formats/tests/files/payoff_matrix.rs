@@ -37,6 +37,28 @@ fn labels_are_told_from_payoffs() {
 }
 
 #[test]
+fn brackets_hold_a_pair_together() {
+    for between in [",", ", ", " ", ";", "\t"] {
+        let text = "(3, -3)|(-1, 1)\n(-2,2)|(4, -4)".replace('|', between);
+        assert_eq!(read(&text).1, [3.0, -1.0, -2.0, 4.0], "{text}");
+    }
+}
+
+#[test]
+fn numbers_that_could_mean_something_else_are_refused() {
+    for (text, cause) in [
+        (";L;R\nU;1,0;0,1\nD;0,1;1,0", "could be a pair"),
+        ("1 000;2 000;3 500\n3 000;500;700\n4 000;600;200", "thousands separator"),
+        ("0,0.25,0.5,1\n0.25,3,-1,2\n0.5,-2,4,1\n1,0,1,-1", "labels=both"),
+        ("0\n-3\n-2", "labels=columns"),
+        (",a,b,c,m\nx,1,2,4,2.33\ny,3,0,2,1.67\nz,5,3,0,2.67", "totals"),
+        ("(3, 3),(0, 5)\n(5, 0),(1e12, -1e12)", "general-sum"),
+    ] {
+        assert_refused(load("game.csv", text), cause);
+    }
+}
+
+#[test]
 fn a_file_as_people_save_it_is_the_clean_game() {
     for text in [
         format!("\u{feff}{}", SERVE.replace('\n', "\r\n")),
@@ -129,7 +151,6 @@ fn a_mistake_or_an_ambiguity_is_named() {
     for (text, cause) in [
         ("", "no payoffs"),
         (",l,r\nu,5-5,6-4\nd,4-6,5-5", "cell C3: `5-5` looks like wins and losses"),
-        (",l\nu,(3, -3)", "put each pair in quotes"),
         (";l;r\nu;(3, -3);(1, 2)", "general-sum"),
         (";l;m;r\nu;(3, -3);(1, -1);2", "cell D2: expected a pair of payoffs"),
         ("2-Jan,4-Mar\n1,0", "cell A1: `2-Jan` is a date"),

@@ -36,7 +36,7 @@ fn every_game_passes_the_checker() {
         "markov-soccer:rows=2,cols=3",
         "markov-soccer:rows=3,cols=4",
         "markov-soccer:rows=5,cols=5",
-        "oshi-zumo:coins=6,size=0,min-bid=0",
+        "oshi-zumo:coins=6,size=0,min-bid=0,horizon=9",
         "oshi-zumo:coins=9,min-bid=4",
         "random:states=1",
         "random:states=257,actions=2,coupling=0.01",
@@ -198,7 +198,7 @@ fn small_spec() -> impl Strategy<Value = String> {
     prop_oneof![
         (2..4, 3..6).prop_map(|(rows, cols)| format!("markov-soccer:rows={rows},cols={cols}")),
         (3..8, 0..3, 0..4).prop_map(|(coins, size, bid)| format!(
-            "oshi-zumo:coins={coins},size={size},min-bid={bid}"
+            "oshi-zumo:coins={coins},size={size},min-bid={bid},horizon=7"
         )),
         (1..9, 1..4, 1..9, 0.0..=1.0).prop_map(|(states, actions, successors, coupling)| format!(
             "random:states={states},actions={actions},successors={successors},coupling={coupling}"

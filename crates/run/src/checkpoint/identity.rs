@@ -128,7 +128,7 @@ pub fn fingerprint(game: &Info, table: Option<&Table>) -> u64 {
     let mut hash = Fingerprint::default();
     game.actions.iter().flatten().for_each(|action| hash.add_text(action));
     let Some(table) = table else {
-        hash.add_text(&game.name);
+        hash.add_text(crate::config::v1::original_name(&game.name));
         hash.add([game.features as u64].into_iter().chain(game.hidden_information.then_some(1)));
         return hash.0;
     };

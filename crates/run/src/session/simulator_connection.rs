@@ -19,7 +19,12 @@ pub enum SimulatorConnection {
 impl SimulatorConnection {
     pub fn in_process(game: &Game) -> SimulatorConnection {
         SimulatorConnection::InProcess {
-            game: WorkerGame { info: game.info().clone(), note: None, seats: None },
+            game: WorkerGame {
+                info: game.info().clone(),
+                note: None,
+                seats: None,
+                fixed_discount: false,
+            },
             simulator: game.simulator(),
             answer: None,
         }

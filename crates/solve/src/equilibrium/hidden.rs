@@ -4,7 +4,7 @@ use sparring_core::Seat;
 use sparring_game::{Policy, SequenceForm, Table};
 
 use super::check::{Measured, measure_in_sequence_form};
-use super::{TOLERANCE, linear_program};
+use super::{TOLERANCE, caps, linear_program};
 use crate::sequence_form::CounterfactualValues;
 
 /// An interior-point method leaves a trace of weight on every sequence. Less than this is dropped.
@@ -20,15 +20,24 @@ const ATTEMPTS: [(Seat, f64); 4] =
 /// Each seat keeps its best policy of all attempts.
 pub(super) fn find_and_measure(table: &Table, form: &SequenceForm) -> Measured {
     let mut best = Seat::BOTH.map(|seat| Candidate::new(form, Policy::uniform(table, seat)));
-    for (seat, largest) in ATTEMPTS {
-        for (best, plan) in best.iter_mut().zip(linear_program::solve(form, seat, largest)) {
+    let mut attempt = |seat, largest, cap| {
+        for (best, plan) in best.iter_mut().zip(linear_program::solve(form, seat, largest, cap)) {
             let found = Candidate::from_plan(table, form, best.policy.seat, &plan);
             if found.concedes < best.concedes {
                 *best = found;
             }
         }
-        if best[0].concedes + best[1].concedes <= TOLERANCE / 2.0 {
-            break;
+        best[0].concedes + best[1].concedes
+    };
+    let mut gap = f64::INFINITY;
+    for (seat, largest) in ATTEMPTS {
+        if gap > TOLERANCE / 2.0 {
+            gap = attempt(seat, largest, f64::INFINITY);
+        }
+    }
+    for cap in caps::caps(form.payoffs().iter().map(|payoff| payoff.amount)) {
+        if caps::is_worth_trying(cap, gap) {
+            gap = attempt(Seat::One, 1e3, cap);
         }
     }
     let policies = Seat::BOTH.map(|seat| {

@@ -17,8 +17,8 @@ const ACCURACY: f64 = 1e-13;
 
 /// Both seats' plans from one `seat`'s program, as far as the method gets. The caller checks them.
 ///
-/// The payoffs are scaled so that the `largest` is as given.
-pub(super) fn solve(form: &SequenceForm, seat: Seat, largest: f64) -> [Vec<f64>; 2] {
+/// The payoffs are capped, and scaled so that the `largest` is as given.
+pub(super) fn solve(form: &SequenceForm, seat: Seat, largest: f64, cap: f64) -> [Vec<f64>; 2] {
     let other = seat.other();
     let [own, opposing] = [seat, other].map(|seat| form.sequences(seat));
     let [equations, values] = [seat, other].map(|seat| 1 + form.decisions(seat).len());
@@ -26,10 +26,11 @@ pub(super) fn solve(form: &SequenceForm, seat: Seat, largest: f64) -> [Vec<f64>;
     let (first_value, first_bound, first_response) = (own, equations, equations + own);
     let (rows, columns) = (first_response + opposing, first_value + values);
 
-    let scale =
-        -seat.sign() * largest / magnitude(form.payoffs().iter().map(|payoff| payoff.amount));
+    let amounts = form.payoffs().iter().map(|payoff| payoff.amount);
+    let scale = -seat.sign() * largest / magnitude(amounts).min(cap);
     let payoff = |&Payoff { sequences, amount }| {
-        (first_response + sequences[other] as usize, sequences[seat] as usize, scale * amount)
+        let entry = scale * amount.clamp(-cap, cap);
+        (first_response + sequences[other] as usize, sequences[seat] as usize, entry)
     };
     let transposed = |(value, sequence, x)| (first_response + sequence, first_value + value, x);
     let (i, j, entries) = plan_constraints(form, seat)

@@ -46,6 +46,8 @@ pub struct WorkerGame {
     pub note: Option<String>,
     /// What it calls the seats.
     pub seats: Option<[String; 2]>,
+    /// The game is right only at its own discount.
+    pub fixed_discount: bool,
 }
 
 /// The game of a hello, or why it can't be played.
@@ -56,7 +58,8 @@ pub fn unpack_hello(hello: proto::WorkerHello) -> Result<WorkerGame, String> {
     let info =
         unpack_game(hello.game).map_err(|flaw| format!("the game can't be played: {flaw}"))?;
     let seats = <[String; 2]>::try_from(hello.seats).ok().map(|names| names.map(|n| one_line(&n)));
-    Ok(WorkerGame { info, note: Some(one_line(&hello.note)).filter(|n| !n.is_empty()), seats })
+    let note = Some(one_line(&hello.note)).filter(|note| !note.is_empty());
+    Ok(WorkerGame { info, note, seats, fixed_discount: hello.fixed_discount })
 }
 
 fn unpack_game(game: Option<proto::GameInfo>) -> Result<Info, Malformed> {
