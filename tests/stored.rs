@@ -53,8 +53,8 @@ fn copy_folder(from: &Path, to: &Path) {
     }
 }
 
-const SELF_PLAY: [&str; 7] =
-    ["sighted", "blind", "many-actions", "theorem", "exact", "classical", "network"];
+const SELF_PLAY: [&str; 8] =
+    ["sighted", "blind", "many-actions", "theorem", "exact", "classical", "network", "hidden"];
 const REGRET: [&str; 2] = ["regret", "foreign"];
 
 #[test]

@@ -55,7 +55,8 @@ pub fn constant_sum(cells: &[[f64; 2]], place: impl Fn(usize) -> String) -> Resu
     let rounding = 4.0 * f64::EPSILON * (0..cells.len()).map(size).fold(0.0, f64::max);
     let differs = |cell, from: f64| (sum(cell) - from).abs() > 1e-9 * size(cell) + rounding;
     let least = (0..cells.len()).min_by(|&a, &b| size(a).total_cmp(&size(b))).unwrap_or_default();
-    match (0..cells.len()).find(|&cell| differs(cell, sum(least))) {
+    let is_odd = |cell| differs(cell, sum(least));
+    match (0..cells.len()).find(|&cell| is_odd(cell) != is_odd(0)) {
         None => Ok(if differs(least, 0.0) { sum(least) } else { 0.0 }),
         Some(cell) => {
             let show = |cell: usize| {
@@ -64,8 +65,8 @@ pub fn constant_sum(cells: &[[f64; 2]], place: impl Fn(usize) -> String) -> Resu
             Err(format!(
                 "the game is general-sum, and only zero-sum and constant-sum games can be played: \
                  the payoffs are {}, but {}",
-                show(least.min(cell)),
-                show(least.max(cell))
+                show(0),
+                show(cell)
             ))
         }
     }

@@ -78,7 +78,14 @@ impl Identity {
             None => return Ok(()),
         };
         let change = format!("{changed} has changed since the checkpoint");
-        Err(Error::Refused(format!("{change}; put it back to resume")))
+        let hint = match plan.config.game.is_live() {
+            true => {
+                ". If its time limit is what has changed, add `--time-limit ignore` or `keep` to \
+                     its command in config.toml"
+            }
+            false => "",
+        };
+        Err(Error::Refused(format!("{change}; put it back to resume{hint}")))
     }
 
     pub(super) fn measures_regret(&self) -> bool {
