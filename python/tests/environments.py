@@ -160,6 +160,11 @@ class PrizeOrNothing(Prize):
     limit = 1
 
 
+class PrizeAtOnce(Prize):
+    def play(self, east, west):
+        return east == west, True
+
+
 class FromOne(Pennies):
     def action_space(self, agent):
         return spaces.Discrete(2, start=1)

@@ -115,6 +115,14 @@ def test_a_constant_sum_is_accepted_only_where_it_changes_nothing():
         begun("PrizeOrNothing")
 
 
+def test_the_discount_is_fixed_only_where_the_reading_rests_on_it():
+    assert begun("Prize").fixed_discount
+    assert begun("RepeatedPennies", discount=0.01).fixed_discount
+    assert not begun("RepeatedPennies", discount=0.01, time_limit="ignore").fixed_discount
+    assert not begun("RepeatedPennies").fixed_discount
+    assert not begun("PrizeAtOnce").fixed_discount
+
+
 def test_an_environment_with_chance_is_not_exported():
     with pytest.raises(Unsuitable, match="has chance"):
         export(environments.DiceRace())

@@ -85,6 +85,8 @@ class Simulator(Position, ABC):
     """The game's name."""
     discount: float
     """From 0 to 1. It may be 1 only if endless play pays nothing."""
+    fixed_discount: bool = False
+    """The game is right at this discount alone, so the server's `--discount` can't replace it."""
     seat_names: Sequence[str] = ()
     """What the game calls its two seats, for the report."""
     game_note: str = ""

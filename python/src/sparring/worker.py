@@ -56,7 +56,12 @@ def simulate(
         raise
     dial = Dial.from_env(address, token, tls_ca, patience)
     hello = simulator_pb2.WorkerHello(
-        token=dial.token, game=worker.game, number=number, note=worker.note, seats=worker.seats
+        token=dial.token,
+        game=worker.game,
+        number=number,
+        note=worker.note,
+        seats=worker.seats,
+        fixed_discount=worker.fixed_discount,
     )
     attend(dial, WORK, hello, worker.serve)
 
@@ -152,6 +157,7 @@ class Worker:
             hidden_information=first.hides_information(),
         )
         self.note, self.seats = first.game_note, first.seat_names
+        self.fixed_discount = first.fixed_discount
         # They are kept from one start to the next, since they may be slow to make.
         self._simulators = [first]
         self._lanes: list[Lane] = []

@@ -6,7 +6,6 @@ from sparring.openspiel.position import Decision
 from sparring.openspiel.rules import CHANCE, TERMINAL, Rules
 from sparring.recall import BLANK
 from sparring.simulator import CONTINUED, ENDED, TRUNCATED, Outcome, Simulator
-from sparring.study.naming import Naming
 from sparring.study.payoffs import NOTHING
 from sparring.study.probe import Step
 from sparring.study.watch import Misread, Watch
@@ -19,6 +18,7 @@ class OpenSpiel(Decision, Simulator):
         super().__init__(rules, None)
         self.game, self.discount, self.game_note = rules.spec, rules.payoffs.discount, rules.note
         self.seat_names = "player 0", "player 1"
+        self.fixed_discount = rules.fixed_discount
         self._rng = Random()
         self._watch = Watch(rules.auditor, AUDIT_PERIOD, "start a new run with `--names history`")
 
@@ -78,7 +78,7 @@ class OpenSpiel(Decision, Simulator):
 
     def _check_horizon(self, reward: float) -> None:
         rules = self.rules
-        if rules.hidden or self.naming & (Naming.CLOCK | Naming.HISTORY):
+        if rules.hidden or self.naming.tells_time():
             return
         if reward or not rules.idle_horizon:
             raise Misread(

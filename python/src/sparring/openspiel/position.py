@@ -111,7 +111,7 @@ class Decision(Position):
         if self.rules.hidden and example.startswith(PREFIX) and not self.remembers:
             yield Decision.of(replace(self.rules, naming=Naming.HISTORY), self.node)
         for naming in NAMINGS:
-            if not (self.rules.hidden and naming & (Naming.CLOCK | Naming.HISTORY)):
+            if not (self.rules.hidden and naming.tells_time()):
                 variant = copy(self)
                 variant.naming = naming
                 yield variant

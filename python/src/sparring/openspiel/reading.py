@@ -66,6 +66,10 @@ def read(spec: str, **options: Unpack[Options]) -> Rules:
         rules = read_names(rules, episodes + probe(Subject(rules), LOOP_PROBE_STEPS))
     else:
         rules = first
+    outlasts = rules.longest >= steps_that_count(rules.payoffs.discount)
+    unclocked = outlasts and not (rules.hidden or rules.naming.tells_time())
+    dropped = time_limit is None and (rules.truncates or unclocked)
+    rules = replace(rules, fixed_discount=dropped or rules.payoffs.fixed_discount)
     return replace(rules, note="; ".join(filter(None, [describe(rules), rules.payoffs.note()])))
 
 

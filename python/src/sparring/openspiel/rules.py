@@ -39,6 +39,8 @@ class Rules:
     """The horizon is far, and pays nothing, just as endless play would. Names have no clock."""
     longest: int = 1
     """The scale of the clock in the features."""
+    fixed_discount: bool = False
+    """At another discount, a time limit or a constant sum would be read differently."""
     auditor: Auditor | None = None
     note: str = ""
 

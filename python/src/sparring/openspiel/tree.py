@@ -39,7 +39,7 @@ def source(rules: Rules) -> Source:
 
 
 def idle(rules: Rules, naming: Naming) -> bool:
-    return rules.idle_horizon and not (rules.hidden or naming & (Naming.CLOCK | Naming.HISTORY))
+    return rules.idle_horizon and not (rules.hidden or naming.tells_time())
 
 
 with_horizon = cache(Rules.with_horizon)

@@ -136,7 +136,7 @@ class Decision(Position):
 
     def at_time_limit(self, one: int, two: int) -> Outcome:
         """What a truncation by the library means. If it is no end, this shows its successor."""
-        if self.naming & (Naming.CLOCK | Naming.HISTORY) and self.rules.droppable > 0:
+        if self.naming.tells_time() and self.rules.droppable > 0:
             return Outcome.ENDED
         if self.steps + 1 < self.rules.droppable:
             raise Misread(

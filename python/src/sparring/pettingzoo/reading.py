@@ -81,13 +81,16 @@ def read(env: Any, options: Options) -> Rules:
     if not stated and naming is not Naming.HISTORY:
         auditor = Auditor(naming, chance, until)
         auditor.first_fault(episodes)
+    longest = max(map(len, episodes))
+    fades = time_limit is None and longest >= until and not naming.tells_time()
     rules = replace(
         subject.rules,
         naming=naming,
         payoffs=payoffs,
         droppable=droppable,
         chance=chance,
-        longest=max(map(len, episodes)),
+        longest=longest,
+        fixed_discount=fades or payoffs.fixed_discount,
         width=observation_width(subject),
         auditor=auditor,
     )
@@ -150,7 +153,7 @@ def describe(rules: Rules, stated: bool, fault: str | None, limit: int | None) -
         if rules.naming:
             found.append(f"the state includes {rules.naming.additions()}")
     if limit is not None:
-        kept = rules.naming & (Naming.CLOCK | Naming.HISTORY) and rules.droppable > 0
+        kept = rules.naming.tells_time() and rules.droppable > 0
         found.append(
             f"the time limit of {limit} steps {'ends' if kept else 'is left out of'} the game"
         )

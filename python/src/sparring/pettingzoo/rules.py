@@ -34,5 +34,7 @@ class Rules:
     """The scale of the clock in the features."""
     width: int = 0
     """The size of the larger of the agents' observations."""
+    fixed_discount: bool = False
+    """At another discount, a time limit or a constant sum would be read differently."""
     auditor: Auditor | None = None
     note: str = ""

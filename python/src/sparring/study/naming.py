@@ -26,6 +26,9 @@ class Naming(Flag):
             name += digest(repr([list(own) for own in legal]).encode())[:9]
         return f"{name}@{steps}" if Naming.CLOCK in self else name
 
+    def tells_time(self) -> bool:
+        return bool(self & (Naming.CLOCK | Naming.HISTORY))
+
     def additions(self) -> str:
         """For a message."""
         words = {"LEGAL": "the legal actions", "CLOCK": "the clock", "HISTORY": "the moves so far"}

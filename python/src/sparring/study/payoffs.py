@@ -1,6 +1,7 @@
 """Whether a game is zero-sum, or the same game as one that is."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 from math import isclose
 
 from sparring.errors import Unsuitable
@@ -27,6 +28,8 @@ class Payoffs:
     discount: float
     total: float | None = None
     """None if the rewards of each step add up to 0."""
+    fixed_discount: bool = False
+    """The total is paid at varying times, and so is constant at this discount alone."""
 
     def add(self, so_far: float, rewards: tuple[float, float], steps: int, over: bool) -> float:
         """Adds an episode's next rewards to its sum `so_far`, which is checked if it is `over`."""
@@ -74,5 +77,6 @@ def read_payoffs(episodes: list[Episode], discount: float | None, usual: float) 
                 f"the seats' returns always add up to {sums[0]:g}, but not once discounted "
                 f"by {discount:g}; use a discount of 1"
             )
-        return Payoffs(gamma, sums[0])
+        by_step = zip_longest(*([sum(s.rewards) for s in steps] for steps in episodes), fillvalue=0)
+        return Payoffs(gamma, sums[0], not all(alike(min(at), max(at), False) for at in by_step))
     raise Unsuitable(unequal(min(sums), max(sums)))
