@@ -101,6 +101,54 @@ class Deal(Pennies):
         return np.array([self.rng.random()], np.float32)
 
 
+class Hands(Pennies):
+    """Each holds 13 of 52 cards, so both observe as many ones and zeros."""
+
+    def observation_space(self, agent):
+        return spaces.MultiBinary(52)
+
+    def seen(self, agent):
+        return np.isin(range(52), self.rng.sample(range(52), 13))
+
+
+class LateDeal(Deal):
+    """The numbers are dealt after the first round."""
+
+    def observation_space(self, agent):
+        return spaces.Box(0, 1, (1,), float)
+
+    def seen(self, agent):
+        return np.array([self.rng.random() * len(self.rounds)])
+
+    def play(self, east, west):
+        return STAKES[east][west], len(self.rounds) == 2
+
+
+class OpenDeal(Deal):
+    """Both see both numbers, each its own first."""
+
+    def observation_space(self, agent):
+        return spaces.Box(0, 1, (2,))
+
+    def seen(self, agent):
+        self.dealt = self.dealt[::-1] if agent == "west" else [self.rng.random() for _ in AGENTS]
+        return np.array(self.dealt, np.float32)
+
+
+class CueInNoise(Pennies):
+    """A coin is shown in the third round and asked for in the ninth. A die is thrown in each."""
+
+    def observation_space(self, agent):
+        return spaces.MultiDiscrete([10, 3, 3])
+
+    def seen(self, agent):
+        self.die = self.die if agent == "west" else self.rng.randrange(3)
+        return len(self.rounds), self.secret if len(self.rounds) == 2 else 2, self.die
+
+    def play(self, east, west):
+        return (1 if east == self.secret else -1, True) if len(self.rounds) == 9 else (0, False)
+
+
 class Harvest(Pennies):
     """East reaps 1 and goes on, or 2 and stops, for at most four rounds."""
 

@@ -1,10 +1,12 @@
 """Finds out by play what kind of game a PettingZoo environment is, since it does not say."""
 
+from collections import Counter
 from dataclasses import replace
 from math import inf
 from typing import Any, Literal, TypedDict
 
 import numpy as np
+from numpy.typing import NDArray
 from pettingzoo import AECEnv, ParallelEnv
 
 from sparring.errors import Unsuitable
@@ -21,7 +23,9 @@ from sparring.study.probe import Episode, Step, probe
 PROBE_STEPS = 4000
 # Where there is chance, evidence comes more slowly.
 CHANCE_PROBE_STEPS = 16_000
-DEALS = 200
+COMPARED_STEPS = 1000
+# If a larger share of the steps is in positions that come only once, an audit proves little.
+UNREPEATED = 0.05
 
 
 class Options(TypedDict, total=False):
@@ -74,8 +78,11 @@ def read(env: Any, options: Options) -> Rules:
     elif stated and naming is Naming.HISTORY:
         masks = {(step.name, step.legal) for steps in episodes for step in steps}
         naming = least | Naming.LEGAL if len(masks) > len(dict(masks)) else least
-    elif not stated and not fault and chance and deals_in_private(subject):
-        naming, fault = Naming.HISTORY, "each seat starts with an observation of its own"
+    elif not stated and not fault and chance:
+        if seldom_repeats(episodes) and not observe_alike(subject):
+            fault = "the seats observe different things, in positions that seldom come twice"
+        fault = fault or Auditor(naming, chance, until, thorough=True).first_fault(episodes)
+        naming = Naming.HISTORY if fault else naming
 
     auditor = None
     if not stated and naming is not Naming.HISTORY:
@@ -115,25 +122,37 @@ def first_play(env: Any, options: Options) -> tuple[Subject, list[Episode]]:
         return play(Turns)
 
 
-def both_sights(subject: Subject) -> list[Any]:
-    driver = subject.driver
-    if isinstance(driver, Turns):
-        return [sight.numbers() for side in (0, 1) if (sight := driver.glance(side))]
-    return [sight.numbers() for sight in subject.sights if sight]
+def seldom_repeats(episodes: list[Episode]) -> bool:
+    visits = Counter(step.name for steps in episodes for step in steps)
+    return sum(count == 1 for count in visits.values()) > UNREPEATED * visits.total()
 
 
-def deals_in_private(subject: Subject) -> bool:
-    """Whether the starts are too many for an audit to compare, and the agents see them differently.
+class Comparer(Subject):
+    """Keeps, for each number that each agent observes, a checksum of how it varies."""
 
-    One start that is seen from two sides has the same numbers in another order.
+    def __init__(self, subject: Subject) -> None:
+        super().__init__(subject.rules, subject.driver)
+        self._rng, self._firsts = np.random.default_rng(0), list[NDArray[Any]]()
+        self.checksums: list[Any] = [0.0, 0.0]
+
+    def record(self, one: int, two: int) -> Step:
+        driver = self.driver
+        sights = map(driver.glance, (0, 1)) if isinstance(driver, Turns) else self.sights
+        if len(both := [sight.numbers().astype(float) for sight in sights if sight]) == 2:
+            self._firsts, weight = self._firsts or both, self._rng.random()
+            for side in 0, 1:
+                self.checksums[side] += weight * np.abs(both[side] - self._firsts[side])
+        return super().record(one, two)
+
+
+def observe_alike(subject: Subject) -> bool:
+    """Whether the agents observe the same numbers, up to their order, signs and offsets.
+
+    One position that is seen from two sides is like that.
     """
-    starts, differ = set[bytes](), False
-    for seed in range(DEALS):
-        subject.reset(seed)
-        sights = both_sights(subject)
-        starts.add(b"".join(numbers.tobytes() for numbers in sights))
-        differ |= len({tuple(np.sort(np.abs(numbers * 1.0))) for numbers in sights}) > 1
-    return differ and len(starts) > 0.9 * DEALS
+    probe(comparer := Comparer(subject), COMPARED_STEPS)
+    one, two = (np.sort(np.extract(sums, sums)) for sums in comparer.checksums)
+    return one.shape == two.shape and np.allclose(one, two)
 
 
 def observation_width(subject: Subject) -> int:

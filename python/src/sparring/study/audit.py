@@ -12,6 +12,8 @@ from sparring.study.probe import Episode
 MEMORY = 300_000
 # In standard deviations. A run makes this test after every step, so it is far out.
 SIGNIFICANT = 6
+# A thorough audit tries so many of an episode's first steps, and of the latest ones, as predictors.
+FIRST_STEPS, LATEST_STEPS = 6, 12
 
 
 class Future(NamedTuple):
@@ -30,16 +32,19 @@ class Auditor:
 
     With it they are expected. The fault is then that the past helps to predict which one comes:
     a future agrees more often with the last one that had the same past than with the last one that
-    had another. That is a sign test, made for each of a few parts of the past.
+    had another. That is a sign test, made for each of a few parts of the past. A
+    `thorough` audit tries many more parts, which is too slow for a run.
     """
 
-    def __init__(self, naming: Naming, chance: bool, until: float = inf) -> None:
-        self._chance, self._until = chance, until
+    def __init__(
+        self, naming: Naming, chance: bool, until: float = inf, thorough: bool = False
+    ) -> None:
+        self._chance, self._until, self._thorough = chance, until, thorough
         self._legal, self._clock = Naming.LEGAL in naming, Naming.CLOCK in naming
         self._facts: dict[int, int] = {}
         self._futures: dict[int, Future] = {}
         self._latest: dict[int, tuple[tuple[Hashable, ...], Future]] = {}
-        self._signs: dict[int, list[int]] = {}
+        self._signs: dict[Hashable, list[int]] = {}
 
     def first_fault(self, episodes: Iterable[Episode]) -> str | None:
         return next(filter(None, map(self.fault, episodes)), None)
@@ -84,20 +89,28 @@ class Auditor:
                 # Only samples from different episodes are independent.
                 counted.add(case)
                 recent = (cases[depth - lag] if depth >= lag else 0 for lag in (1, 2, 3))
-                if self._past_predicts(case, (history, keys[0], depth, *recent), future):
+                past: tuple[Hashable, ...] = history, keys[0], depth, *recent
+                if self._thorough:
+                    for at in *range(FIRST_STEPS), *range(depth - LATEST_STEPS, depth):
+                        past += (keys[at], episode[at].move) if 0 <= at < depth else (0, 0)
+                if self._past_predicts(case, past, future, keys[depth]):
                     return "earlier positions tell more about a move's result than the present one"
             history = hash((history, case))
         return None
 
-    def _past_predicts(self, case: int, past: tuple[Hashable, ...], future: Future) -> bool:
+    def _past_predicts(self, case: int, past: tuple[Hashable, ...], future: Future, key: int) -> bool:
         other_past, other = self._latest.get(case, (past, future))
         self._latest[case] = past, future
+        as_other = future.agrees(other)
         for part, value in enumerate(past):
             alike = self._futures.get(slot := hash((case, part, value)))
             self._futures[slot] = future
-            if alike and value != other_past[part] and future.agrees(alike) != future.agrees(other):
-                signs = self._signs.setdefault(part, [0, 0])
-                signs[future.agrees(other)] += 1
+            if not alike or value == other_past[part] or future.agrees(alike) == as_other:
+                continue
+            # Chance in the other positions would drown the one in which the past matters.
+            for test in (part, (part, key)) if self._thorough else (part,):
+                signs = self._signs.setdefault(test, [0, 0])
+                signs[as_other] += 1
                 wins, losses = signs
                 if wins - losses > SIGNIFICANT * sqrt(wins + losses) and wins > 1.25 * losses:
                     return True
