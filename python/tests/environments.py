@@ -292,6 +292,19 @@ class InTurns(AECEnv):
             self.truncations = both(self.played == self.rounds)
 
 
+class BoardNumber(InTurns):
+    def observation_space(self, agent):
+        return spaces.Discrete(3**16)
+
+    def observe(self, agent):
+        return self.pending * 3**15
+
+
+class MinusOne(InTurns):
+    def observe(self, agent):
+        return self.pending - 1
+
+
 class StaleRewards(InTurns):
     """`rewards` is not cleared on east's move."""
 

@@ -43,6 +43,7 @@ def solve(cli, name):
         ("TwoLevers", 0),
         ("SpacesAfterReset", 1),
         ("InTurns", -1),
+        ("BoardNumber", -1),
         ("StaleRewards", -3),
         ("OnlyLast", -3),
         ("Envelope", 3),
@@ -86,6 +87,11 @@ def test_the_user_may_state_what_kind_of_game_it_is():
     assert not begun("Ambush", information="perfect").hides_information()
     assert begun("Pennies", information="hidden").hides_information()
     assert begun("Envelope", moves="turns").legal()[1] == ()
+
+
+def test_an_observation_that_would_pass_for_another_is_refused():
+    with pytest.raises(Unsuitable, match="observes -1, which is not in its observation_space"):
+        begun("MinusOne")
 
 
 def test_a_misspelt_option_is_refused():

@@ -14,6 +14,8 @@ from sparring.errors import Unsuitable
 from sparring.simulator import digest
 
 MAX_ACTIONS = 65_535
+# A larger `Discrete` observation is given in binary, since two of them would be too many features.
+LARGEST_ONE_HOT = 32_768
 LONGEST_SPELLED = 1000
 DIGITS = b"0123456789".ljust(256, b"?")
 
@@ -57,6 +59,22 @@ def allowed(mask: bytes, kind: np.dtype[Any]) -> tuple[int, ...]:
     return tuple(np.frombuffer(mask, kind).nonzero()[0].tolist())
 
 
+def in_binary(space: Any, observation: Any) -> NDArray[np.int8]:
+    places = np.arange(int(space.n).bit_length())
+    return ((int(observation) - int(space.start)) >> places & 1).astype(np.int8)
+
+
+def below_start(space: Any, observation: Any) -> bool:
+    """`flatten` would silently take a -1 in a `Discrete` for its largest value."""
+    if isinstance(space, spaces.Box):
+        return False
+    if isinstance(space, spaces.Dict):
+        return any(below_start(part, observation[key]) for key, part in space.items())
+    if isinstance(space, spaces.Tuple):
+        return any(map(below_start, space, observation))
+    return isinstance(space, spaces.Discrete) and bool(observation < space.start)
+
+
 class Agent:
     def __init__(self, env: Any, name: Any) -> None:
         self.name = name
@@ -77,8 +95,12 @@ class Agent:
         if self._nested:
             self._space = self._space["observation"]
         self._flatten: Callable[..., Any] = spaces.flatten.dispatch(type(self._space))
+        if isinstance(self._space, spaces.Discrete) and self._space.n > LARGEST_ONE_HOT:
+            self._flatten = in_binary
 
     def width(self) -> int:
+        if self._flatten is in_binary:
+            return in_binary(self._space, 0).size
         return spaces.flatdim(self._space)
 
     def native(self, action: int) -> Any:
@@ -106,13 +128,15 @@ class Agent:
         if wrapped and (self._nested or "observation" not in self._declared):
             observation = observation["observation"]
         try:
-            numbers: NDArray[Any] = self._flatten(self._space, observation)
+            if not below_start(self._space, observation):
+                numbers: NDArray[Any] = self._flatten(self._space, observation)
+                return numbers
         except (LookupError, TypeError, ValueError):
-            raise Unsuitable(
-                f"{self.name} observes {observation!r:.200}, which is not in its "
-                f"observation_space {self._space!r:.200}"
-            ) from None
-        return numbers
+            pass
+        raise Unsuitable(
+            f"{self.name} observes {observation!r:.200}, which is not in its "
+            f"observation_space {self._space!r:.200}"
+        )
 
     def _joint_mask(self, mask: Any) -> Any:
         """A `MultiDiscrete` mask has a part for each entry of the action, or covers all at once."""
