@@ -149,6 +149,22 @@ class CueInNoise(Pennies):
         return (1 if east == self.secret else -1, True) if len(self.rounds) == 9 else (0, False)
 
 
+class Alternating(Pennies):
+    """The deal alternates from one episode to the next, and the dealer wins. It is worth 0."""
+
+    dealer = 1
+
+    def reset(self, seed=None, options=None):
+        self.dealer = -self.dealer
+        return super().reset(seed)
+
+    def play(self, east, west):
+        return (self.dealer, True) if len(self.rounds) == 8 else (0, False)
+
+    def seen(self, agent):
+        return len(self.rounds)
+
+
 class Harvest(Pennies):
     """East reaps 1 and goes on, or 2 and stops, for at most four rounds."""
 

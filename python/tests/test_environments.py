@@ -169,6 +169,11 @@ def test_a_hidden_move_is_learned_live(cli):
     assert cli.json("run", game, "--steps", "60k")["value_estimate"] == pytest.approx(1, abs=0.3)
 
 
+def test_a_deal_that_alternates_is_scored_from_both_sides(cli):
+    game = worker("environments:Alternating", "--discount", "1", "--information", "hidden")
+    assert cli.json("run", game, "--steps", "10k")["value_estimate"] == pytest.approx(0, abs=0.3)
+
+
 def test_a_card_game_is_learned_and_played_in_its_own_loop(cli):
     options = "--steps", "12k", "--lanes", 64, "--estimate-steps", 0, "--out", "run"
     cli.run("run", worker("leduc_holdem_v4"), *options)

@@ -24,7 +24,7 @@ class PettingZoo(Decision, Simulator):
 
     def __init__(self, env: Any, options: Options) -> None:
         self._env, self._options = env, options
-        self._ready = False
+        self._ready, self._unplayed = False, True
         self.game = name_of(env)
 
     def share_setup(self, first: Self) -> None:
@@ -43,6 +43,10 @@ class PettingZoo(Decision, Simulator):
     def reset(self, seed: int) -> None:
         if not self._ready:
             self._prepare(read(self._env, self._options))
+        if self._unplayed and seed % 2:
+            # If the first mover alternates from reset to reset, the lanes must not be in step.
+            self.driver.reset(seed)
+        self._unplayed = False
         self._watch.begin(seed)
         self.driver.reset(seed)
         self._paid = 0.0

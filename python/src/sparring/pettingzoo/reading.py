@@ -1,6 +1,9 @@
 """Finds out by play what kind of game a PettingZoo environment is, since it does not say."""
 
+import random
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from math import inf
 from typing import Any, Literal, TypedDict
@@ -53,6 +56,20 @@ class Subject(Decision):
         return super().record(one, two)
 
 
+@contextmanager
+def seeded_globals() -> Iterator[None]:
+    """Many environments draw from these, and all workers must come to the same conclusion."""
+    states = random.getstate(), np.random.get_state()
+    random.seed(0)
+    np.random.seed(0)
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+
+
+@seeded_globals()
 def read(env: Any, options: Options) -> Rules:
     check_options(options, Options)
     subject, episodes = first_play(env, options)
