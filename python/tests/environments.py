@@ -165,6 +165,23 @@ class Alternating(Pennies):
         return len(self.rounds)
 
 
+class Safe(Pennies):
+    """Only east moves. A coin decides what is in the safe, which random play does not open."""
+
+    code = 2, 7, 1, 8, 2, 8
+
+    def action_space(self, agent):
+        return spaces.Discrete(10 if agent == "east" else 1)
+
+    def seen(self, agent):
+        return len(self.rounds)
+
+    def play(self, east, west):
+        if east != self.code[len(self.rounds) - 1]:
+            return 0, True
+        return (self.secret, True) if len(self.rounds) == len(self.code) else (0, False)
+
+
 class Harvest(Pennies):
     """East reaps 1 and goes on, or 2 and stops, for at most four rounds."""
 

@@ -133,9 +133,10 @@ def test_the_discount_is_fixed_only_where_the_reading_rests_on_it():
     assert not begun("PrizeAtOnce").fixed_discount
 
 
-def test_an_environment_with_chance_is_not_exported():
+@pytest.mark.parametrize("name", ["DiceRace", "Safe"])
+def test_an_environment_with_chance_is_not_exported(name):
     with pytest.raises(Unsuitable, match="has chance"):
-        export(environments.DiceRace())
+        export(getattr(environments, name)())
 
 
 def test_a_policy_that_goes_by_the_clock_needs_an_environment_that_remembers(cli):

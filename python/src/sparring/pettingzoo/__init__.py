@@ -5,12 +5,11 @@ Seat 1 is the first of `possible_agents`, and an action's name is its number.
 
 from typing import Any, Unpack
 
-from sparring.export import game_file
 from sparring.pettingzoo.live import PettingZoo
 from sparring.pettingzoo.playback import remember, view
 from sparring.pettingzoo.reading import Options, read
 from sparring.pettingzoo.registry import registered
-from sparring.pettingzoo.tree import source
+from sparring.pettingzoo.tree import exported
 from sparring.simulator import Simulator
 
 __all__ = ["Options", "export", "registered", "remember", "simulator", "view"]
@@ -23,4 +22,4 @@ def simulator(env: Any, **options: Unpack[Options]) -> Simulator:
 
 def export(env: Any, **options: Unpack[Options]) -> dict[str, Any]:
     """A small environment without chance as the contents of a game file, for `json.dump`."""
-    return game_file(source(env, read(env, options)))
+    return exported(env, read(env, options))

@@ -1,12 +1,13 @@
 """A PettingZoo environment without chance as a tree, for export."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from copy import copy
 from dataclasses import replace
+from random import Random
 from typing import Any
 
 from sparring.errors import Unsuitable
-from sparring.export import Branch, Node, Source
+from sparring.export import Branch, Node, Source, game_file
 from sparring.pettingzoo.drivers import Driver, name_of
 from sparring.pettingzoo.position import Decision
 from sparring.pettingzoo.rules import Rules
@@ -18,18 +19,21 @@ from sparring.study.watch import Misread
 
 EFFORT = 10_000
 LONGEST_WAY = 10_000
+CHANCE_STEPS = 30_000
 MAX_STEPS = 2_000_000
 
 Path = tuple[tuple[int, int], ...]
 
 
-def source(env: Any, rules: Rules) -> Source:
+def exported(env: Any, rules: Rules) -> dict[str, Any]:
     name, discount = name_of(env), rules.payoffs.discount
     if rules.chance:
-        raise Unsuitable(f"{name} has chance, whose odds PettingZoo does not list; run it live")
+        raise has_chance(env)
+    replay = Replay(rules.driver(env))
 
     def start(naming: Naming) -> Iterator[Branch]:
-        replay = Replay(rules.driver(env))
+        # If a naming has just failed, chance may be why.
+        replay.rule_out_chance()
         replay.go_to(())
         root = TreeNode(replace(rules, naming=naming), replay.driver)
         root.replay = replay
@@ -39,7 +43,13 @@ def source(env: Any, rules: Rules) -> Source:
         yield Branch(1.0, 0.0, root)
 
     longest = int(min(LONGEST_WAY, steps_that_count(discount)))
-    return Source(name, discount, start, rules.naming, longest, EFFORT)
+    contents = game_file(Source(name, discount, start, rules.naming, longest, EFFORT))
+    replay.rule_out_chance()
+    return contents
+
+
+def has_chance(env: Any) -> Unsuitable:
+    return Unsuitable(f"{name_of(env)} has chance, whose odds PettingZoo does not list; run it live")
 
 
 class Replay:
@@ -48,6 +58,7 @@ class Replay:
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.path: Path | None = None
+        self.visited: list[Path] = []
         self._steps = 0
 
     def go_to(self, path: Path) -> None:
@@ -60,8 +71,21 @@ class Replay:
         # A new seed each time lets chance show, if there is any.
         self.driver.reset(self._steps)
         if any(self.driver.step(*joint)[1] for joint in path):
-            raise Unsuitable(f"{name} has chance, whose odds PettingZoo does not list; run it live")
+            raise has_chance(self.driver.env)
         self.path = path
+
+    def rule_out_chance(self) -> None:
+        """Repeats the steps that were exported, since the probe may not have come to them all."""
+        rng, results = Random(0), dict[Path, Hashable]()
+        enough = self._steps + CHANCE_STEPS
+        while self.visited and self._steps < enough:
+            path, self.path = rng.choice(self.visited), None
+            self.go_to(path[:-1])
+            result, self.path = self.driver.step(*path[-1]), None
+            sights = () if result[1] else filter(None, self.driver.sights())
+            shown = result, *((sight.legal, sight.numbers().tobytes()) for sight in sights)
+            if results.setdefault(path, hash(shown)) != hash(shown):
+                raise has_chance(self.driver.env)
 
 
 class TreeNode(Decision, Node):
@@ -82,6 +106,7 @@ class TreeNode(Decision, Node):
         after.sights = self.replay.driver.sights()
         step = after.record(one, two)
         after.path = self.replay.path = (*self.path, (one, two))
+        self.replay.visited.append(after.path)
         if self.auditor:
             # Only an audit shows whether each seat knows what the other observes.
             after.trail = (*self.trail, step)
