@@ -59,14 +59,14 @@ class Subject(Decision):
 @contextmanager
 def seeded_globals() -> Iterator[None]:
     """Many environments draw from these, and all workers must come to the same conclusion."""
-    states = random.getstate(), np.random.get_state()
+    states = random.getstate(), np.random.get_state()  # noqa: NPY002
     random.seed(0)
-    np.random.seed(0)
+    np.random.seed(0)  # noqa: NPY002
     try:
         yield
     finally:
         random.setstate(states[0])
-        np.random.set_state(states[1])
+        np.random.set_state(states[1])  # noqa: NPY002
 
 
 @seeded_globals()

@@ -49,7 +49,9 @@ def exported(env: Any, rules: Rules) -> dict[str, Any]:
 
 
 def has_chance(env: Any) -> Unsuitable:
-    return Unsuitable(f"{name_of(env)} has chance, whose odds PettingZoo does not list; run it live")
+    return Unsuitable(
+        f"{name_of(env)} has chance, whose odds PettingZoo does not list; run it live"
+    )
 
 
 class Replay:

@@ -98,7 +98,9 @@ class Auditor:
             history = hash((history, case))
         return None
 
-    def _past_predicts(self, case: int, past: tuple[Hashable, ...], future: Future, key: int) -> bool:
+    def _past_predicts(
+        self, case: int, past: tuple[Hashable, ...], future: Future, key: int
+    ) -> bool:
         other_past, other = self._latest.get(case, (past, future))
         self._latest[case] = past, future
         as_other = future.agrees(other)
