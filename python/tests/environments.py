@@ -135,6 +135,18 @@ class OpenDeal(Deal):
         return np.array(self.dealt, np.float32)
 
 
+class MaskedOpenDeal(OpenDeal):
+    """Each has a mask of its own, which follows from the numbers."""
+
+    def observation_space(self, agent):
+        numbers = super().observation_space(agent)
+        return spaces.Dict(numbers=numbers, action_mask=spaces.MultiBinary(2))
+
+    def seen(self, agent):
+        numbers = super().seen(agent)
+        return {"numbers": numbers, "action_mask": np.array([1, numbers[0] > 0.5], np.int8)}
+
+
 class CueInNoise(Pennies):
     """A coin is shown in the third round and asked for in the ninth. A die is thrown in each."""
 

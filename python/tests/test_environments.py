@@ -65,6 +65,7 @@ def test_an_export_has_the_environments_value(cli, name, value):
         ("Hands", "the moves so far"),
         ("LateDeal", "the moves so far"),
         ("OpenDeal", ""),
+        ("MaskedOpenDeal", ""),
         ("CueInNoise", "the moves so far"),
         ("connect_four_v3", ""),
         ("rps_v2", "the clock"),

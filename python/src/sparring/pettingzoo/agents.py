@@ -34,6 +34,12 @@ class Sight:
             self._numbers = self._agent.numbers(self._observation)
         return self._numbers
 
+    def numbers_without_mask(self) -> NDArray[Any]:
+        observation = self._observation
+        if isinstance(observation, dict) and isinstance(observation.get("action_mask"), np.ndarray):
+            observation = observation | {"action_mask": np.zeros_like(observation["action_mask"])}
+        return self._agent.numbers(observation)
+
 
 def spell(numbers: NDArray[Any]) -> str:
     """A name for an array: a digit for each entry if that will do."""

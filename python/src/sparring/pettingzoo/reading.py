@@ -155,7 +155,8 @@ class Comparer(Subject):
     def record(self, one: int, two: int) -> Step:
         driver = self.driver
         sights = map(driver.glance, (0, 1)) if isinstance(driver, Turns) else self.sights
-        if len(both := [sight.numbers().astype(float) for sight in sights if sight]) == 2:
+        both = [sight.numbers_without_mask().astype(float) for sight in sights if sight]
+        if len(both) == 2:
             self._firsts, weight = self._firsts or both, self._rng.random()
             for side in 0, 1:
                 self.checksums[side] += weight * np.abs(both[side] - self._firsts[side])
