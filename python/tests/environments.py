@@ -108,7 +108,7 @@ class Hands(Pennies):
         return spaces.MultiBinary(52)
 
     def seen(self, agent):
-        return np.isin(range(52), self.rng.sample(range(52), 13))
+        return np.bincount(self.rng.sample(range(52), 13), minlength=52)
 
 
 class LateDeal(Deal):
@@ -343,6 +343,11 @@ class BoardNumber(InTurns):
 
     def observe(self, agent):
         return self.pending * 3**15
+
+
+class UnequalSpaces(InTurns):
+    def observation_space(self, agent):
+        return spaces.Discrete(3 if agent == "east" else 5)
 
 
 class MinusOne(InTurns):

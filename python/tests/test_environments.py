@@ -95,6 +95,13 @@ def test_an_observation_that_would_pass_for_another_is_refused():
         begun("MinusOne")
 
 
+def test_agents_with_unequal_spaces_have_as_many_features():
+    game = begun("UnequalSpaces", time_limit="ignore")
+    assert list(game.features()) == [0, 0, 1, 0, 0, 0, 0, 0, 1, 0]
+    game.step(1, 0)
+    assert list(game.features()) == [0, 0, 0, 0, 1, 0, 0, 0, 0, 1]
+
+
 def test_a_misspelt_option_is_refused():
     with pytest.raises(Unsuitable, match="no option `infomation`"):
         begun("Pennies", infomation="hidden")

@@ -103,11 +103,8 @@ class Agent:
         self._flatten: Callable[..., Any] = spaces.flatten.dispatch(type(self._space))
         if isinstance(self._space, spaces.Discrete) and self._space.n > LARGEST_ONE_HOT:
             self._flatten = in_binary
-
-    def width(self) -> int:
-        if self._flatten is in_binary:
-            return in_binary(self._space, 0).size
-        return spaces.flatdim(self._space)
+        binary = self._flatten is in_binary
+        self.width: int = in_binary(self._space, 0).size if binary else spaces.flatdim(self._space)
 
     def native(self, action: int) -> Any:
         """An action id, as the environment takes it."""

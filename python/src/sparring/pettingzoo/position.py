@@ -88,7 +88,12 @@ class Decision(Position):
         return name if self.naming is PLAIN else self.naming.extend(name, self._legal, self.steps)
 
     def features(self) -> ArrayLike:
-        parts = self._parts()
+        parts, (one, two) = self._parts(), self.driver.agents
+        # Each agent has its own place, unless they take turns and observe as many numbers.
+        apart = self.driver.at_once or one.width != two.width
+        if apart and len(parts) == 1 and not self.rules.state:
+            first = self.sights[0] is not None
+            parts.insert(first, np.zeros(two.width if first else one.width))
         if not self.driver.at_once:
             parts.append(TURNS[0 if self.sights[0] else 1])
         if self.naming is not PLAIN and Naming.CLOCK in self.naming:

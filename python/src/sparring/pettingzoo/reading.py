@@ -175,7 +175,7 @@ def observe_alike(subject: Subject) -> bool:
 
 def observation_width(subject: Subject) -> int:
     subject.reset(0)
-    declared = (agent.width() for agent in subject.driver.agents)
+    declared = (agent.width for agent in subject.driver.agents)
     return max(*declared, *(sight.numbers().size for sight in subject.sights if sight))
 
 
