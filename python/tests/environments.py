@@ -101,6 +101,99 @@ class Deal(Pennies):
         return np.array([self.rng.random()], np.float32)
 
 
+class Hands(Pennies):
+    """Each holds 13 of 52 cards, so both observe as many ones and zeros."""
+
+    def observation_space(self, agent):
+        return spaces.MultiBinary(52)
+
+    def seen(self, agent):
+        return np.bincount(self.rng.sample(range(52), 13), minlength=52)
+
+
+class LateDeal(Deal):
+    """The numbers are dealt after the first round."""
+
+    def observation_space(self, agent):
+        return spaces.Box(0, 1, (1,), float)
+
+    def seen(self, agent):
+        return np.array([self.rng.random() * len(self.rounds)])
+
+    def play(self, east, west):
+        return STAKES[east][west], len(self.rounds) == 2
+
+
+class OpenDeal(Deal):
+    """Both see both numbers, each its own first."""
+
+    def observation_space(self, agent):
+        return spaces.Box(0, 1, (2,))
+
+    def seen(self, agent):
+        self.dealt = self.dealt[::-1] if agent == "west" else [self.rng.random() for _ in AGENTS]
+        return np.array(self.dealt, np.float32)
+
+
+class MaskedOpenDeal(OpenDeal):
+    """Each has a mask of its own, which follows from the numbers."""
+
+    def observation_space(self, agent):
+        numbers = super().observation_space(agent)
+        return spaces.Dict(numbers=numbers, action_mask=spaces.MultiBinary(2))
+
+    def seen(self, agent):
+        numbers = super().seen(agent)
+        return {"numbers": numbers, "action_mask": np.array([1, numbers[0] > 0.5], np.int8)}
+
+
+class CueInNoise(Pennies):
+    """A coin is shown in the third round and asked for in the ninth. A die is thrown in each."""
+
+    def observation_space(self, agent):
+        return spaces.MultiDiscrete([10, 3, 3])
+
+    def seen(self, agent):
+        self.die = self.die if agent == "west" else self.rng.randrange(3)
+        return len(self.rounds), self.secret if len(self.rounds) == 2 else 2, self.die
+
+    def play(self, east, west):
+        return (1 if east == self.secret else -1, True) if len(self.rounds) == 9 else (0, False)
+
+
+class Alternating(Pennies):
+    """The deal alternates from one episode to the next, and the dealer wins. It is worth 0."""
+
+    dealer = 1
+
+    def reset(self, seed=None, options=None):
+        self.dealer = -self.dealer
+        return super().reset(seed)
+
+    def play(self, east, west):
+        return (self.dealer, True) if len(self.rounds) == 8 else (0, False)
+
+    def seen(self, agent):
+        return len(self.rounds)
+
+
+class Safe(Pennies):
+    """Only east moves. A coin decides what is in the safe, which random play does not open."""
+
+    code = 2, 7, 1, 8, 2, 8
+
+    def action_space(self, agent):
+        return spaces.Discrete(10 if agent == "east" else 1)
+
+    def seen(self, agent):
+        return len(self.rounds)
+
+    def play(self, east, west):
+        if east != self.code[len(self.rounds) - 1]:
+            return 0, True
+        return (self.secret, True) if len(self.rounds) == len(self.code) else (0, False)
+
+
 class Harvest(Pennies):
     """East reaps 1 and goes on, or 2 and stops, for at most four rounds."""
 
@@ -158,6 +251,11 @@ class Prize(Pennies):
 
 class PrizeOrNothing(Prize):
     limit = 1
+
+
+class PrizeAtOnce(Prize):
+    def play(self, east, west):
+        return east == west, True
 
 
 class FromOne(Pennies):
@@ -237,6 +335,24 @@ class InTurns(AECEnv):
             self.settle(STAKES[self.pending][action])
             self.pending, self.agent_selection, self.played = 2, "east", self.played + 1
             self.truncations = both(self.played == self.rounds)
+
+
+class BoardNumber(InTurns):
+    def observation_space(self, agent):
+        return spaces.Discrete(3**16)
+
+    def observe(self, agent):
+        return self.pending * 3**15
+
+
+class UnequalSpaces(InTurns):
+    def observation_space(self, agent):
+        return spaces.Discrete(3 if agent == "east" else 5)
+
+
+class MinusOne(InTurns):
+    def observe(self, agent):
+        return self.pending - 1
 
 
 class StaleRewards(InTurns):

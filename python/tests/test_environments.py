@@ -43,6 +43,7 @@ def solve(cli, name):
         ("TwoLevers", 0),
         ("SpacesAfterReset", 1),
         ("InTurns", -1),
+        ("BoardNumber", -1),
         ("StaleRewards", -3),
         ("OnlyLast", -3),
         ("Envelope", 3),
@@ -61,6 +62,11 @@ def test_an_export_has_the_environments_value(cli, name, value):
         ("Countdown", "the clock"),
         ("Cue", "the moves so far"),
         ("Deal", "the moves so far"),
+        ("Hands", "the moves so far"),
+        ("LateDeal", "the moves so far"),
+        ("OpenDeal", ""),
+        ("MaskedOpenDeal", ""),
+        ("CueInNoise", "the moves so far"),
         ("connect_four_v3", ""),
         ("rps_v2", "the clock"),
     ],
@@ -82,6 +88,18 @@ def test_the_user_may_state_what_kind_of_game_it_is():
     assert not begun("Ambush", information="perfect").hides_information()
     assert begun("Pennies", information="hidden").hides_information()
     assert begun("Envelope", moves="turns").legal()[1] == ()
+
+
+def test_an_observation_that_would_pass_for_another_is_refused():
+    with pytest.raises(Unsuitable, match="observes -1, which is not in its observation_space"):
+        begun("MinusOne")
+
+
+def test_agents_with_unequal_spaces_have_as_many_features():
+    game = begun("UnequalSpaces", time_limit="ignore")
+    assert list(game.features()) == [0, 0, 1, 0, 0, 0, 0, 0, 1, 0]
+    game.step(1, 0)
+    assert list(game.features()) == [0, 0, 0, 0, 1, 0, 0, 0, 0, 1]
 
 
 def test_a_misspelt_option_is_refused():
@@ -115,9 +133,18 @@ def test_a_constant_sum_is_accepted_only_where_it_changes_nothing():
         begun("PrizeOrNothing")
 
 
-def test_an_environment_with_chance_is_not_exported():
+def test_the_discount_is_fixed_only_where_the_reading_rests_on_it():
+    assert begun("Prize").fixed_discount
+    assert begun("RepeatedPennies", discount=0.01).fixed_discount
+    assert not begun("RepeatedPennies", discount=0.01, time_limit="ignore").fixed_discount
+    assert not begun("RepeatedPennies").fixed_discount
+    assert not begun("PrizeAtOnce").fixed_discount
+
+
+@pytest.mark.parametrize("name", ["DiceRace", "Safe"])
+def test_an_environment_with_chance_is_not_exported(name):
     with pytest.raises(Unsuitable, match="has chance"):
-        export(environments.DiceRace())
+        export(getattr(environments, name)())
 
 
 def test_a_policy_that_goes_by_the_clock_needs_an_environment_that_remembers(cli):
@@ -149,6 +176,11 @@ def test_a_live_run_says_what_it_found_and_reports_in_the_environments_words(cli
 def test_a_hidden_move_is_learned_live(cli):
     game = worker("environments:Ambush", "--discount", "1")
     assert cli.json("run", game, "--steps", "60k")["value_estimate"] == pytest.approx(1, abs=0.3)
+
+
+def test_a_deal_that_alternates_is_scored_from_both_sides(cli):
+    game = worker("environments:Alternating", "--discount", "1", "--information", "hidden")
+    assert cli.json("run", game, "--steps", "10k")["value_estimate"] == pytest.approx(0, abs=0.3)
 
 
 def test_a_card_game_is_learned_and_played_in_its_own_loop(cli):

@@ -14,6 +14,8 @@ from sparring.errors import Unsuitable
 from sparring.simulator import digest
 
 MAX_ACTIONS = 65_535
+# A larger `Discrete` observation is given in binary, since two of them would be too many features.
+LARGEST_ONE_HOT = 32_768
 LONGEST_SPELLED = 1000
 DIGITS = b"0123456789".ljust(256, b"?")
 
@@ -31,6 +33,12 @@ class Sight:
         if self._numbers is None:
             self._numbers = self._agent.numbers(self._observation)
         return self._numbers
+
+    def numbers_without_mask(self) -> NDArray[Any]:
+        observation = self._observation
+        if isinstance(observation, dict) and isinstance(observation.get("action_mask"), np.ndarray):
+            observation = observation | {"action_mask": np.zeros_like(observation["action_mask"])}
+        return self._agent.numbers(observation)
 
 
 def spell(numbers: NDArray[Any]) -> str:
@@ -57,6 +65,22 @@ def allowed(mask: bytes, kind: np.dtype[Any]) -> tuple[int, ...]:
     return tuple(np.frombuffer(mask, kind).nonzero()[0].tolist())
 
 
+def in_binary(space: Any, observation: Any) -> NDArray[np.int8]:
+    places = np.arange(int(space.n).bit_length())
+    return ((int(observation) - int(space.start)) >> places & 1).astype(np.int8)
+
+
+def below_start(space: Any, observation: Any) -> bool:
+    """`flatten` would silently take a -1 in a `Discrete` for its largest value."""
+    if isinstance(space, spaces.Box):
+        return False
+    if isinstance(space, spaces.Dict):
+        return any(below_start(part, observation[key]) for key, part in space.items())
+    if isinstance(space, spaces.Tuple):
+        return any(map(below_start, space, observation))
+    return isinstance(space, spaces.Discrete) and bool(observation < space.start)
+
+
 class Agent:
     def __init__(self, env: Any, name: Any) -> None:
         self.name = name
@@ -77,9 +101,10 @@ class Agent:
         if self._nested:
             self._space = self._space["observation"]
         self._flatten: Callable[..., Any] = spaces.flatten.dispatch(type(self._space))
-
-    def width(self) -> int:
-        return spaces.flatdim(self._space)
+        if isinstance(self._space, spaces.Discrete) and self._space.n > LARGEST_ONE_HOT:
+            self._flatten = in_binary
+        binary = self._flatten is in_binary
+        self.width: int = in_binary(self._space, 0).size if binary else spaces.flatdim(self._space)
 
     def native(self, action: int) -> Any:
         """An action id, as the environment takes it."""
@@ -106,13 +131,15 @@ class Agent:
         if wrapped and (self._nested or "observation" not in self._declared):
             observation = observation["observation"]
         try:
-            numbers: NDArray[Any] = self._flatten(self._space, observation)
+            if not below_start(self._space, observation):
+                numbers: NDArray[Any] = self._flatten(self._space, observation)
+                return numbers
         except (LookupError, TypeError, ValueError):
-            raise Unsuitable(
-                f"{self.name} observes {observation!r:.200}, which is not in its "
-                f"observation_space {self._space!r:.200}"
-            ) from None
-        return numbers
+            pass
+        raise Unsuitable(
+            f"{self.name} observes {observation!r:.200}, which is not in its "
+            f"observation_space {self._space!r:.200}"
+        )
 
     def _joint_mask(self, mask: Any) -> Any:
         """A `MultiDiscrete` mask has a part for each entry of the action, or covers all at once."""
