@@ -123,7 +123,7 @@ impl KnownViews {
     }
 
     /// The row of one of the `views`, which is added if it is new.
-    #[inline]
+    #[inline(always)]
     pub fn find_or_add(
         &mut self,
         views: &Observations,

@@ -63,6 +63,18 @@ impl Observations {
         if self.mask_len == 1 && u32::from(highest) < everywhere().trailing_ones() {
             return None;
         }
+        // Other short masks are checked without a branch.
+        let allows = |mask: u16, action: &ActionId| u32::from(mask) >> action.0.min(16) & 1 == 1;
+        let all_legal = match self.mask_len {
+            1 => (self.legal.iter().zip(actions))
+                .fold(true, |all, (&m, a)| all & allows(m.into(), a)),
+            2 => (self.legal.as_chunks().0.iter().zip(actions))
+                .fold(true, |all, (&m, a)| all & allows(u16::from_le_bytes(m), a)),
+            _ => false,
+        };
+        if all_legal {
+            return None;
+        }
         self.masks().zip(actions).position(|(mask, &action)| !mask.allows(action))
     }
 

@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+use sparring_core::hot::{AHEAD, prefetch};
 use sparring_core::simulator::Outcome;
 use sparring_core::{AgentError, Tick};
 
@@ -112,6 +113,9 @@ impl Trajectories {
         let (finished, capacity, mut count) = (&mut self.finished[..], self.capacity, 0);
         for (index, &lane) in transitions.lanes.iter().enumerate() {
             let Transition { row, rank, reward, delay, next, .. } = transitions.get(index);
+            if let Some(&later) = transitions.lanes.get(index + AHEAD) {
+                prefetch(decisions, usize::from(lengths[later]) * lengths.len() + later);
+            }
             let length = lengths[lane];
             decisions[usize::from(length) * lengths.len() + lane] =
                 Decision { row: row as u32, rank: rank as u16, reward, delay };
@@ -142,6 +146,9 @@ impl Trajectories {
             let mut count = 0;
             for index in 0..finished.len() {
                 let Finished { lane, value, ended } = finished[index];
+                if let Some(&Finished { lane: later, .. }) = finished.get(index + AHEAD) {
+                    prefetch(decisions, usize::from(lengths[later] - 1) * lengths.len() + later);
+                }
                 let position = lengths[lane] - 1;
                 let Decision { row, rank, reward, delay } =
                     decisions[usize::from(position) * lengths.len() + lane];

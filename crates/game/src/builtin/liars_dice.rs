@@ -59,6 +59,12 @@ impl LiarsDice {
         (usize::from(bid / self.sides) + 1, bid % self.sides)
     }
 
+    /// Each roll of the dice, after these bids.
+    fn rolls(&self, bids: u64) -> impl Iterator<Item = State> + use<> {
+        let sides = self.sides;
+        (0..sides * sides).map(move |roll| State { dice: [roll / sides, roll % sides], bids })
+    }
+
     fn describe(&self, dice: &[u16], bids: u64) -> String {
         let made = self.bid_names.iter().enumerate().filter(|(bid, _)| bids >> bid & 1 == 1);
         let mut words = Vec::with_capacity(dice.len() + bids.count_ones() as usize);
@@ -83,9 +89,16 @@ impl Model for LiarsDice {
     }
 
     fn start(&self) -> Vec<(State, f64)> {
-        let (sides, rolls) = (self.sides, self.sides * self.sides);
-        let rolled = |roll| State { dice: [roll / sides, roll % sides], bids: 0 };
-        (0..rolls).map(|roll| (rolled(roll), 1.0 / f64::from(rolls))).collect()
+        self.rolls(0).map(|state| (state, 1.0 / f64::from(self.sides * self.sides))).collect()
+    }
+
+    fn listed_states(&self) -> Vec<State> {
+        (0..1 << self.bids()).flat_map(|bids| self.rolls(bids)).collect()
+    }
+
+    fn listed_position(&self, &State { dice: [one, two], bids }: &State) -> Option<usize> {
+        let sides = usize::from(self.sides);
+        Some((bids as usize * sides + usize::from(one)) * sides + usize::from(two))
     }
 
     fn legal(&self, state: &State, seat: Seat, out: &mut Vec<ActionId>) {

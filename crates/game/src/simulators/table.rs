@@ -14,7 +14,7 @@ use crate::Table;
 
 pub struct TableSimulator {
     table: Arc<Table>,
-    /// The running sum of the start distribution.
+    /// The running sum of the start distribution, from 0.
     start_sums: Vec<f64>,
     /// What an exploring start draws from.
     scattered: Vec<u32>,
@@ -82,7 +82,8 @@ impl TableSimulator {
             *sum += probability;
             Some(*sum)
         };
-        let start_sums = table.start().iter().scan(0.0, running_sum).collect();
+        let start_sums =
+            [0.0].into_iter().chain(table.start().iter().scan(0.0, running_sum)).collect();
         let setup = Setup::default();
         let moves = table.rewards().iter().enumerate().map(|(cell, &reward)| {
             let next = if let [only] = table.successors(cell).0 { *only } else { BY_CHANCE };
@@ -104,9 +105,17 @@ impl TableSimulator {
     #[inline]
     fn first_state(&self, rng: &mut Rng) -> u32 {
         let scatters = rng.chance(self.setup.exploring.scatter);
-        let anywhere = self.scattered[rng.clone().below(self.scattered.len())];
-        let (drawn, last) = (rng.unit(), self.start_sums.len() - 1);
-        let position = self.start_sums[..last].partition_point(|&sum| sum <= drawn);
+        let anywhere = match self.setup.exploring.scatter > 0.0 {
+            true => self.scattered[rng.clone().below(self.scattered.len())],
+            false => 0,
+        };
+        let (drawn, sums) = (rng.unit(), &self.start_sums[..]);
+        // Where all starts are equally likely, as deals are, the guess spares the search.
+        let guess = (drawn * (sums.len() - 1) as f64) as usize;
+        let position = match sums[guess] <= drawn && drawn < sums[guess + 1] {
+            true => guess,
+            false => sums[1..sums.len() - 1].partition_point(|&sum| sum <= drawn),
+        };
         select_unpredictable(scatters, anywhere, self.table.start()[position].0 as u32)
     }
 

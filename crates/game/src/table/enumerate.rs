@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use sparring_core::progress::{self, Phase};
 use sparring_core::{Info, Observations, Seat, ViewKey};
 
@@ -52,16 +52,51 @@ impl<M: Model> StateList for Numbered<M> {
     }
 }
 
+/// The states that have been found, in the order of their numbers.
+struct Found<'a, M: Model> {
+    model: &'a M,
+    /// The listed states, if the model knows their positions. They need no hashing.
+    positioned: Vec<M::State>,
+    others: IndexSet<M::State, FxBuildHasher>,
+}
+
+impl<'a, M: Model> Found<'a, M> {
+    fn listed(model: &'a M, expected: usize) -> Found<'a, M> {
+        let (listed, mut others) = (model.listed_states(), IndexSet::default());
+        let has_positions = listed.iter().all(|state| model.listed_position(state).is_some());
+        if has_positions && !listed.is_empty() {
+            return Found { model, positioned: listed, others };
+        }
+        others.reserve(RESERVED_STATES.min(expected));
+        others.extend(listed);
+        Found { model, positioned: Vec::new(), others }
+    }
+
+    /// The number of a state, which may be new.
+    fn number(&mut self, state: M::State) -> usize {
+        let listed = self.model.listed_position(&state);
+        listed.unwrap_or_else(|| self.positioned.len() + self.others.insert_full(state).0)
+    }
+
+    fn get(&self, number: usize) -> Option<M::State> {
+        let other = || self.others.get_index(number - self.positioned.len());
+        self.positioned.get(number).or_else(other).cloned()
+    }
+
+    fn into_states(mut self) -> Vec<M::State> {
+        self.positioned.extend(self.others);
+        self.positioned
+    }
+}
+
 impl Table {
     pub(crate) fn enumerate<M: Model>(model: Arc<M>, info: Info) -> Result<Table, TableError> {
         let size = model.size();
         Table::check_size(size)?;
         let _phase = Phase::begin("Listing the game");
-        let room = RESERVED_STATES.min(size.states as usize);
-        let mut found = IndexSet::with_capacity_and_hasher(room, FxBuildHasher);
-        found.extend(model.listed_states());
+        let mut found = Found::listed(&*model, size.states as usize);
         let mut table = Table {
-            start: model.start().into_iter().map(|(s, p)| (found.insert_full(s).0, p)).collect(),
+            start: model.start().into_iter().map(|(s, p)| (found.number(s), p)).collect(),
             views: info.actions.each_ref().map(|names| Observations::new(names.len(), 0)),
             sharing: has_views(&*model).then(Default::default),
             states: Box::new(Numbered { model: model.clone(), states: Vec::new() }),
@@ -74,33 +109,33 @@ impl Table {
             probabilities: Vec::new(),
             sequence_form: Default::default(),
         };
-        let mut view_keys: [IndexSet<ViewKey, FxBuildHasher>; 2] = Default::default();
+        let mut view_numbers: [FxHashMap<ViewKey, u32>; 2] = Default::default();
         let mut buffers = Default::default();
-        while let Some(state) = found.get_index(table.states()).cloned() {
+        while let Some(state) = found.get(table.states()) {
             if table.states().is_multiple_of(256) {
                 progress::count(table.states(), None, "states");
             }
             for seat in Seat::BOTH {
+                let (new, known) = (table.views[seat].len() as u32, &mut view_numbers[seat]);
                 let view = match table.sharing {
-                    Some(_) => view_keys[seat].insert_full(model.view_key(&state, seat)).0,
-                    None => table.states(),
-                };
+                    Some(_) => *known.entry(model.view_key(&state, seat)).or_insert(new),
+                    None => new,
+                } as usize;
                 if !table.add_view(&*model, &state, seat, view) {
-                    let states = [&found[table.state_in(view, seat)], &state];
-                    let (view, states) =
-                        (view_name(&*model, &state, seat), states.map(|s| model.state_name(s)));
+                    let first = found.get(table.state_in(view, seat)).expect("it was found");
+                    let states = [&first, &state].map(|state| model.state_name(state));
+                    let view = view_name(&*model, &state, seat);
                     return Err(TableError::InconsistentView { seat, view, states });
                 }
             }
-            table.add_cells(&*model, &state, &mut buffers, |next| {
-                model.listed_position(&next).unwrap_or_else(|| found.insert_full(next).0) as u32
-            });
+            table.add_cells(&*model, &state, &mut buffers, |next| found.number(next) as u32);
         }
         let end = table.end() as u32;
         table.successors.iter_mut().for_each(|next| *next = end.min(*next));
-        table.info.hidden_information = table.views.iter().any(|views| views.len() < found.len());
+        let states = found.into_states();
+        table.info.hidden_information = table.views.iter().any(|views| views.len() < states.len());
         table.sharing.take_if(|_| !table.info.hidden_information);
-        table.states = Box::new(Numbered { model, states: found.into_iter().collect() });
+        table.states = Box::new(Numbered { model, states });
         Ok(table)
     }
 
