@@ -58,7 +58,7 @@ impl SequenceForm {
         let histories = Histories::explore(table)?;
         let visits = visits::by_chance(table, &histories)?;
         let unit = Some(table.largest_reward()).filter(|&largest| largest > 0.0).unwrap_or(1.0);
-        let mut payoffs = Vec::new();
+        let mut payoffs = Vec::with_capacity(table.rewards().iter().filter(|&&r| r != 0.0).count());
         for (&node, visits) in histories.nodes.iter().zip(&visits) {
             for (cell, sequences) in histories.choices(node) {
                 let amount = visits * (table.rewards()[cell] / unit);

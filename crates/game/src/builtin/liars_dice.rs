@@ -4,7 +4,7 @@
 //! where the highest face counts as any. A seat may instead call the last bid a lie. The bidder then
 //! wins 1 if the bid was true, and otherwise the caller does.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use sparring_core::spec::Parameters;
@@ -20,13 +20,35 @@ struct LiarsDice {
     /// The names of the faces and of the bids. A policy file needs them for every view.
     faces: Vec<String>,
     bid_names: Vec<String>,
+    histories: OnceLock<Histories>,
+}
+
+/// Every set of bids, for listing the states in breadth-first order without a search.
+struct Histories {
+    ordered: Vec<u64>,
+    /// By set of bids: its state's position after the first roll, and the distance to the next's.
+    places: Vec<(usize, usize)>,
+}
+
+impl Histories {
+    fn new(bids: u16, rolls: usize) -> Histories {
+        let mut ordered = Vec::from_iter(0..1u64 << bids);
+        ordered.sort_unstable_by_key(|bids| (bids.count_ones(), !bids.reverse_bits()));
+        let (mut places, mut first) = (vec![(0, 0); ordered.len()], 0);
+        for level in ordered.chunk_by(|a, b| a.count_ones() == b.count_ones()) {
+            (first..).zip(level).for_each(|(at, &bids)| places[bids as usize] = (at, level.len()));
+            first += rolls * level.len();
+        }
+        Histories { ordered, places }
+    }
 }
 
 pub fn build(parameters: &mut Parameters) -> Built {
     let sides = parameters.number("sides", 6, 2..=20)?;
     let faces: Vec<_> = (1..=sides).map(|face: u16| face.to_string()).collect();
     let bids = |count| faces.iter().map(move |face| format!("{count}x{face}"));
-    Ok(Arc::new(LiarsDice { sides, bid_names: bids(1).chain(bids(2)).collect(), faces }))
+    let bid_names = bids(1).chain(bids(2)).collect();
+    Ok(Arc::new(LiarsDice { sides, bid_names, faces, histories: OnceLock::new() }))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -59,10 +81,13 @@ impl LiarsDice {
         (usize::from(bid / self.sides) + 1, bid % self.sides)
     }
 
-    /// Each roll of the dice, after these bids.
-    fn rolls(&self, bids: u64) -> impl Iterator<Item = State> + use<> {
+    fn histories(&self) -> &Histories {
+        self.histories.get_or_init(|| Histories::new(self.bids(), self.rolls().count()))
+    }
+
+    fn rolls(&self) -> impl Iterator<Item = State> + use<> {
         let sides = self.sides;
-        (0..sides * sides).map(move |roll| State { dice: [roll / sides, roll % sides], bids })
+        (0..sides * sides).map(move |roll| State { dice: [roll / sides, roll % sides], bids: 0 })
     }
 
     fn describe(&self, dice: &[u16], bids: u64) -> String {
@@ -89,16 +114,20 @@ impl Model for LiarsDice {
     }
 
     fn start(&self) -> Vec<(State, f64)> {
-        self.rolls(0).map(|state| (state, 1.0 / f64::from(self.sides * self.sides))).collect()
+        self.rolls().map(|state| (state, 1.0 / f64::from(self.sides * self.sides))).collect()
     }
 
     fn listed_states(&self) -> Vec<State> {
-        (0..1 << self.bids()).flat_map(|bids| self.rolls(bids)).collect()
+        let levels = self.histories().ordered.chunk_by(|a, b| a.count_ones() == b.count_ones());
+        let after = |level: &'_ [u64], roll| {
+            Vec::from_iter(level.iter().map(|&bids| State { bids, ..roll }))
+        };
+        levels.flat_map(|level| self.rolls().flat_map(move |roll| after(level, roll))).collect()
     }
 
     fn listed_position(&self, &State { dice: [one, two], bids }: &State) -> Option<usize> {
-        let sides = usize::from(self.sides);
-        Some((bids as usize * sides + usize::from(one)) * sides + usize::from(two))
+        let (first, stride) = self.histories().places[bids as usize];
+        Some(first + stride * usize::from(one * self.sides + two))
     }
 
     fn legal(&self, state: &State, seat: Seat, out: &mut Vec<ActionId>) {
