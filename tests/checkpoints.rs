@@ -144,7 +144,7 @@ fn a_damaged_checkpoint_or_a_changed_game_or_setting_is_refused_and_nothing_is_t
         }
         sandbox.write(names[file], &whole[file]);
     }
-    assert_eq!(number(&sandbox.json("resume broken --steps 100k"), "steps"), 7.0 * 16_384.0);
+    assert_eq!(number(&sandbox.json("resume broken --steps 100k"), "steps"), 100_352.0);
     fs::remove_file(sandbox.path(STATE)).unwrap();
     sandbox.run("resume broken").failed(2, &["checkpoint is missing"]);
 }

@@ -21,5 +21,6 @@ mod restart;
 mod security;
 mod self_play;
 mod stored;
+mod table_learner;
 mod theorem;
 mod without_a_model;

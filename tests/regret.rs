@@ -27,7 +27,7 @@ fn uniform_play_has_a_large_regret_against_a_fixed_action_in_either_seat() {
         let values = [("mean_value", mean), ("final_value", mean), ("shortfall", -mean)];
         assert_figures(row, &values, 1e-9);
         assert_figures(row, &[("regret_low", regret), ("regret_high", regret)], 1e-9);
-        assert!(row["exact"] == true && row["against"] == "fixed:rock" && row["steps"] == 65_536);
+        assert!(row["exact"] == true && row["against"] == "fixed:rock" && row["steps"] == 50_176);
     }
 }
 

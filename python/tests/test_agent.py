@@ -133,12 +133,24 @@ def test_masks_of_any_width_are_decoded(actions):
 def test_any_integers_are_ids_and_nothing_else_is():
     two = states(np.ones((2, 3), bool))
     for ids in [[2, 65535], (2, np.uint64(65535)), np.array([2, 65535], ">i4")]:
-        assert action_column(ids, two, 2).tobytes() == b"\x02\x00\xff\xff"
+        assert action_column(ids, two).tobytes() == b"\x02\x00\xff\xff"
     for ids in [[True, False], [0, None], ["a", "b"], [0, 2**70], [0, np.nan], None, 0, [0]]:
         with pytest.raises(ValueError, match="the state with key 0"):
-            action_column(ids, two, 2)
+            action_column(ids, two)
 
 
 def test_probability_on_an_illegal_action_is_not_dropped():
     with pytest.raises(ValueError, match="illegal action 1"):
         policy_column([[1, 0.5]], states(np.array([[True, False]])))
+
+
+def test_lanes_grow_only_for_a_bot_that_consents(host):
+    bot = host(Diarist(growing_lanes=True), "run", "line.json", "--steps=2048")
+    assert [len(obs.legal) for obs in bot.seen] == [16] * 64 + [32] * 32
+    assert bot.seen[64].first.tolist() == [False] * 16 + [True] * 16
+    assert [len(step.reward) for step in bot.steps] == [len(obs.legal) for obs in bot.seen]
+
+
+def test_a_short_run_with_fixed_lanes_plays_about_its_steps(host):
+    bot = host(Diarist(), "run", "line.json", "--steps=1600")
+    assert [len(obs.legal) for obs in bot.seen] == [100] * 16

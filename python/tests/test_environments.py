@@ -173,6 +173,11 @@ def test_a_live_run_says_what_it_found_and_reports_in_the_environments_words(cli
     assert "west" in report and "east has played" in report
 
 
+def test_a_discount_that_the_reading_rests_on_is_not_replaced(cli):
+    refused = cli.run("run", worker("environments:Prize"), "--discount", "0.5", status=2)
+    assert "give --discount 0.5 to the simulator's own command" in refused.stderr
+
+
 def test_a_hidden_move_is_learned_live(cli):
     game = worker("environments:Ambush", "--discount", "1")
     assert cli.json("run", game, "--steps", "60k")["value_estimate"] == pytest.approx(1, abs=0.3)

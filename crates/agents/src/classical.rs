@@ -119,7 +119,8 @@ impl Agent for ClassicalAgent {
             let greedy = &mut greedy[slots.clone()];
             action_values[row].update(decay, &mut self.matrix);
             values[row] = maximin(&mut self.solver, &self.matrix, greedy);
-            played[slots].iter_mut().zip(explore(greedy, epsilon)).for_each(|(old, p)| *old = p);
+            played[slots.clone()].copy_from_slice(greedy);
+            explore(&mut played[slots], epsilon);
         }
         let draw = |views: &KnownViews, row| self.rng.draw(&played[views.slots(row)]);
         self.collector.play(draw, actions);

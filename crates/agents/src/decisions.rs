@@ -78,7 +78,7 @@ impl Decisions {
     ) -> Result<Transitions<'_>, AgentError> {
         let Decisions { open, completed, .. } = self;
         let Some(Feedback { rewards, outcomes, .. }) = tick.feedback else {
-            *open = Columns::none(now.len());
+            *open = Columns::default();
             return Ok(Transitions::default());
         };
         let (now, cut) = (now.iter().copied(), cut.iter().copied());
@@ -118,6 +118,7 @@ impl Decisions {
         actions: &mut Vec<ActionId>,
     ) {
         let open = &mut self.open;
+        open.grow(rows.len());
         for &lane in &self.deciding {
             let row = rows[lane] as usize;
             let rank = choose(row);
@@ -153,10 +154,12 @@ impl Decisions {
 }
 
 impl Columns {
-    /// For so many lanes, none of which has a decision.
-    fn none(lanes: usize) -> Columns {
-        let (rewards, delays) = (vec![0.0; lanes], vec![0.0; lanes]);
-        Columns { rows: vec![NONE; lanes], ranks: vec![0; lanes], rewards, delays }
+    /// Adds lanes that have no decision, up to so many.
+    fn grow(&mut self, lanes: usize) {
+        self.rows.resize(lanes, NONE);
+        self.ranks.resize(lanes, 0);
+        self.rewards.resize(lanes, 0.0);
+        self.delays.resize(lanes, 0.0);
     }
 }
 

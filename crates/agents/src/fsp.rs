@@ -13,14 +13,17 @@
 //! | `exact` | a `PolicyTable` | the game's table and the opponent's policy |
 //! | `neural` | a network | a second network |
 //!
-//! The update of one view in a table is `Rule::update`.
+//! The update of one view in a table is `Rule::update`. A table that sees the opponent's actions also
+//! takes energy steps on its counts, between ticks: see `planner`.
 
 mod caution;
 mod config;
+mod counts;
 mod critic;
 pub mod equations;
 mod exact;
 mod neural;
+mod planner;
 mod policy_table;
 mod rewards;
 mod rule;

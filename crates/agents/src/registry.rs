@@ -74,7 +74,7 @@ impl BuiltinAgent {
     }
 
     pub fn profile(&self) -> Profile {
-        let plain = Profile::built_in();
+        let plain = Profile { growing_lanes: true, ..Profile::built_in() };
         let profile = match &self.kind {
             Kind::Fsp(config) => config.profile(),
             Kind::Classical(_) => plain,

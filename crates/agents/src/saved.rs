@@ -35,7 +35,7 @@ pub fn encode(state: &impl Serialize) -> Result<Vec<u8>, AgentError> {
 /// Reads a blob of any known version. `from_v1` is the function of [`v1`] for this kind of agent.
 pub fn decode<T: DeserializeOwned>(
     blob: &[u8],
-    from_v1: fn(&[u8]) -> Result<T, AgentError>,
+    from_v1: impl FnOnce(&[u8]) -> Result<T, AgentError>,
 ) -> Result<T, AgentError> {
     ensure(!MAGIC.starts_with(blob), "it is cut short")?;
     let Some(rest) = blob.strip_prefix(MAGIC) else { return from_v1(blob) };

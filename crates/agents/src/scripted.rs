@@ -21,16 +21,17 @@ pub enum Script {
 pub struct ScriptedAgent {
     script: Script,
     seed: u64,
+    /// The most, which only a state of version 1 needs.
     lanes: u64,
-    /// The ticks that were played before the current one.
-    ticks: u64,
+    /// Those that were played before the current tick.
+    steps: u64,
     rng: Rng,
 }
 
 impl ScriptedAgent {
     pub fn new(script: Script, welcome: &Welcome) -> ScriptedAgent {
         let (seed, lanes) = (welcome.seed, welcome.lanes as u64);
-        ScriptedAgent { script, seed, lanes, ticks: 0, rng: Rng::new(seed) }
+        ScriptedAgent { script, seed, lanes, steps: 0, rng: Rng::new(seed) }
     }
 
     /// The script's action in a view, unless it plays uniformly there.
@@ -40,7 +41,7 @@ impl ScriptedAgent {
             Script::Uniform => None,
             Script::Fixed(action) => legal.allows(action).then_some(action),
             Script::Switching { every } => {
-                let phase = Rng::derive(self.seed, self.ticks * self.lanes / every).bits();
+                let phase = Rng::derive(self.seed, self.steps / every).bits();
                 Some(random_action(legal, &mut Rng::derive(phase, key.0)))
             }
         }
@@ -66,7 +67,7 @@ pub fn pure_or_uniform(
 
 impl Agent for ScriptedAgent {
     fn act(&mut self, tick: &Tick, actions: &mut Vec<ActionId>) -> Result<(), AgentError> {
-        self.ticks += u64::from(tick.feedback.is_some());
+        self.steps += tick.feedback.map_or(0, |feedback| feedback.rewards.len() as u64);
         let views = tick.now.keys.iter().zip(tick.now.masks());
         let choose = |(&key, legal)| {
             self.pure(key, legal).unwrap_or_else(|| random_action(legal, &mut self.rng))
@@ -80,14 +81,14 @@ impl Agent for ScriptedAgent {
     }
 
     fn save(&self) -> Result<Vec<u8>, AgentError> {
-        saved::encode(&saved::ScriptedAgent { ticks: self.ticks, generator: self.rng.clone() })
+        saved::encode(&saved::ScriptedAgent { steps: self.steps, generator: self.rng.clone() })
     }
 
     fn restore(&mut self, blob: &[u8]) -> Result<(), AgentError> {
-        let saved::ScriptedAgent { ticks, generator } =
-            saved::decode(blob, saved::v1::scripted_agent)?;
-        check_column("tick counts", &[ticks], 1, ..u64::MAX / 2 / self.lanes.max(1))?;
-        (self.ticks, self.rng) = (ticks, generator);
+        let saved::ScriptedAgent { steps, generator } =
+            saved::decode(blob, |old| saved::v1::scripted_agent(old, self.lanes))?;
+        check_column("step counts", &[steps], 1, ..u64::MAX / 2)?;
+        (self.steps, self.rng) = (steps, generator);
         Ok(())
     }
 }

@@ -146,7 +146,7 @@ impl Successors {
         let feedback = tick.feedback.ok_or_else(misfit)?;
         refill(&mut self.next, now.take(lanes));
         refill(&mut self.cut, cut.take(feedback.cut.len()));
-        if [tick.now.len(), feedback.rewards.len(), feedback.outcomes.len()] != [lanes; 3]
+        if [self.next.len(), feedback.rewards.len(), feedback.outcomes.len()] != [lanes; 3]
             || self.correct(feedback.outcomes) != feedback.cut.len()
         {
             return Err(misfit());

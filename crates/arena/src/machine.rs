@@ -164,12 +164,12 @@ impl Match {
 
     /// The steps played so far, over all lanes.
     pub fn steps(&self) -> u64 {
-        self.ticks * self.pairing.lanes as u64
+        self.pairing.lanes.steps(self.ticks)
     }
 
     /// The steps that will have been played at the end.
     pub fn total_steps(&self) -> u64 {
-        self.pairing.settings.steps.next_multiple_of(self.pairing.lanes as u64)
+        self.pairing.lanes.round_up(self.pairing.settings.steps)
     }
 
     /// Takes what happened at the time `now`. A fault ends the match.

@@ -6,7 +6,10 @@ use sparring_agents::ROLLOUT_STEPS;
 use sparring_agents::fsp::theorem::{TheoremConstants, agree};
 use sparring_core::simulator::{Exploring, Setup};
 use sparring_core::spec::SpecError;
-use sparring_core::{Info, OpponentAccess, Profile, Rng, Seat, Welcome, lanes_that_fit};
+use sparring_core::{
+    Info, LaneSchedule, OpponentAccess, Profile, Rng, Seat, Welcome, lanes_for_short_run,
+    lanes_that_fit,
+};
 use sparring_game::Table;
 
 use crate::{Lanes, MatchSettings, RoundQueries};
@@ -26,7 +29,7 @@ pub struct Pairing {
     pub(crate) table: Option<Arc<Table>>,
     pub(crate) profiles: [Profile; 2],
     pub(crate) settings: MatchSettings,
-    pub(crate) lanes: usize,
+    pub(crate) lanes: LaneSchedule,
     theorem: [Option<TheoremConstants>; 2],
 }
 
@@ -52,21 +55,7 @@ impl Pairing {
                 return refuse(format!("{seat} wants features, and the game has none"));
             }
         }
-        let features = profiles.iter().any(|profile| profile.wants_features);
-        let fit = lanes_that_fit(game, features);
-        let lanes = match settings.lanes {
-            Lanes::Exactly(lanes) => lanes,
-            Lanes::AtMost(most) if features => most.min(fit).clamp(1, ROLLOUT_STEPS),
-            Lanes::AtMost(most) => most.min(fit).max(1),
-        };
-        if lanes == 0 {
-            return refuse("a match needs at least one lane");
-        }
-        if lanes > fit {
-            return refuse(format!(
-                "{lanes} lanes are too many: a message of 4 MiB holds the observations of {fit}"
-            ));
-        }
+        let lanes = lane_schedule(game, &profiles, &settings)?;
         let theorem = agree(profiles.each_ref().map(|p| p.theorem), game, table.as_deref())?;
         Ok(Pairing { game: game.clone(), table, profiles, settings, lanes, theorem })
     }
@@ -97,7 +86,7 @@ impl Pairing {
         &self.profiles
     }
 
-    pub fn lanes(&self) -> usize {
+    pub fn lanes(&self) -> LaneSchedule {
         self.lanes
     }
 
@@ -117,18 +106,26 @@ impl Pairing {
         Welcome {
             game: self.game.clone(),
             seat,
-            lanes: self.lanes,
+            lanes: self.lanes.most,
             seed: Rng::derive(self.settings.seed, seat.number().into()).bits(),
             blind: self.settings.blind,
+            stratified: self.is_stratified(),
             theorem: self.theorem[seat].map(|constants| constants.agreed()),
         }
     }
 
+    fn is_stratified(&self) -> bool {
+        self.profiles.iter().all(|profile| profile.stratified_chance)
+    }
+
     fn exploring(&self) -> Exploring {
         let may_explore = self.settings.exploring && self.profiles.iter().all(|p| p.markov);
-        let may_loop = || self.table.as_deref().is_none_or(Table::has_loops);
+        // Without a table, a discount is the only sign that play may be meant to go on for ever.
+        let may_loop = || self.table.as_deref().map_or(self.game.discount < 1.0, Table::has_loops);
         match self.game.hidden_information {
-            false if may_explore => Exploring::STANDARD,
+            false if may_explore => {
+                Exploring { stratified: self.is_stratified(), ..Exploring::STANDARD }
+            }
             true if may_explore && may_loop() => Exploring::rare_restarts(self.game.discount),
             _ => Exploring::default(),
         }
@@ -138,7 +135,7 @@ impl Pairing {
     /// which could not be restored do not repeat their past.
     pub(crate) fn setup(&self, ticks: u64) -> Setup {
         Setup {
-            lanes: self.lanes,
+            lanes: self.lanes.lanes(ticks),
             seed: self.stream(SIMULATOR, ticks).bits(),
             exploring: self.exploring(),
             features: self.profiles.each_ref().map(|profile| profile.wants_features),
@@ -153,7 +150,8 @@ impl Pairing {
     }
 
     pub(crate) fn chance_of_round(&self, tick: u64) -> f64 {
-        (EARLY_ROUNDS / (tick + 1) as f64).max(self.settings.queries.rounds.policies).min(1.0)
+        let share_of_run = self.lanes.lanes(tick) as f64 / self.lanes.steps(tick + 1) as f64;
+        (EARLY_ROUNDS * share_of_run).max(self.settings.queries.rounds.policies).min(1.0)
     }
 
     /// Whether a game without a table needs a list of the views that play has reached.
@@ -169,6 +167,34 @@ impl Pairing {
 
     fn stream(&self, owner: u64, tick: u64) -> Rng {
         Rng::derive(Rng::derive(self.settings.seed, owner).bits(), tick)
+    }
+}
+
+fn lane_schedule(
+    game: &Info,
+    profiles: &[Profile; 2],
+    settings: &MatchSettings,
+) -> Result<LaneSchedule, SpecError> {
+    let features = profiles.iter().any(|profile| profile.wants_features);
+    let fit = lanes_that_fit(game, features);
+    let useful = if features { ROLLOUT_STEPS } else { usize::MAX };
+    let suitable = |most: usize| most.min(fit).min(useful).max(1);
+    let schedule = match settings.lanes {
+        Lanes::Exactly(lanes) => LaneSchedule::fixed(lanes),
+        Lanes::AtMost(most) => LaneSchedule::fixed(suitable(most)),
+        Lanes::Growing(most) if profiles.iter().all(|profile| profile.growing_lanes) => {
+            LaneSchedule { most: suitable(most), grows: true }
+        }
+        Lanes::Growing(most) => {
+            LaneSchedule::fixed(suitable(most.min(lanes_for_short_run(settings.steps))))
+        }
+    };
+    match schedule.most {
+        0 => refuse("a match needs at least one lane"),
+        lanes if lanes > fit => refuse(format!(
+            "{lanes} lanes are too many: a message of 4 MiB holds the observations of {fit}"
+        )),
+        _ => Ok(schedule),
     }
 }
 

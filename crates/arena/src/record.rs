@@ -22,8 +22,10 @@ pub enum Record {
 pub struct Round {
     /// The policies played, if this round was sampled; in it, `None` for a seat that gave none.
     pub policies: Option<[Option<Arc<Policy>>; 2]>,
-    /// How many rounds those policies stand for: 1 over their chance of being sampled.
-    pub weight: f64,
+    /// Its steps, as a share of those of the largest round.
+    pub size: f64,
+    /// Its chance of being sampled.
+    pub chance: f64,
     pub steps: Option<PlayedSteps>,
 }
 

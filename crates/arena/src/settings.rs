@@ -12,7 +12,7 @@ pub struct MatchSettings {
     pub seed: u64,
     /// Agents are not told each other's actions.
     pub blind: bool,
-    /// Episodes may be cut short and begin anywhere, if both agents allow that.
+    /// Episodes may be cut short and begin anywhere, and chance be stratified, if both agents allow that.
     pub exploring: bool,
     /// How long a peer may take over one answer.
     pub deadline: Duration,
@@ -26,6 +26,9 @@ pub enum Lanes {
     Exactly(usize),
     /// As many as suit the game and the agents, up to this number.
     AtMost(usize),
+    /// The same, but they begin few and grow, if both agents allow that. If not, a short run gets
+    /// fewer. Only a simulator in this process can add lanes.
+    Growing(usize),
 }
 
 /// What a match asks of its agents beside actions. An agent is asked only for what it offers.
@@ -60,7 +63,7 @@ impl MatchSettings {
     pub fn new(steps: u64) -> MatchSettings {
         MatchSettings {
             steps,
-            lanes: Lanes::AtMost(DEFAULT_LANES),
+            lanes: Lanes::Growing(DEFAULT_LANES),
             seed: 0,
             blind: false,
             exploring: true,

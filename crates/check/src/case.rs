@@ -8,17 +8,20 @@ use sparring_agents::AgentSpec;
 use sparring_arena::{
     MatchResult, MatchSettings, MatchState, Queries, Record, Round, RoundQueries, StopReason,
 };
-use sparring_core::{ActionId, Peer, Profile, Seat};
+use sparring_core::{ActionId, DEFAULT_LANES, LaneSchedule, Peer, Profile, Seat};
 use sparring_game::Game;
 use sparring_run::{Config, Control, Ending, Error, Plan, Secrets, Session};
 
 use crate::{AgentCheck, NotPassed, TestGame, Verdict};
 
+const GROWING: LaneSchedule = LaneSchedule { most: DEFAULT_LANES, grows: true };
+
 #[derive(Clone, Copy)]
 pub struct CheckCase {
     pub game: TestGame,
     pub seat: Seat,
-    pub lanes: usize,
+    /// Without a number, they grow.
+    pub lanes: Option<usize>,
     pub ticks: u64,
     pub blind: bool,
     /// Episodes are cut short, and begin anywhere.
@@ -38,7 +41,7 @@ pub enum Asks {
 impl CheckCase {
     pub fn plain(seat: Seat) -> CheckCase {
         let (game, asks) = (TestGame::PLAIN, Asks::Nothing);
-        CheckCase { game, seat, lanes: 7, ticks: 40, blind: false, exploring: false, asks }
+        CheckCase { game, seat, lanes: Some(7), ticks: 40, blind: false, exploring: false, asks }
     }
 }
 
@@ -130,8 +133,8 @@ impl<'a> Checker<'a> {
             game: game.info().name.as_str().into(),
             p1,
             p2,
-            steps: Some(case.ticks * case.lanes as u64),
-            lanes: Some(case.lanes),
+            steps: Some(case.lanes.map_or(GROWING, LaneSchedule::fixed).steps(case.ticks)),
+            lanes: case.lanes,
             blind: case.blind,
             // One of our own agents is checked over the wire too.
             in_process: !matches!(self.check.agent, AgentSpec::Builtin(_)),

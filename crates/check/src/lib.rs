@@ -85,7 +85,7 @@ impl AgentCheck {
         let mut checker = Checker::new(self, control)?;
         let plain = CheckCase::plain(seat);
 
-        let first = verdict(checker.play(CheckCase { lanes: 1, ..plain }, None).await)?;
+        let first = verdict(checker.play(CheckCase { lanes: Some(1), ..plain }, None).await)?;
         let profile = match (checker.profile().cloned(), &first) {
             (_, Verdict::Skipped(why)) => return Err(Error::Refused(why.clone())),
             (Some(profile), _) => profile,
@@ -100,7 +100,12 @@ impl AgentCheck {
         let on = |game| CheckCase { game, ..plain };
 
         let mut cases = vec![
-            ("many lanes", Ok(()), CheckCase { lanes: MANY_LANES, ticks: 3, ..plain }),
+            ("many lanes", Ok(()), CheckCase { lanes: Some(MANY_LANES), ticks: 3, ..plain }),
+            (
+                "growing lanes",
+                skip_unless(profile.growing_lanes, "it does not say `growing_lanes`"),
+                CheckCase { lanes: None, ticks: 100, exploring: true, ..on(TestGame::MIXED) },
+            ),
             ("blind play", Ok(()), CheckCase { blind: true, ..plain }),
             (
                 "the other seat",

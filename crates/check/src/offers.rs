@@ -21,7 +21,7 @@ pub async fn policy(
     case: CheckCase,
 ) -> Result<(), NotPassed> {
     skip_unless(said.gives_policy, "it gives none")?;
-    let (seat, unasked) = (case.seat, CheckCase { lanes: 512, ..case });
+    let (seat, unasked) = (case.seat, CheckCase { lanes: Some(512), ..case });
     let (asked, result) = checker.play(CheckCase { asks: Asks::Policy, ..unasked }, None).await?;
     let mut answers = asked.rounds.iter().flat_map(|round| &round.policies);
     let answered = answers.any(|both| both[seat].is_some());

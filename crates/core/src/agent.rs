@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+#[cfg(doc)]
+use crate::simulator::Exploring;
 use crate::simulator::Outcome;
 use crate::theorem::{AgreedConstants, Assumptions};
 use crate::{ActionId, Info, Observations, Seat, ViewKey};
@@ -59,6 +61,11 @@ pub struct Profile {
     pub ignores_keys: bool,
     /// Its result is a network, which it can hand in.
     pub has_network: bool,
+    /// A tick may bring more lanes than the one before.
+    pub growing_lanes: bool,
+    /// It does not try to predict random draws, so they need not be independent: see
+    /// [`Exploring::stratified`] and [`Welcome::stratified`].
+    pub stratified_chance: bool,
     /// Present if it follows the paper's own schedule.
     pub theorem: Option<Assumptions>,
     pub opponent_access: OpponentAccess,
@@ -87,11 +94,14 @@ impl Profile {
 pub struct Welcome {
     pub game: Info,
     pub seat: Seat,
+    /// The lanes of every tick or, with [`Profile::growing_lanes`], the most.
     pub lanes: usize,
     /// The agent's own seed.
     pub seed: u64,
     /// The opponent's actions will not be sent.
     pub blind: bool,
+    /// Both agents said [`Profile::stratified_chance`], so neither tries to predict the other's draws.
+    pub stratified: bool,
     /// The answer to [`Profile::theorem`].
     pub theorem: Option<AgreedConstants>,
 }
@@ -102,7 +112,8 @@ pub struct Tick<'a> {
     /// What came of the previous tick's actions. Without it every lane begins an episode, and
     /// any actions that the agent still remembers were never played.
     pub feedback: Option<Feedback<'a>>,
-    /// The agent's view of every lane.
+    /// The agent's view of every lane. A lane beyond those of the feedback is new, and begins an
+    /// episode.
     pub now: &'a Observations,
     /// The match ends here: this tick delivers feedback, and its actions are not played.
     pub last: bool,

@@ -13,6 +13,7 @@ mod fault;
 pub mod hot;
 mod ids;
 mod info;
+mod lanes;
 mod limits;
 mod message;
 pub mod numbers;
@@ -31,6 +32,7 @@ pub use agent::{
 pub use fault::{Fault, FaultKind, Peer};
 pub use ids::{ActionId, Seat, ViewKey};
 pub use info::{Info, REWARD_LIMIT};
+pub use lanes::{LaneSchedule, lanes_for_short_run};
 pub use limits::{
     DEFAULT_LANES, LIVE_LANES, MAX_LANES, MAX_WORKERS, MESSAGE_LIMIT, lanes_that_fit,
     views_per_query,

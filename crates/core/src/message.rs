@@ -51,8 +51,8 @@ pub enum Reply {
 #[derive(Clone, Debug, PartialEq)]
 pub enum SimulatorRequest<'a> {
     Start(Setup),
-    /// With the buffer for the batch.
-    Step([&'a [ActionId]; 2], Box<Batch>),
+    /// With the number of new lanes, and the buffer for the batch.
+    Step([&'a [ActionId]; 2], usize, Box<Batch>),
     Names(Seat, Vec<ViewKey>),
     Save,
     Restore(Vec<u8>),
@@ -77,8 +77,8 @@ impl SimulatorRequest<'_> {
                 simulator.start(&setup, &mut batch)?;
                 SimulatorReply::Batch(batch)
             }
-            Self::Step(actions, mut batch) => {
-                simulator.step(actions, &mut batch)?;
+            Self::Step(actions, new_lanes, mut batch) => {
+                simulator.step(actions, new_lanes, &mut batch)?;
                 SimulatorReply::Batch(batch)
             }
             Self::Names(seat, keys) => SimulatorReply::Names(simulator.names(seat, &keys)?),

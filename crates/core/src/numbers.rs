@@ -33,6 +33,17 @@ pub fn entropy(probabilities: &[f64]) -> f64 {
     probabilities.iter().filter(|&&p| p > 0.0).map(|&p| -p * libm::log(p)).sum()
 }
 
+/// The index at which the running sum of the `probabilities` passes a `point` in `[0, 1)`. The last
+/// takes what rounding leaves.
+#[inline]
+pub fn quantile(probabilities: &[f64], mut point: f64) -> usize {
+    let passed = |probability: &f64| {
+        point -= probability;
+        usize::from(point >= 0.0)
+    };
+    probabilities[..probabilities.len().saturating_sub(1)].iter().map(passed).sum()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

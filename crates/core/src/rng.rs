@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::numbers::quantile;
+
 /// SplitMix64 (Steele, Lea and Flood, 2014). The stream is part of what a seed means, so it is
 /// fixed here and not left to a dependency's version.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -43,18 +45,10 @@ impl Rng {
         self.unit() < probability
     }
 
-    /// An index drawn from `probabilities`, which sum to 1. The last takes what rounding leaves.
+    /// An index drawn from `probabilities`, which sum to 1.
     #[inline]
     pub fn draw(&mut self, probabilities: &[f64]) -> usize {
-        let Some((_, leading @ [_, ..])) = probabilities.split_last() else { return 0 };
-        let mut left = self.unit();
-        leading
-            .iter()
-            .map(|p| {
-                left -= p;
-                usize::from(left >= 0.0)
-            })
-            .sum()
+        if probabilities.len() > 1 { quantile(probabilities, self.unit()) } else { 0 }
     }
 }
 

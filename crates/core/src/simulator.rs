@@ -13,8 +13,13 @@ pub trait Simulator: Send {
     /// Begins an episode in every lane, and forgets all that came before.
     fn start(&mut self, setup: &Setup, out: &mut Batch) -> Result<(), SimulatorError>;
 
-    /// Plays one legal joint action in every lane.
-    fn step(&mut self, actions: [&[ActionId]; 2], out: &mut Batch) -> Result<(), SimulatorError>;
+    /// Plays one legal joint action in every lane, and then begins an episode in so many new lanes.
+    fn step(
+        &mut self,
+        actions: [&[ActionId]; 2],
+        new_lanes: usize,
+        out: &mut Batch,
+    ) -> Result<(), SimulatorError>;
 
     /// The names of some of the seat's views in the latest batch.
     fn names(&mut self, seat: Seat, keys: &[ViewKey]) -> Result<Vec<String>, SimulatorError>;
@@ -50,18 +55,21 @@ pub struct Exploring {
     /// The probability that an episode begins in a random state, or after a prefix of random play
     /// where the simulator can't be put in a state.
     pub scatter: f64,
+    /// A game's table may draw the successors of each joint action evenly, and not independently.
+    /// Counts are then far less noisy, but an agent that counts could predict the draws.
+    pub stratified: bool,
 }
 
 impl Exploring {
     /// For agents whose policies depend on the state alone.
-    pub const STANDARD: Exploring = Exploring { restart: 0.1, scatter: 0.6 };
+    pub const STANDARD: Exploring = Exploring { restart: 0.1, scatter: 0.6, stratified: false };
 
     /// For hidden information, where a random start would have no past. It only keeps a lane from
     /// staying in one episode for ever. A seat that is cut off while it waits loses the rest of its
     /// return, so that must be rare beside the discount's own loss.
     pub fn rare_restarts(discount: f64) -> Exploring {
         let loss = if discount < 1.0 { 1.0 - discount } else { 0.01 };
-        Exploring { restart: loss.min(0.02) / 20.0, scatter: 0.0 }
+        Exploring { restart: loss.min(0.02) / 20.0, ..Exploring::default() }
     }
 }
 

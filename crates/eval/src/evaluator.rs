@@ -7,6 +7,7 @@ use sparring_core::Seat;
 use sparring_game::{Policy, Table};
 use sparring_solve::{evaluate, nash_conv};
 
+use crate::baseline::without_ruinous_actions;
 use crate::regret::RegretEvaluator;
 use crate::theorem_gap::TheoremGap;
 use crate::{Metrics, RegretTest, RoundingNoise, SavedEvaluator};
@@ -92,6 +93,9 @@ fn exact(table: &Table, policies: [&Policy; 2], last: bool, metrics: &mut Metric
     if last {
         let uniform = Seat::BOTH.map(|seat| Policy::uniform(table, seat));
         metrics.uniform_nash_conv = Some(noise.clean(nash_conv(table, uniform.each_ref())));
+        let baseline = without_ruinous_actions(table);
+        metrics.baseline_nash_conv =
+            baseline.map(|both| noise.clean(nash_conv(table, both.each_ref())));
     }
     found.occupancy
 }

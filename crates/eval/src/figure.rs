@@ -12,6 +12,7 @@ pub enum Figure {
     Gain(Seat),
     Entropy(Seat),
     UniformNashConv,
+    BaselineNashConv,
     PaperGap,
     PaperBound,
     ValueEstimate,
@@ -46,7 +47,7 @@ pub struct Column {
 
 impl Figure {
     /// All but those that agents report.
-    const OURS: [Figure; 20] = [
+    const OURS: [Figure; 21] = [
         Figure::NashConv,
         Figure::Value,
         Figure::Gain(Seat::One),
@@ -54,6 +55,7 @@ impl Figure {
         Figure::Entropy(Seat::One),
         Figure::Entropy(Seat::Two),
         Figure::UniformNashConv,
+        Figure::BaselineNashConv,
         Figure::PaperGap,
         Figure::PaperBound,
         Figure::ValueEstimate,
@@ -77,6 +79,7 @@ impl Figure {
             Figure::Gain(seat) => return format!("gain_{}", seat.number()),
             Figure::Entropy(seat) => return format!("entropy_{}", seat.number()),
             Figure::UniformNashConv => "uniform_nash_conv",
+            Figure::BaselineNashConv => "baseline_nash_conv",
             Figure::PaperGap => "paper_gap",
             Figure::PaperBound => "paper_bound",
             Figure::ValueEstimate => "value_estimate",
@@ -133,6 +136,7 @@ impl Metrics {
             Figure::Gain(seat) => Reading::exact(self.gains?[*seat]),
             Figure::Entropy(seat) => Reading::exact(self.entropy?[*seat]),
             Figure::UniformNashConv => Reading::exact(self.uniform_nash_conv?),
+            Figure::BaselineNashConv => Reading::exact(self.baseline_nash_conv?),
             Figure::PaperGap => Reading::exact(self.paper_gap?),
             Figure::PaperBound => Reading::exact(self.paper_bound?),
             Figure::ValueEstimate => self.value_estimate?.into(),

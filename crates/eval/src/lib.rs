@@ -3,6 +3,7 @@
 //! An [`Evaluator`] is shown a match's records, and turns each evaluation point into [`Metrics`].
 //! A [`Figure`] names one number of those, and a [`Reading`] says how far it can be trusted.
 
+mod baseline;
 mod evaluator;
 mod figure;
 mod interval;

@@ -20,6 +20,8 @@ pub struct Metrics {
     pub gains: Option<[f64; 2]>,
     pub entropy: Option<[f64; 2]>,
     pub uniform_nash_conv: Option<f64>,
+    /// Of uniform play without the ruinous actions, in a game that has some.
+    pub baseline_nash_conv: Option<f64>,
     pub paper_gap: Option<f64>,
     pub paper_bound: Option<f64>,
     pub value_estimate: Option<Interval>,
@@ -29,6 +31,15 @@ pub struct Metrics {
     pub regret: Option<Regret>,
     /// The figures that each agent reported, by its own names for them.
     pub reported: [BTreeMap<String, f64>; 2],
+}
+
+impl Metrics {
+    /// The play that `nash_conv` is best compared with, and its own NashConv.
+    pub fn yardstick(&self) -> Option<(&'static str, f64)> {
+        let baseline =
+            self.baseline_nash_conv.map(|gap| ("uniform play without ruinous actions", gap));
+        baseline.or(self.uniform_nash_conv.map(|gap| ("uniform play", gap)))
+    }
 }
 
 /// The stored form: one flat object of finite numbers. Flags are 1 where they hold.
@@ -100,6 +111,7 @@ impl From<Line> for Metrics {
             gains: both(Figure::Gain),
             entropy: both(Figure::Entropy),
             uniform_nash_conv: get(Figure::UniformNashConv),
+            baseline_nash_conv: get(Figure::BaselineNashConv),
             paper_gap: get(Figure::PaperGap),
             paper_bound: get(Figure::PaperBound),
             value_estimate: interval(Figure::ValueEstimate),
@@ -125,7 +137,7 @@ mod tests {
             nash_conv_lower_bound_low nash_conv_lower_bound_high mean_value mean_value_low \
             mean_value_high final_value regret_low regret_high regret_margin shortfall mean_reward \
             p1/loss p2/loss_low p2/p1/x against_uniform_2 against_uniform_2_low \
-            against_uniform_2_high";
+            against_uniform_2_high baseline_nash_conv";
         names.split(' ').zip(1..).for_each(|(name, n)| line[name] = f64::from(n).into());
         Caveat::all().for_each(|caveat| line[flag(caveat)] = 1.0.into());
 

@@ -14,7 +14,7 @@ mod tests;
 use std::sync::{Arc, OnceLock};
 
 use sparring_arena::{Pairing, Round, RoundQueries};
-use sparring_core::{OpponentAccess, Seat};
+use sparring_core::{LaneSchedule, OpponentAccess, Seat};
 use sparring_game::{Policy, Table};
 use sparring_solve::{Equilibrium, best_response, equilibrium, value};
 
@@ -39,6 +39,7 @@ pub struct RegretTest {
 pub(crate) struct RegretEvaluator {
     tested: Seat,
     table: Option<Arc<Table>>,
+    lanes: LaneSchedule,
     queries: RoundQueries,
     opponent_is_markov: bool,
     /// The opponent responds to whatever the tested agent is about to play.
@@ -89,10 +90,11 @@ impl RegretEvaluator {
             model.is_none() || estimates && (countable.is_none() || whole && ending.is_some());
 
         let followed = model.filter(|_| !black_box[opponent]);
-        let budget = (TRANSITIONS_PER_LANE * (pairing.lanes() + LANES_PER_TICK)) as f64;
+        let budget = (TRANSITIONS_PER_LANE * (pairing.lanes().most + LANES_PER_TICK)) as f64;
         let policies = followed.map_or(0.0, |t| (budget / t.transitions() as f64).min(1.0));
         RegretEvaluator {
             tested,
+            lanes: pairing.lanes(),
             queries: RoundQueries { policies, steps: estimates || realized },
             table: pairing.table().cloned(),
             opponent_is_markov: profiles[opponent].markov,
@@ -156,7 +158,7 @@ impl RegretEvaluator {
             Seat::BOTH.into_iter().for_each(|seat| black_box[seat] |= policies[seat].is_none());
             match (&mut *rounds, &policies[self.tested.other()]) {
                 (Some(rounds), Some(opponent)) => {
-                    rounds.add(table, policies[self.tested].as_deref(), opponent, round.weight);
+                    rounds.add(table, policies[self.tested].as_deref(), opponent, round);
                 }
                 _ => *rounds = None,
             }
@@ -192,7 +194,7 @@ impl RegretEvaluator {
             (Some(_), None) => {}
             (None, _) => {
                 caveats.push(Caveat::NoModel);
-                figures.mean_reward = self.returns.as_ref().and_then(Returns::mean_reward);
+                figures.mean_reward = self.returns.as_ref().and_then(|r| r.mean_reward(self.lanes));
             }
         }
         Regret { caveats, ..figures }
@@ -204,10 +206,10 @@ impl RegretEvaluator {
             return rounds.earned();
         }
         if let Some(returns) = returns
-            && (frequencies.is_none() || returns.are_sufficient())
+            && (frequencies.is_none() || returns.are_sufficient(self.lanes))
         {
             caveats.push(Caveat::RealizedReturns);
-            return returns.earned();
+            return returns.earned(self.lanes);
         }
         caveats.push(Caveat::CountedActions);
         frequencies.as_ref()?.earned(self.table.as_ref()?, self.tested)

@@ -63,7 +63,7 @@ pub(crate) struct RoundSums {
     /// The sums of `w` and `w·v`.
     pub weight: f64,
     pub earned: f64,
-    /// The sums of `w·(w − 1)` times 1, `v` and `v²`, which give the variance that sampling adds.
+    /// The sums of `w·(w − size)` times 1, `v` and `v²`, which give the variance that sampling adds.
     pub moments: [f64; 3],
     /// The last round's `v`.
     pub latest: f64,

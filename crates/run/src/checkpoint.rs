@@ -35,7 +35,7 @@ pub struct Checkpoint {
 
 impl Checkpoint {
     pub fn steps(&self) -> u64 {
-        self.play.ticks * self.identity.lanes as u64
+        self.identity.lanes().steps(self.play.ticks)
     }
 
     pub fn encode(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -31,7 +31,7 @@ pub struct Config {
     #[serde(deserialize_with = "some_count")]
     pub steps: Option<u64>,
     pub seed: u64,
-    /// Chosen to suit the game and the agents, until the run has begun.
+    /// Without it, they suit the game and the agents. It is filled in then, unless they grow.
     pub lanes: Option<usize>,
     /// How many processes share the lanes of a game that is `remote` or `exec:COMMAND`.
     pub workers: usize,

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use sparring_agents::fsp::theorem::agree;
 use sparring_agents::{AgentSpec, BuiltinAgent};
 use sparring_arena::{Lanes, MatchSettings, Pairing};
-use sparring_core::{Info, LIVE_LANES, MAX_LANES, MAX_WORKERS, OpponentAccess, Seat};
+use sparring_core::{
+    Info, LIVE_LANES, MAX_LANES, MAX_WORKERS, OpponentAccess, Seat, lanes_for_short_run,
+};
 use sparring_formats::{GameSpec, LoadError};
 use sparring_game::{Game, GameError, Table};
 use sparring_wire::WorkerGame;
@@ -125,7 +127,8 @@ impl Plan {
     /// The settings of its match, which asks for the agents' results and takes no checkpoints.
     pub fn match_settings(&self) -> MatchSettings {
         let (config, plain) = (&self.config, MatchSettings::new(self.config.steps()));
-        let usual = if self.game.is_some() { plain.lanes } else { Lanes::AtMost(LIVE_LANES) };
+        let live = LIVE_LANES.min(lanes_for_short_run(plain.steps)).max(config.workers);
+        let usual = if self.game.is_some() { plain.lanes } else { Lanes::AtMost(live) };
         MatchSettings {
             lanes: config.lanes.map_or(usual, Lanes::Exactly),
             seed: config.seed,

@@ -71,7 +71,7 @@ async fn take_up(folder: LockedFolder, plan: Plan) -> Result<Resumed, Error> {
 
 fn has_played_all(checkpoint: &Checkpoint, plan: &Plan) -> Result<bool, Error> {
     let (done, asked) = (checkpoint.steps(), plan.config.steps());
-    let total = asked.next_multiple_of(checkpoint.identity.lanes as u64);
+    let total = checkpoint.identity.lanes().round_up(asked);
     if total < done {
         return Err(Error::Refused(format!(
             "the run has played {done} steps already; --steps is the total, not {asked} more"

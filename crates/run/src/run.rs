@@ -9,7 +9,7 @@ use std::sync::Arc;
 use sparring_agents::AgentSpec;
 use sparring_arena::{MatchState, Pairing, StopReason};
 use sparring_core::progress::Phase;
-use sparring_core::{Fault, Seat};
+use sparring_core::{Fault, LaneSchedule, Seat};
 use sparring_eval::samples::Sampler;
 use sparring_eval::{Evaluator, RegretTest};
 use sparring_wire::WorkerGame;
@@ -136,10 +136,10 @@ impl Run {
         checkpoint: Option<Checkpoint>,
         control: &mut Control,
     ) -> Result<Played, Error> {
-        let mut pairing = self.pair()?;
+        let mut pairing = self.pair(checkpoint.as_ref())?;
         let (recorder, from) = self.start_recorder(&mut pairing, checkpoint, control)?;
         let (game, lanes, run) =
-            (pairing.game().clone(), pairing.lanes(), self.plan.match_settings());
+            (pairing.game().clone(), pairing.lanes().most, self.plan.match_settings());
         let side = SideSettings { game, lanes, run };
         let mut sink = RunSink { recorder, side, builtin: &self.plan.builtin };
         let (result, failure) = match self.session.play(control, pairing, from, &mut sink).await {
@@ -181,18 +181,24 @@ impl Run {
     }
 
     /// Pairs the seated agents, and writes down the settings that were open until now.
-    fn pair(&mut self) -> Result<Pairing, Error> {
+    fn pair(&mut self, checkpoint: Option<&Checkpoint>) -> Result<Pairing, Error> {
         let game = self.plan.game_to_play(self.session.game_account())?;
         let mut settings = self.plan.match_settings();
         (settings.queries.checkpoints, settings.queries.pauses) = (true, self.plan.is_estimated());
         let pairing = self.session.pair(&game, settings)?;
-        let (config, lanes) = (&mut self.plan.config, pairing.lanes());
+        let (config, LaneSchedule { most: lanes, grows }) =
+            (&mut self.plan.config, pairing.lanes());
+        if !grows && checkpoint.is_some_and(|checkpoint| checkpoint.identity.lanes().grows) {
+            let why = "this run's lanes grow, which an agent allowed at first and no longer does";
+            return Err(Error::Refused(why.to_owned()));
+        }
         if lanes < config.workers {
             let workers = config.workers;
             return Err(Error::Refused(format!("{workers} workers can't share {lanes} lanes")));
         }
-        if config.lanes.is_none() || config.discount.is_none() {
-            (config.lanes, config.discount) = (Some(lanes), Some(game.discount));
+        let settled = ((!grows).then_some(lanes), Some(game.discount));
+        if (config.lanes, config.discount) != settled {
+            (config.lanes, config.discount) = settled;
             self.folder.write_config(config)?;
         }
         Ok(pairing)
@@ -222,7 +228,11 @@ impl Run {
             }
             None => {
                 let game = fingerprint(&game, table.as_deref());
-                (Identity::new(plan, game, pairing.lanes(), pairing.profiles()), None, Vec::new())
+                (
+                    Identity::new(plan, game, pairing.lanes().most, pairing.profiles()),
+                    None,
+                    Vec::new(),
+                )
             }
         };
         self.is_new = false;

@@ -30,7 +30,8 @@ class Bot(Protocol):
     - `figures() -> dict[str, float]`: logged in the run's metrics, beside the policy.
     - `save() -> bytes` with `restore(saved: bytes)`: its part in a checkpoint.
     - `finish(end: Finish)`: after a match that ended in order.
-    - The attributes `name`, `markov`, `wants_features`, `wants_names` and `ignores_keys`.
+    - The attributes `name`, `markov`, `wants_features`, `wants_names`, `ignores_keys` and
+      `growing_lanes`.
     """
 
     def act(self, obs: Observation, /) -> ArrayLike:
@@ -70,6 +71,7 @@ def play(
         wants_features=getattr(bot, "wants_features", False),
         wants_names=getattr(bot, "wants_names", not ignores_keys),
         ignores_keys=ignores_keys,
+        growing_lanes=getattr(bot, "growing_lanes", False),
     )
     end = attend(dial, PLAY, hello, lambda stream: _serve(bot, hello, stream))
     if finish := _method(bot, "finish"):
@@ -125,7 +127,7 @@ class _Sitting:
         if tick.last:
             return agent_pb2.Act()
         self.states = obs = Observation(tick, self.legend)
-        self.actions = action_column(self.bot.act(obs), obs, self.legend.welcome.lanes)
+        self.actions = action_column(self.bot.act(obs), obs)
         return agent_pb2.Act(actions=self.actions.tobytes())
 
     def policy(self, query: agent_pb2.PolicyQuery) -> agent_pb2.PolicyAnswer:

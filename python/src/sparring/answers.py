@@ -10,9 +10,9 @@ LARGEST_ID = 0xFFFF
 TOLERANCE = 1e-4
 
 
-def action_column(returned: ArrayLike, states: States, lanes: int) -> NDArray[np.uint16]:
+def action_column(returned: ArrayLike, states: States) -> NDArray[np.uint16]:
     """Whether an id is legal is for the server to say. This refuses what is no id at all."""
-    actions = np.asarray(returned)
+    actions, lanes = np.asarray(returned), len(states)
     if actions.shape != (lanes,):
         shown = np.array2string(actions, threshold=6, edgeitems=2).replace("\n", "")
         raise ValueError(

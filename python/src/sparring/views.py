@@ -22,6 +22,7 @@ class Welcome:
     features: int
     """The length of the game's feature vectors; 0 if it has none."""
     lanes: int
+    """For a bot with `growing_lanes = True`, the most."""
     seed: int
     """Seed your generator with it to make the run repeatable."""
     blind: bool
@@ -126,7 +127,9 @@ class Observation(States):
     def first(self) -> NDArray[np.bool_]:
         """By lane: whether an episode begins here. Forget what you remember of such a lane."""
         outcomes = np.frombuffer(self._feedback.outcomes, np.uint8)
-        return outcomes.astype(np.bool_) if len(outcomes) else np.ones(len(self), np.bool_)
+        first = np.ones(len(self), np.bool_)
+        first[: len(outcomes)] = outcomes
+        return first
 
 
 class Step:
@@ -165,8 +168,10 @@ class Step:
     def after(self) -> States:
         """The state that the step really led to, even in a lane that was then restarted."""
         cut, lanes = self._feedback.cut, len(self.action)
+        lanes_now = len(self._now.keys) // 8
 
         def patch(now: bytes, true: bytes) -> bytes:
+            now = now[: len(now) // lanes_now * lanes]
             if not true:
                 return now
             rows = np.frombuffer(now, np.uint8).reshape(lanes, -1).copy()

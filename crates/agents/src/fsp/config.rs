@@ -29,12 +29,15 @@ pub struct FspConfig {
     caution: Option<f64>,
     /// The paper's schedule, in place of the default.
     theorem: Option<Assumptions>,
+    /// It allows stratified chance.
+    stratified: bool,
     variant: Variant,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Variant {
-    Tabular,
+    /// With whether it plans, where it has a model to plan on.
+    Tabular(bool),
     Exact,
     /// With the width of the hidden layers.
     Neural(usize),
@@ -59,6 +62,9 @@ impl FspConfig {
             let width = text.parse().ok().filter(|width| (1..=MAX_WIDTH).contains(width));
             width.ok_or(format!("expected a number from 1 to {MAX_WIDTH}"))
         })?;
+        let planning = parameters.choice("planning", &[("on", true), ("off", false)])?;
+        let stratified =
+            parameters.choice("chance", &[("stratified", true), ("independent", false)])?;
         let variant = match mlp {
             true if exact || wait.is_some() || caution.is_some() => {
                 return refuse("critic=exact, wait and caution need model=table");
@@ -66,16 +72,19 @@ impl FspConfig {
             true => Variant::Neural(width.unwrap_or(DEFAULT_WIDTH)),
             false if width.is_some() => return refuse("width needs model=mlp"),
             false if exact => Variant::Exact,
-            false => Variant::Tabular,
+            false => Variant::Tabular(planning && theorem.is_none() && lambda.is_none()),
         };
-        Ok(FspConfig { lambda, wait, caution, theorem, variant })
+        Ok(FspConfig { lambda, wait, caution, theorem, stratified, variant })
     }
 
     /// The caller fills in the name.
     pub fn profile(&self) -> Profile {
         let plain = Profile { theorem: self.theorem, ..Profile::built_in() };
         match self.variant {
-            Variant::Tabular => plain,
+            Variant::Tabular(_) if self.theorem.is_some() => plain,
+            Variant::Tabular(_) => {
+                Profile { growing_lanes: true, stratified_chance: self.stratified, ..plain }
+            }
             Variant::Exact => Profile { opponent_access: OpponentAccess::AfterActing, ..plain },
             Variant::Neural(_) => {
                 Profile { wants_features: true, ignores_keys: true, has_network: true, ..plain }
@@ -99,7 +108,7 @@ impl FspConfig {
         let parameter = match self.variant {
             _ if !game.hidden_information => return Ok(()),
             Variant::Exact => "critic=exact",
-            Variant::Tabular if self.lambda.is_some() && self.theorem.is_none() => "lambda",
+            Variant::Tabular(_) if self.lambda.is_some() && self.theorem.is_none() => "lambda",
             _ => return Ok(()),
         };
         Err(AgentError(format!(
@@ -119,12 +128,15 @@ impl FspConfig {
             (Some(own), _) => Box::new(TheoremConstants::from_welcome(own.lambda, welcome)?),
             (None, Variant::Neural(_)) => Box::new(NetworkSchedule { lambda: self.lambda }),
             (None, _) if welcome.game.hidden_information => Box::new(HiddenSchedule),
-            (None, _) => Box::new(TableSchedule { lambda: self.lambda }),
+            (None, _) if welcome.blind => Box::new(TableSchedule::blind(self.lambda)),
+            (None, _) => Box::new(TableSchedule::sighted(self.lambda)),
         };
         let rule = Rule::new(schedule, welcome.game.discount);
         let policies = |rule| PolicyTable::new(rule, self.caution.unwrap_or(0.0), welcome);
         Ok(match self.variant {
-            Variant::Tabular => Box::new(TabularAgent::new(policies(rule), self.wait, welcome)),
+            Variant::Tabular(plans) => {
+                Box::new(TabularAgent::new(policies(rule), self.wait, plans, welcome))
+            }
             Variant::Exact => Box::new(ExactAgent::new(policies(rule), table()?, welcome.seat)?),
             Variant::Neural(width) => Box::new(NeuralAgent::new(rule, width, welcome)?),
         })

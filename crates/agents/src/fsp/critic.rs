@@ -1,9 +1,7 @@
 //! The critics of a table, which estimate the marginalized Q from sampled transitions.
 
 mod blind;
-mod cell_index;
 mod sighted;
-mod small_map;
 #[cfg(test)]
 mod tests;
 
@@ -12,6 +10,7 @@ use sparring_core::AgentError;
 pub use blind::BlindCritic;
 pub use sighted::SightedCritic;
 
+use super::counts::Counts;
 use super::rewards::RewardStats;
 use crate::saved;
 use crate::transitions::Transitions;
@@ -26,8 +25,16 @@ pub trait Critic: Send {
     ) -> Result<(), AgentError>;
 
     /// Writes the marginalized Q of the row's slots, against the opponent's play since the row's
-    /// last estimate. The row has had at least one transition since then.
-    fn estimate(&mut self, views: &KnownViews, row: usize, values: &Values, q: &mut [f64]);
+    /// last estimate. The row has had at least one transition since then. In the row's `policy`,
+    /// only a barred action has the probability 0.
+    fn estimate(
+        &mut self,
+        views: &KnownViews,
+        row: usize,
+        values: &Values,
+        policy: &[f64],
+        q: &mut [f64],
+    ) -> Batch;
 
     /// Begins to load what the next estimates will read. Their rows are `coming`, in this order.
     fn prefetch(&mut self, _views: &KnownViews, _coming: &[usize]) {}
@@ -37,9 +44,22 @@ pub trait Critic: Send {
         0
     }
 
+    /// The model of the game that it keeps, if it keeps one.
+    fn counts(&mut self) -> Option<&mut Counts> {
+        None
+    }
+
     fn save(&self) -> saved::Critic<'_>;
 
     fn restore(&mut self, saved: saved::Critic, views: &KnownViews) -> Result<(), AgentError>;
+}
+
+/// The samples behind an estimate.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Batch {
+    pub samples: f64,
+    /// The mean square of `r + γ·V(s') − V(s)`.
+    pub noise: f64,
 }
 
 /// The value of every row, which a critic bootstraps from.
@@ -49,6 +69,7 @@ pub struct Values {
     learned: Vec<f64>,
     prior: f64,
     discount: f64,
+    smallest_reward: f64,
 }
 
 impl Values {
@@ -57,6 +78,7 @@ impl Values {
         self.learned.resize(views.row_count(), f64::NAN);
         self.learned[END] = 0.0;
         (self.prior, self.discount) = (rewards.prior_value(), rewards.discount);
+        self.smallest_reward = rewards.smallest();
     }
 
     pub fn set(&mut self, row: usize, value: f64) {

@@ -18,7 +18,7 @@ pub fn energy_step(energy: &mut [f64], q: &[f64], alpha: f64, lambda: f64) {
 #[inline]
 pub fn attract(energy: &mut [f64], weights: &[f64], strength: f64) {
     for (energy, &weight) in energy.iter_mut().zip(weights) {
-        *energy += strength * libm::log(weight);
+        *energy += strength * libm::log(weight.max(1e-30));
     }
 }
 
@@ -52,9 +52,9 @@ pub fn normalize(weights: &mut [f64]) {
 
 /// `μ = (1 − ε)·π + ε/n`: the policy with a share of uniform play.
 #[inline]
-pub fn explore(policy: &[f64], epsilon: f64) -> impl Iterator<Item = f64> {
+pub fn explore(policy: &mut [f64], epsilon: f64) {
     let floor = epsilon / policy.len() as f64;
-    policy.iter().map(move |p| (1.0 - epsilon) * p + floor)
+    policy.iter_mut().for_each(|p| *p = (1.0 - epsilon) * *p + floor);
 }
 
 /// Lifts every energy to at most `depth` below the highest.
@@ -91,6 +91,8 @@ mod tests {
 
     #[test]
     fn exploration_gives_every_action_its_share() {
-        assert_eq!(explore(&[1.0, 0.0], 0.5).collect::<Vec<_>>(), [0.75, 0.25]);
+        let mut policy = [1.0, 0.0];
+        explore(&mut policy, 0.5);
+        assert_eq!(policy, [0.75, 0.25]);
     }
 }

@@ -66,7 +66,8 @@ impl Agent for ExactAgent {
             self.own.probabilities.copy_from_slice(self.policies.current_policy());
             let mut q = exact_q(&self.table, &self.own, opponent, &*self.policies.rule.schedule);
             for row in views.rows() {
-                self.policies.update(views, row, &mut q[views.slots(row)]);
+                self.policies.update(views, row, &mut q[views.slots(row)], 0.0);
+                self.policies.follow(views, row, |_| ());
             }
         }
         self.policies.play(&mut self.collector, tick.now.len(), actions);

@@ -232,7 +232,8 @@ impl Agent for NeuralAgent {
         check_column("progress figures", &[saved.updates, saved.variation], 2, NON_NEGATIVE)?;
         self.rule.restore(saved.rewards)?;
         self.steps = saved.steps;
-        self.progress = Progress { updates: saved.updates, variation: saved.variation };
+        self.progress =
+            Progress { updates: saved.updates, variation: saved.variation, ..Progress::default() };
         self.critic.trainer.restore(saved.critic)?;
         self.energy.restore(saved.energy)?;
         self.errors = saved.errors;

@@ -41,7 +41,7 @@ impl PolicyTable {
             played: Vec::new(),
             average: Vec::new(),
             caution: Caution { strength: caution, deficit: 0.0 },
-            sampler: Sampler::new(welcome.seat),
+            sampler: Sampler::new(welcome.seat, welcome.stratified.then_some(welcome.seed as u32)),
             rng: Rng::new(welcome.seed),
             action_names: welcome.game.actions[welcome.seat].len(),
         }
@@ -62,10 +62,11 @@ impl PolicyTable {
         }
     }
 
-    /// Updates a row from its marginalized Q, which is overwritten. Returns the view's value.
-    pub fn update(&mut self, views: &KnownViews, row: usize, q: &mut [f64]) -> f64 {
+    /// Updates a row from its marginalized Q, which is replaced by the advantages, and the variance
+    /// of one sample. Returns the view's value. What is played changes only with [`Self::follow`].
+    pub fn update(&mut self, views: &KnownViews, row: usize, q: &mut [f64], noise: f64) -> f64 {
         let slots = views.slots(row);
-        let played = &mut self.played[slots.clone()];
+        let played = &self.played[slots.clone()];
         self.caution.record(played, q);
         let numbers = RowMut {
             progress: &mut self.progress[row],
@@ -75,10 +76,21 @@ impl PolicyTable {
             played,
             average: &mut self.average[slots],
         };
-        let value = self.rule.update(q, numbers);
-        self.caution.mix_in_uniform(played, self.rule.rewards.scale());
-        self.sampler.set(row, played);
-        value
+        self.rule.update(q, noise, numbers)
+    }
+
+    /// Has the row play its policy, as `amend` changes it, with exploration.
+    #[inline]
+    pub fn follow(&mut self, views: &KnownViews, row: usize, amend: impl FnOnce(&mut [f64])) {
+        let slots = views.slots(row);
+        if slots.len() > 1 {
+            let (played, policy) = (&mut self.played[slots.clone()], &self.policy[slots.clone()]);
+            played.copy_from_slice(policy);
+            amend(played);
+            self.rule.explore(played, policy, &self.advantage[slots], self.progress[row]);
+            self.caution.mix_in_uniform(played, self.rule.rewards.scale());
+            self.sampler.set(row, played);
+        }
     }
 
     /// Begins to load what an update of the row will touch.
@@ -111,6 +123,11 @@ impl PolicyTable {
         &self.policy
     }
 
+    /// `μ`, by slot.
+    pub fn played_policy(&self) -> &[f64] {
+        &self.played
+    }
+
     pub fn answer(
         &self,
         views: &KnownViews,
@@ -138,6 +155,10 @@ impl PolicyTable {
             rewards: self.rule.rewards.save(),
             updates: rows.clone().map(|row| self.progress[row].updates).collect(),
             variations: rows.clone().map(|row| self.progress[row].variation).collect(),
+            recent_variations: rows
+                .clone()
+                .map(|row| self.progress[row].recent_variation)
+                .collect(),
             sampler_phases: rows.map(|row| self.sampler.phase(row)).collect(),
             energies: (&self.energy).into(),
             advantages: (&self.advantage).into(),
@@ -160,6 +181,7 @@ impl PolicyTable {
         let (count, slots) = (views.rows().len(), views.slot_count());
         check_column("update counts", &saved.updates, count, NON_NEGATIVE)?;
         check_column("variations", &saved.variations, count, NON_NEGATIVE)?;
+        check_column("recent variations", &saved.recent_variations, count, NON_NEGATIVE)?;
         check_column("sampler phases", &saved.sampler_phases, count, ..)?;
         check_column("energies", &saved.energies, slots, FINITE)?;
         check_column("advantages", &saved.advantages, slots, FINITE)?;
@@ -169,9 +191,12 @@ impl PolicyTable {
         check_policy("played policy", &saved.played, views.action_counts())?;
 
         self.rule.restore(saved.rewards)?;
-        let progress = saved.updates.into_iter().zip(saved.variations);
         self.progress = vec![Progress::default()];
-        self.progress.extend(progress.map(|(updates, variation)| Progress { updates, variation }));
+        self.progress.extend((0..count).map(|view| Progress {
+            updates: saved.updates[view],
+            variation: saved.variations[view],
+            recent_variation: saved.recent_variations[view],
+        }));
         self.energy = saved.energies.into_owned();
         self.advantage = saved.advantages.into_owned();
         self.policy = saved.policy.into_owned();

@@ -10,9 +10,13 @@ use sparring_core::{Rng, Seat};
 /// points get a fresh random shift in every tick. So each lane's action has exactly the policy's
 /// distribution, whatever the opponent has seen, but the counts of the actions are far less noisy
 /// than with independent draws.
+///
+/// Against an opponent that does not try to predict it, the shift stays the same. The counts are then
+/// even over many ticks, too.
 #[derive(Clone, Debug)]
 pub struct Sampler {
     stride: u32,
+    fixed_shift: Option<u32>,
     rows: Vec<RowCdf>,
     /// The thresholds of the rows with more than five slots, beyond the first four of each.
     overflow: Vec<u32>,
@@ -41,10 +45,15 @@ impl RowCdf {
 const CIRCLE: f64 = (1u64 << 32) as f64;
 
 impl Sampler {
-    pub fn new(seat: Seat) -> Sampler {
+    pub fn new(seat: Seat, fixed_shift: Option<u32>) -> Sampler {
         // 1/ρ and 1/ρ², where ρ³ = ρ + 1. Together they cover the joint actions evenly as well.
         let stride = [0.754_877_666_246_693, 0.569_840_290_998_053][seat];
-        Sampler { stride: (stride * CIRCLE) as u32, rows: Vec::new(), overflow: Vec::new() }
+        Sampler {
+            stride: (stride * CIRCLE) as u32,
+            fixed_shift,
+            rows: Vec::new(),
+            overflow: Vec::new(),
+        }
     }
 
     /// Adds the next row.
@@ -89,7 +98,7 @@ impl Sampler {
 
     /// The draws of one tick in so many lanes: given a row, the rank of one of its slots.
     pub fn draws(&mut self, lanes: usize, rng: &mut Rng) -> impl FnMut(usize) -> usize + use<'_> {
-        let (stride, shift) = (self.stride, rng.bits() as u32);
+        let (stride, shift) = (self.stride, self.fixed_shift.unwrap_or_else(|| rng.bits() as u32));
         let (rows, overflow) = (&mut self.rows[..], &self.overflow[..]);
         warm(rows, lanes);
         move |row| {
@@ -113,7 +122,7 @@ mod tests {
     const POLICY: [f64; 4] = [0.2, 0.0, 0.5, 0.3];
 
     fn sampler(seat: Seat) -> Sampler {
-        let mut sampler = Sampler::new(seat);
+        let mut sampler = Sampler::new(seat, None);
         sampler.push(&POLICY);
         sampler
     }
@@ -135,7 +144,7 @@ mod tests {
 
     #[test]
     fn a_row_of_any_length_draws_its_slots_by_their_probabilities() {
-        let (mut sampler, mut rng) = (Sampler::new(Seat::One), Rng::new(1));
+        let (mut sampler, mut rng) = (Sampler::new(Seat::One, None), Rng::new(1));
         for (row, length) in (1..=9).enumerate() {
             let total = length * (length + 1) / 2;
             let policy = Vec::from_iter((1..=length).map(|share| share as f64 / total as f64));

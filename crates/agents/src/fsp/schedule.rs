@@ -31,6 +31,12 @@ pub trait Schedule: Send {
     /// Keeps a view's energies within bounds, after a step.
     fn limit_energies(&self, _energy: &mut [f64], _progress: Progress) {}
 
+    /// Whether a table guards against rewards that are far larger than the usual ones: it then bars
+    /// actions, and forgets shocks.
+    fn guards_against_outliers(&self) -> bool {
+        false
+    }
+
     /// The part of [`Rates::epsilon`] that a table takes, in a view with so many legal actions.
     fn exploration_share(&self, _actions: usize) -> f64 {
         1.0
@@ -51,12 +57,36 @@ pub struct Progress {
     pub updates: f64,
     /// `S`: the sum, over the updates, of the squared changes in the advantages.
     pub variation: f64,
+    /// What `S` would be if it had begun when the updates were last a power of two.
+    pub recent_variation: f64,
 }
 
 impl Progress {
     /// The clock of a view in a table.
     pub fn tau(self) -> f64 {
         1.0 + self.updates / 10.0
+    }
+
+    /// Adds an update's squared `change` in the advantages, and the `noise` of one of its samples.
+    pub fn add_variation(&mut self, change: f64, noise: f64) {
+        let window = (self.updates as u64).max(1).ilog2();
+        self.variation += change;
+        self.recent_variation += change + noise / (1u64 << window) as f64;
+    }
+
+    /// Whenever the updates have doubled, `S` forgets a shock that is over, if it was beyond the `usual`
+    /// advantages. Returns whether it was so large that the view must begin anew.
+    pub fn forget_shock(&mut self, usual: f64) -> bool {
+        if !(self.updates as u64).is_power_of_two() {
+            return false;
+        }
+        let recent = std::mem::take(&mut self.recent_variation);
+        let excess = self.variation / recent;
+        let was_shock = recent > 0.0 && excess > 100.0 && self.variation.sqrt() > usual;
+        if was_shock {
+            self.variation = recent;
+        }
+        was_shock && excess > 1e4
     }
 
     /// The weight of the coming update's policy in a table's average.
@@ -92,25 +122,74 @@ pub struct Rates {
 /// The default schedule of a table in a Markov game. No rate depends on the reward's units.
 pub struct TableSchedule {
     /// Holds the temperature fixed.
-    pub lambda: Option<f64>,
+    lambda: Option<f64>,
+    /// `α·√S`
+    step: f64,
+    /// `λα·τ`
+    decay: f64,
+    /// `ε·τ`
+    exploration: f64,
+    /// No energy lies further below the highest.
+    depth: f64,
+    prior_weight: f64,
+}
+
+/// As much as the first four updates together, which rest on a few samples each.
+const CAUTIOUS_PRIOR: f64 = 100.0;
+
+impl TableSchedule {
+    pub fn sighted(lambda: Option<f64>) -> TableSchedule {
+        TableSchedule {
+            lambda,
+            step: 1.5,
+            decay: 0.07,
+            exploration: 0.1,
+            depth: 12.0,
+            prior_weight: 0.0,
+        }
+    }
+
+    /// A blind player makes fewer updates, so each goes further. Its critic's optimism does a part of
+    /// the exploring.
+    pub fn blind(lambda: Option<f64>) -> TableSchedule {
+        TableSchedule {
+            lambda,
+            step: 1.7,
+            decay: 0.045,
+            exploration: 0.03,
+            depth: 20.0,
+            prior_weight: CAUTIOUS_PRIOR,
+        }
+    }
 }
 
 impl Schedule for TableSchedule {
-    fn rates(&self, progress: Progress, tau: f64, scale: f64) -> Rates {
-        let lambda = self.lambda.unwrap_or(0.1 * scale / tau);
-        let alpha = (1.5 / progress.variation.sqrt()).min(0.5 / lambda);
+    fn rates(&self, progress: Progress, tau: f64, _scale: f64) -> Rates {
+        let unit = progress.variation.sqrt();
+        let lambda = self.lambda.unwrap_or(self.decay / self.step * unit / tau);
         Rates {
-            alpha: if scale > 0.0 { alpha } else { 0.0 },
+            alpha: if unit > 0.0 { (self.step / unit).min(0.5 / lambda) } else { 0.0 },
             lambda,
-            epsilon: 0.1 / tau,
+            epsilon: self.exploration / tau,
             weight: progress.cubic_weight(),
             lookahead: 1.0,
+            rescales: self.lambda.is_none(),
             ..Rates::default()
         }
     }
 
-    fn limit_energies(&self, energy: &mut [f64], progress: Progress) {
-        floor_late_energies(energy, progress);
+    fn guards_against_outliers(&self) -> bool {
+        self.lambda.is_none()
+    }
+
+    fn prior_weight(&self) -> f64 {
+        self.prior_weight
+    }
+
+    fn limit_energies(&self, energy: &mut [f64], _: Progress) {
+        if self.lambda.is_none() {
+            raise_to_depth(energy, self.depth);
+        }
     }
 }
 
@@ -119,12 +198,11 @@ impl Schedule for TableSchedule {
 pub struct HiddenSchedule;
 
 impl Schedule for HiddenSchedule {
-    fn rates(&self, progress: Progress, tau: f64, scale: f64) -> Rates {
-        // Where all returns were equal, the advantages are rounding errors, and must not count.
-        let unit = progress.variation.sqrt().max(1e-9 * scale);
+    fn rates(&self, progress: Progress, tau: f64, _scale: f64) -> Rates {
+        let unit = progress.variation.sqrt();
         let lambda = 0.28 * unit / tau;
         Rates {
-            alpha: if scale > 0.0 { 0.36 / unit } else { 0.0 },
+            alpha: if unit > 0.0 { 0.36 / unit } else { 0.0 },
             lambda,
             epsilon: 0.1 / tau.sqrt(),
             weight: progress.cubic_weight(),
@@ -136,25 +214,24 @@ impl Schedule for HiddenSchedule {
         }
     }
 
+    fn guards_against_outliers(&self) -> bool {
+        true
+    }
+
     /// Exploring changes the game that the opponent learns, so a view with few actions does little.
     fn exploration_share(&self, actions: usize) -> f64 {
         (actions as f64 / 10.0).min(1.0)
     }
 
-    /// As much as the first four updates together, which rest on a few returns each.
     fn prior_weight(&self) -> f64 {
-        100.0
+        CAUTIOUS_PRIOR
     }
 
+    /// A bad action's energy sinks in proportion to `1/λ`. Without a floor, an action that is needed
+    /// again late in a run would be missing for thousands of updates.
     fn limit_energies(&self, energy: &mut [f64], progress: Progress) {
-        floor_late_energies(energy, progress);
-    }
-}
-
-/// A bad action's energy sinks in proportion to `1/λ`. Without a floor, an action that is needed
-/// again late in a run would be missing for thousands of updates.
-fn floor_late_energies(energy: &mut [f64], progress: Progress) {
-    if progress.updates >= 6400.0 {
-        raise_to_depth(energy, 20.0);
+        if progress.updates >= 6400.0 {
+            raise_to_depth(energy, 20.0);
+        }
     }
 }

@@ -2,16 +2,22 @@
 
 use std::num::NonZeroU32;
 
+use sparring_core::numbers::dot;
 use sparring_core::{
     ActionId, Agent, AgentError, Observations, PolicyAnswer, PolicyKind, Tick, Welcome,
 };
 
 use super::critic::{BlindCritic, Critic, SightedCritic, Values};
+use super::planner::Planner;
 use super::policy_table::PolicyTable;
 use super::schedule::Progress;
 use super::trajectories::Trajectories;
 use crate::collector::Collector;
 use crate::saved::{self, FINITE, check_column, unusable};
+
+/// In standard errors. It keeps a blind player trying its rare actions. With hidden information it
+/// does harm.
+const BLIND_OPTIMISM: f64 = 2.0;
 
 pub struct TabularAgent {
     collector: Collector,
@@ -20,6 +26,7 @@ pub struct TabularAgent {
     trajectories: Option<Trajectories>,
     critic: Box<dyn Critic>,
     values: Values,
+    planner: Option<Planner>,
     wait: Wait,
     /// By row: the samples still to come before its next update.
     waiting: Vec<u32>,
@@ -53,7 +60,7 @@ impl Wait {
         let (factor, growth) = match self {
             Wait::Fixed(samples) => return samples,
             Wait::Sighted => (4.0, progress.tau().sqrt()),
-            Wait::Blind => (4.0, progress.tau()),
+            Wait::Blind => (7.0, progress.tau()),
             Wait::Hidden => (2.5, progress.tau().sqrt()),
         };
         (factor * (actions as f64).sqrt() * growth) as u32
@@ -61,11 +68,19 @@ impl Wait {
 }
 
 impl TabularAgent {
-    pub fn new(policies: PolicyTable, wait: Option<NonZeroU32>, welcome: &Welcome) -> TabularAgent {
+    pub fn new(
+        policies: PolicyTable,
+        wait: Option<NonZeroU32>,
+        plans: bool,
+        welcome: &Welcome,
+    ) -> TabularAgent {
         let (game, hidden) = (&welcome.game, welcome.game.hidden_information);
-        let critic: Box<dyn Critic> = match welcome.blind || hidden {
-            true => Box::<BlindCritic>::default(),
-            false => Box::new(SightedCritic::new(game.actions[welcome.seat.other()].len())),
+        let critic: Box<dyn Critic> = match (hidden, welcome.blind) {
+            (true, _) => Box::new(BlindCritic::new(0.0)),
+            (false, true) => Box::new(BlindCritic::new(BLIND_OPTIMISM)),
+            (false, false) => {
+                Box::new(SightedCritic::new(game.actions[welcome.seat.other()].len()))
+            }
         };
         TabularAgent {
             collector: Collector::new(game),
@@ -73,6 +88,7 @@ impl TabularAgent {
             trajectories: hidden.then(|| Trajectories::new(game.discount)),
             critic,
             values: Values::default(),
+            planner: (plans && !welcome.blind && !hidden).then(Planner::default),
             wait: Wait::new(wait, welcome),
             waiting: vec![0],
             due: Vec::new(),
@@ -86,6 +102,9 @@ impl TabularAgent {
         let (views, transitions) = self.collector.observe(tick)?;
         self.policies.grow(views);
         self.values.refresh(views, &self.policies.rule.rewards);
+        self.planner
+            .iter_mut()
+            .for_each(|planner| planner.grow(views, &self.policies.rule.rewards));
         for row in self.waiting.len()..views.row_count() {
             self.waiting.push(self.wait.samples(Progress::default(), views.slots(row).len()));
         }
@@ -111,9 +130,19 @@ impl TabularAgent {
             if let Some(&later) = self.due.get(index + 2) {
                 self.policies.prefetch(views, later);
             }
-            self.q.resize(views.slots(row).len(), 0.0);
-            self.critic.estimate(views, row, &self.values, &mut self.q);
-            self.values.set(row, self.policies.update(views, row, &mut self.q));
+            let (slots, q) = (views.slots(row), &mut self.q);
+            q.resize(slots.len(), 0.0);
+            let policy = &self.policies.current_policy()[slots.clone()];
+            let batch = self.critic.estimate(views, row, &self.values, policy, q);
+            self.values.set(row, self.policies.update(views, row, q, batch.noise));
+            match &mut self.planner {
+                Some(planner) => {
+                    let played = &self.policies.played_policy()[slots];
+                    planner.charge(row, -batch.samples * dot(played, q));
+                    self.policies.follow(views, row, |played| planner.amend(views, row, played));
+                }
+                None => self.policies.follow(views, row, |_| ()),
+            }
             if let Some(trajectories) = &mut self.trajectories {
                 trajectories.set_bonus(row, self.policies.bonus(views, row));
             }
@@ -122,18 +151,31 @@ impl TabularAgent {
         }
         self.due.clear();
     }
+
+    fn plan(&mut self, steps: usize) {
+        if let (Some(planner), Some(counts)) = (&mut self.planner, self.critic.counts()) {
+            planner.plan(steps, &self.collector.views, counts, &mut self.policies);
+        }
+    }
 }
 
 impl Agent for TabularAgent {
     fn act(&mut self, tick: &Tick, actions: &mut Vec<ActionId>) -> Result<(), AgentError> {
         self.observe(tick)?;
         self.update_due_rows();
+        self.plan(tick.feedback.map_or(0, |feedback| feedback.rewards.len()));
         self.policies.play(&mut self.collector, tick.now.len(), actions);
         Ok(())
     }
 
     fn policy(&mut self, kind: PolicyKind, views: &Observations) -> Option<PolicyAnswer> {
-        Some(self.policies.answer(&self.collector.views, kind, views))
+        let known = &self.collector.views;
+        Some(match (kind, &self.planner) {
+            (PolicyKind::Result, Some(planner)) if planner.is_reliable() => {
+                known.policy(views, |row, out| planner.result(known, row, out)).into()
+            }
+            _ => self.policies.answer(known, kind, views),
+        })
     }
 
     fn save(&self) -> Result<Vec<u8>, AgentError> {
@@ -144,11 +186,12 @@ impl Agent for TabularAgent {
             waiting: self.waiting[views.rows()].into(),
             critic: self.critic.save(),
             trajectories: self.trajectories.as_ref().map(Trajectories::save),
+            planner: self.planner.as_ref().map(Planner::save),
         })
     }
 
     fn restore(&mut self, blob: &[u8]) -> Result<(), AgentError> {
-        let saved::TabularAgent { table, values, waiting, critic, trajectories } =
+        let saved::TabularAgent { table, values, waiting, critic, trajectories, planner } =
             saved::decode(blob, saved::v1::tabular_agent)?;
         self.policies.restore(table, &mut self.collector)?;
         let views = &self.collector.views;
@@ -167,6 +210,13 @@ impl Agent for TabularAgent {
             (None, None) => {}
             _ => return Err(unusable("it is from another kind of game")),
         }
-        self.critic.restore(critic, views)
+        self.critic.restore(critic, views)?;
+        if let (Some(own), Some(counts)) = (&mut self.planner, self.critic.counts()) {
+            *own = match planner {
+                Some(saved) => Planner::restore(saved, views, counts)?,
+                None => Planner::inherit(views, counts, &self.values, &self.policies.rule.rewards),
+            };
+        }
+        Ok(())
     }
 }

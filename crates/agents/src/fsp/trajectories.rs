@@ -89,12 +89,21 @@ impl Trajectories {
         self.bonuses.resize(views.row_count(), 0.0);
         let outcomes = tick.feedback.map_or(&[][..], |feedback| feedback.outcomes);
         if outcomes.len() != self.lengths.len() {
-            self.lengths = vec![0; outcomes.len()];
+            self.resize(outcomes.len());
         }
         self.append(transitions, outcomes, values);
         self.walk_backwards();
         let Returns { rows, ranks, returns, ends } = &self.returns;
         Transitions { rows, ranks, rewards: returns, next: ends, ..Transitions::default() }
+    }
+
+    /// Adds lanes without a decision, or drops all lanes.
+    fn resize(&mut self, lanes: usize) {
+        self.lengths.truncate(lanes);
+        let kept = Vec::from_iter(places(&self.lengths).map(|place| self.decisions[place]));
+        self.lengths.resize(lanes, 0);
+        self.reserve();
+        places(&self.lengths).zip(kept).for_each(|(place, kept)| self.decisions[place] = kept);
     }
 
     /// Makes room for one more decision in every lane.

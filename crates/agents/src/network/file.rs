@@ -150,7 +150,8 @@ impl Mlp {
             for (view, outputs) in chunk.zip(outputs.chunks(self.outputs())) {
                 refill(&mut policy, views.mask(view).actions().map(|a| outputs[a.index()].into()));
                 softmax(&mut policy);
-                out.extend(explore(&policy, epsilon));
+                explore(&mut policy, epsilon);
+                out.extend(&policy);
             }
         }
     }

@@ -23,6 +23,9 @@ pub struct TabularAgent<'a> {
     /// Only with hidden information.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trajectories: Option<Trajectories<'a>>,
+    /// Only if it plans.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub planner: Option<Planner<'a>>,
 }
 
 /// `fsp:critic=exact`
@@ -73,7 +76,7 @@ pub struct ClassicalAgent<'a> {
 /// `uniform`, `fixed` and `switching`
 #[derive(Serialize, Deserialize)]
 pub struct ScriptedAgent {
-    pub ticks: u64,
+    pub steps: u64,
     pub generator: Rng,
 }
 
@@ -140,7 +143,21 @@ pub struct Trajectories<'a> {
 pub struct Rewards {
     /// The least and the greatest seen.
     pub range: Option<(f64, f64)>,
+    pub smallest: Option<f64>,
     pub episode_ended: bool,
+    /// `ρ`, or 0 if no block of steps is whole yet.
+    pub typical: f64,
+    pub block: RewardBlock,
+}
+
+/// The steps that the next `ρ` will come from.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct RewardBlock {
+    /// Of the rewards in absolute value, and the number that were not 0.
+    pub sum: f64,
+    pub payments: f64,
+    /// The episodes that ended, where a discount counts as a chance of ending.
+    pub episodes: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -152,6 +169,8 @@ pub struct PolicyTable<'a> {
     pub updates: Vec<f64>,
     /// `S`, the sum of the squared changes in the advantages.
     pub variations: Vec<f64>,
+    /// The same since the updates were last a power of two, with the variance of one sample.
+    pub recent_variations: Vec<f64>,
     /// Where the quasi-random sequence of its draws stands. Only exact resuming needs it.
     pub sampler_phases: Vec<u32>,
     // By slot.
@@ -172,11 +191,19 @@ pub struct PolicyTable<'a> {
 #[serde(rename_all = "snake_case")]
 pub enum Critic<'a> {
     Sighted(JointActions<'a>),
-    /// By slot, over the samples since the view's last update.
-    Blind {
-        return_sums: Vec<f64>,
-        counts: Vec<f64>,
-    },
+    Blind(Returns),
+}
+
+/// By slot.
+#[derive(Serialize, Deserialize)]
+pub struct Returns {
+    /// Over the samples since the view's last update. An error is a return less the view's value.
+    pub error_sums: Vec<f64>,
+    pub error_squares: Vec<f64>,
+    pub counts: Vec<u32>,
+    /// Of the latest sample.
+    pub latest_rewards: Vec<f64>,
+    pub latest_successors: Vec<u32>,
 }
 
 /// What each joint action has led to. They are numbered from 0: for each of the `opponent_actions`
@@ -184,8 +211,11 @@ pub enum Critic<'a> {
 #[derive(Serialize, Deserialize)]
 pub struct JointActions<'a> {
     pub opponent_actions: OpponentActions,
-    /// By joint action, over all its steps.
-    pub reward_sums: Cow<'a, [f64]>,
+    /// By joint action, over its rewards other than 0.
+    pub payment_means: Vec<f64>,
+    pub payment_counts: Vec<f64>,
+    /// By view: the sum of their squared deviations from those means.
+    pub payment_noise: Cow<'a, [f64]>,
     pub successors: Successors,
 }
 
@@ -207,6 +237,85 @@ pub struct Successors {
     pub joint_actions: Vec<u32>,
     pub views: Vec<u32>,
     pub counts: Vec<u64>,
+}
+
+/// A column *by column* has each view's entries in turn: one for each action of the opponent that
+/// the plans know there.
+#[derive(Serialize, Deserialize)]
+pub struct Planner<'a> {
+    pub progress: PlannerProgress,
+    pub opponent: OpponentEvidence,
+    /// The views in the order of a sweep.
+    pub order: Cow<'a, [u32]>,
+    /// The neutral one, and the optimistic one.
+    pub plans: [Plan; 2],
+    // By view.
+    /// How far the plan is preferred to uniform play.
+    pub confidences: Vec<f64>,
+    /// What exploring has cost, and what it may cost.
+    pub deficits: Vec<f64>,
+    pub budgets: Vec<f64>,
+    pub closes_loop: Vec<bool>,
+    pub column_counts: Vec<u16>,
+    /// By slot: the policy that explores.
+    pub explorer: Vec<f64>,
+    // By column.
+    pub column_actions: Vec<ActionId>,
+    /// How often the action had been played at the latest test for a change.
+    pub tested_counts: Vec<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Plan {
+    /// By view.
+    pub values: Vec<f64>,
+    /// By slot, and by column.
+    pub own: PlanWeights,
+    pub opponent: PlanWeights,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct PlanWeights {
+    pub energies: Vec<f64>,
+    /// The one with the best guarantee so far.
+    pub policy: Vec<f64>,
+}
+
+/// What the planner has seen of its opponent.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct OpponentEvidence {
+    /// The running sum of the tests for a change in its play.
+    pub change: f64,
+    /// A best response has been found to gain by its play.
+    pub exploitable: bool,
+    /// In the latest sweep, the equilibrium rested on joint actions that were never seen.
+    pub withholds: bool,
+    /// The sums behind those two, over the sweep so far.
+    pub excess_gain: f64,
+    pub excess_guessing: f64,
+}
+
+/// Where the planner stands.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct PlannerProgress {
+    /// The steps that it has seen, and those that were counted before there was a planner.
+    pub steps: f64,
+    pub inherited_steps: f64,
+    /// The views that it may still plan, and how many of the sweep it has planned.
+    pub credit: f64,
+    pub position: usize,
+    /// The steps after which it may sort the views again.
+    pub next_sort: f64,
+    /// Over the latest whole sweep, and over this one so far.
+    pub tallies: [SweepTally; 2],
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct SweepTally {
+    /// The joint actions with more than one sample, and those of them with different outcomes.
+    pub repeated: f64,
+    pub random: f64,
+    pub highest_value: Option<f64>,
 }
 
 /// A matrix for each view, with a column for each action that the opponent has played there.

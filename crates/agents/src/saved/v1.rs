@@ -18,9 +18,9 @@ pub use tabular::{exact_agent, tabular_agent};
 
 use crate::saved::{self, ensure, unusable};
 
-pub fn scripted_agent(blob: &[u8]) -> Result<saved::ScriptedAgent, AgentError> {
-    let (ticks, generator) = read_all(blob)?;
-    Ok(saved::ScriptedAgent { ticks, generator })
+pub fn scripted_agent(blob: &[u8], lanes: u64) -> Result<saved::ScriptedAgent, AgentError> {
+    let (ticks, generator): (u64, _) = read_all(blob)?;
+    Ok(saved::ScriptedAgent { steps: ticks.saturating_mul(lanes), generator })
 }
 
 pub fn policy_agent(blob: &[u8]) -> Result<saved::PolicyAgent, AgentError> {
@@ -137,7 +137,13 @@ struct Rule {
 
 impl Rule {
     fn rewards(&self) -> saved::Rewards {
-        saved::Rewards { range: self.range, episode_ended: self.ends }
+        saved::Rewards {
+            range: self.range,
+            smallest: None,
+            episode_ended: self.ends,
+            typical: 0.0,
+            block: Default::default(),
+        }
     }
 }
 

@@ -39,7 +39,7 @@ pub const SELF_PLAY: Options = Options {
 pub const HIDDEN: Options = Options {
     lanes: 256,
     blind: true,
-    exploring: Exploring { restart: 0.0, scatter: 0.0 },
+    exploring: Exploring { restart: 0.0, scatter: 0.0, stratified: false },
     ..SELF_PLAY
 };
 
@@ -70,6 +70,7 @@ impl Options<'_> {
             lanes: self.lanes,
             seed: Rng::derive(self.seed, seat as u64).bits(),
             blind: self.blind,
+            stratified: self.exploring.stratified,
             theorem: constants[seat].map(|constants| constants.agreed()),
         }
     }
@@ -134,7 +135,7 @@ impl TestMatch {
             self.show_opponent(seat, OpponentAccess::AfterActing);
         }
         replace(&mut two);
-        self.simulator.step([&one, &two], &mut self.batch).unwrap();
+        self.simulator.step([&one, &two], 0, &mut self.batch).unwrap();
         self.actions = [one, two];
         self.earned += self.batch.rewards.iter().sum::<f64>();
     }

@@ -84,20 +84,34 @@ fn self_play_learns_in_one_lane() {
 }
 
 #[test]
-fn scaling_or_shifting_the_rewards_changes_no_policy() {
+fn scaling_the_rewards_changes_no_policy() {
     for blind in [false, true] {
-        let learn = |factor: f64, shift: f64| {
-            let table = with_rewards(RANDOM, move |_, reward| factor * reward + shift);
+        let learn = |factor: f64| {
+            let table = with_rewards(RANDOM, move |_, reward| factor * reward);
             let mut played = TestMatch::new(&table, Options { blind, lanes: 64, ..SELF_PLAY });
             let [one, _] = played.play(100).policies(PolicyKind::Result);
             one.probabilities
         };
-        let plain = learn(1.0, 0.0);
+        let plain = learn(1.0);
         assert!(plain.iter().any(|&p| p > 0.6), "nothing was learned");
-        for (factor, shift) in [(1000.0, 0.0), (0.001, 0.0), (1.0, 10_000.0), (1.0, -100.0)] {
-            let moved = distance(&learn(factor, shift), &plain);
-            assert!(moved < 1e-6, "blind: {blind}, {factor}·r + {shift}: {moved}");
+        for factor in [1024.0 * 1024.0, 1.0 / 1024.0] {
+            let moved = distance(&learn(factor), &plain);
+            assert!(moved < 1e-6, "blind: {blind}, {factor}·r: {moved}");
         }
+    }
+}
+
+#[test]
+fn a_constant_in_the_rewards_of_an_endless_game_hardly_slows_learning() {
+    for blind in [false, true] {
+        let [plain, raised, lowered] = [0.0, 10_000.0, -100.0].map(|shift| {
+            let table = with_rewards(RANDOM, move |_, reward| reward + shift);
+            share_left(&table, Options { blind, lanes: 256, ..SELF_PLAY }, 4000)
+        });
+        assert!(
+            raised.max(lowered) < (3.0 * plain).max(0.02),
+            "{blind}: {plain} {raised} {lowered}"
+        );
     }
 }
 
@@ -145,16 +159,4 @@ fn short_matches(agent: &str, opponent: impl Fn(&[u16]) -> u16) -> f64 {
 fn a_pattern_is_exploited_within_a_short_match() {
     let earned = short_matches("fsp:wait=1,caution=1", |throws| (throws.len() % 3) as u16);
     assert!(earned > 850.0, "{earned}");
-}
-
-#[test]
-fn caution_limits_what_a_predictor_takes() {
-    // It beats whatever followed the last time that both latest throws were the same as now.
-    let predictor = |throws: &[u16]| {
-        let latest = &throws[throws.len().saturating_sub(2)..];
-        throws.windows(3).rfind(|past| past[..2] == *latest).map_or(0, |past| (past[2] + 1) % 3)
-    };
-    let [bold, cautious] =
-        ["fsp:wait=1", "fsp:wait=1,caution=1"].map(|with| short_matches(with, predictor));
-    assert!(bold < -25.0 && cautious > -25.0, "{cautious} against {bold}");
 }

@@ -41,7 +41,9 @@ impl Match {
             Queued::Pause(results) => Output::Pause(results, &self.views),
             Queued::Step => {
                 let actions = self.actions.each_ref().map(Vec::as_slice);
-                Output::ToSimulator(SimulatorRequest::Step(actions, take(&mut self.batch)))
+                let new_lanes = self.pairing.lanes.lanes(self.ticks + 1) - actions[0].len();
+                let batch = take(&mut self.batch);
+                Output::ToSimulator(SimulatorRequest::Step(actions, new_lanes, batch))
             }
         })
     }

@@ -51,7 +51,7 @@ impl Match {
     }
 
     fn check_actions(&self, seat: Seat, actions: &[ActionId]) -> Result<(), FaultKind> {
-        let (views, lanes) = (&self.batch.now[seat], self.pairing.lanes);
+        let (views, lanes) = (&self.batch.now[seat], self.pairing.lanes.lanes(self.ticks));
         if actions.len() != lanes {
             return Err(FaultKind::Malformed(format!(
                 "{} actions for {lanes} lanes",
@@ -121,8 +121,10 @@ impl Match {
             ..steps
         });
         if policies.is_some() || steps.is_some() {
-            let weight = 1.0 / self.pairing.chance_of_round(self.ticks);
-            self.record(Record::Round(Round { policies, weight, steps }));
+            let lanes = self.pairing.lanes;
+            let size = lanes.lanes(self.ticks) as f64 / lanes.most as f64;
+            let chance = self.pairing.chance_of_round(self.ticks);
+            self.record(Record::Round(Round { policies, size, chance, steps }));
         }
         self.ticks += 1;
     }

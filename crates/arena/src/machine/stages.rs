@@ -46,7 +46,7 @@ impl Match {
     /// Welcomes the agents and starts the lanes.
     pub(super) fn open(&mut self, mut from: MatchState) {
         // An evaluation that was due in the checkpoint's tick came after it, so it is due again.
-        self.schedule_evaluation(self.steps().saturating_sub(self.pairing.lanes as u64));
+        self.schedule_evaluation(self.pairing.lanes.steps(self.ticks.saturating_sub(1)));
 
         // The old episodes go on only if the simulator and both agents saved their part of them.
         let unbroken = from.simulator.is_some() && from.agents.iter().all(Option::is_some);

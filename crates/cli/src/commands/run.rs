@@ -18,7 +18,6 @@ use crate::progress::Progress;
 use crate::scoreboard;
 use crate::words::{self, figure};
 
-const FEW_ROUNDS: u64 = 100;
 const SERVE_PATIENCE: Duration = Duration::from_secs(60);
 
 /// Learn a game by self-play, or match any two agents
@@ -167,8 +166,8 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     let (metrics, folder) = (&summary.metrics, words::path(&summary.folder));
     writeln!(out, "Played {} steps in {:.1} s.", words::count(metrics.steps), metrics.seconds)?;
     if let (Some(nash_conv), Some(value)) = (metrics.nash_conv, metrics.value) {
-        let uniform = metrics.uniform_nash_conv.map(figure);
-        let beside = uniform.map(|gap| format!("; uniform play has {gap}")).unwrap_or_default();
+        let beside = metrics.yardstick().map(|(play, gap)| format!("; {play} has {}", figure(gap)));
+        let beside = beside.unwrap_or_default();
         writeln!(out, "NashConv    {}  (exact{beside})", figure(nash_conv))?;
         writeln!(out, "Value       {}  (for seat 1)", figure(value))?;
     } else if metrics.nash_conv_lower_bound.is_none() {
@@ -215,13 +214,6 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "Report      {}  (open it in a browser)", words::path(&page))?;
     }
     if summary.status == Status::Finished {
-        if let Some(rounds @ ..FEW_ROUNDS) = config.lanes.map(|n| metrics.steps / n as u64) {
-            let advice = "A run this short learns more with fewer --lanes";
-            writeln!(
-                out,
-                "\nAgents learn between rounds, and this run had only {rounds}. {advice}."
-            )?;
-        }
         // The next power of ten that is well beyond.
         let digits = metrics.steps.saturating_mul(3).max(1).ilog10() + 1;
         let longer = words::exact_count(10u64.saturating_pow(digits));

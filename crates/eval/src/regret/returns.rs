@@ -2,11 +2,11 @@
 //!
 //! A plain mean over finished episodes would favour short ones, for two reasons. Long episodes are
 //! still going when the run ends, so each unfinished one is completed with what others earned from
-//! its age on. And a period with short episodes has more of them, so the mean is taken over rounds.
+//! its age on. And a period with short episodes has more of them, so each period counts by its steps.
 
 use sparring_arena::PlayedSteps;
 use sparring_core::simulator::Outcome;
-use sparring_core::{Rng, Seat};
+use sparring_core::{LaneSchedule, Rng, Seat};
 use sparring_game::Table;
 
 use super::Earned;
@@ -17,7 +17,7 @@ const STUDENT_95: f64 = 2.131;
 /// Past this, neighbouring cohorts are merged in pairs.
 const MOST_COHORTS: usize = 256;
 /// Cohorts are pooled until they hold this many episodes. With fewer, their mean would be correlated
-/// with the number of rounds that it is weighted by.
+/// with the number of steps that it is weighted by.
 const LEAST_EPISODES: f64 = 64.0;
 /// The most discounted weight that episodes may have at ages which none has reached yet.
 const MOST_UNKNOWN: f64 = 0.01;
@@ -45,8 +45,9 @@ impl Returns {
     pub fn add(&mut self, play: &PlayedSteps) {
         if play.new_episodes {
             self.groups = self.completed();
-            self.lanes = vec![None; play.rewards.len()];
+            self.lanes.clear();
         }
+        self.lanes.resize(play.rewards.len(), None);
         self.open_cohort();
         let steps = play.rewards.iter().zip(&play.outcomes);
         for (lane, (&reward, &outcome)) in self.lanes.iter_mut().zip(steps) {
@@ -73,27 +74,27 @@ impl Returns {
         self.rounds += 1;
     }
 
-    pub fn mean_reward(&self) -> Option<f64> {
-        let steps = (self.rounds * self.lanes.len() as u64) as f64;
+    pub fn mean_reward(&self, lanes: LaneSchedule) -> Option<f64> {
+        let steps = lanes.steps(self.rounds) as f64;
         (steps > 0.0).then(|| self.sign * self.rewards / steps)
     }
 
     /// Whether there are enough episodes, and the run is long enough to show what they come to.
-    pub fn are_sufficient(&self) -> bool {
-        let unknown = |group: &Group| self.mean(group, self.rounds).1;
+    pub fn are_sufficient(&self, lanes: LaneSchedule) -> bool {
+        let unknown = |group: &Group| self.mean(group, lanes, 1.0).1;
         self.episodes >= GROUPS as u64
             && self.completed().iter().map(unknown).sum::<f64>() <= MOST_UNKNOWN * GROUPS as f64
     }
 
     /// `None` with too few episodes, or if they never end, so that they tell only of the first rounds.
-    pub fn earned(&self) -> Option<Earned> {
+    pub fn earned(&self, lanes: LaneSchedule) -> Option<Earned> {
         if !self.ends || self.episodes < GROUPS as u64 {
             return None;
         }
         let groups = self.completed();
-        let over = |rounds| groups.each_ref().map(|group| self.mean(group, rounds));
+        let over = |share| groups.each_ref().map(|group| self.mean(group, lanes, share));
         let average = |each: [f64; GROUPS]| each.iter().sum::<f64>() / GROUPS as f64;
-        let (all, latest) = (over(self.rounds), over(self.rounds.div_ceil(10)));
+        let (all, latest) = (over(1.0), over(0.1));
         let mean = average(all.map(|(mean, _)| mean));
         let variance = average(all.map(|(one, _)| (one - mean).powi(2))) / (GROUPS - 1) as f64;
         let at_stake = self.largest / if self.discount < 1.0 { 1.0 - self.discount } else { 1.0 };
@@ -131,23 +132,23 @@ impl Returns {
         groups
     }
 
-    /// An episode's mean return and unknown part, over at least that many of the latest rounds.
-    fn mean(&self, group: &Group, at_least: u64) -> (f64, f64) {
-        let (mut returns, mut unknown, mut covered) = (0.0, 0.0, 0);
-        let mut pooled = Cohort::default();
+    /// An episode's mean return and unknown part, over at least the latest `share` of the steps.
+    fn mean(&self, group: &Group, lanes: LaneSchedule, share: f64) -> (f64, f64) {
+        let (mut returns, mut unknown, mut covered) = (0.0, 0.0, 0.0);
+        let (mut pooled, total) = (Cohort::default(), lanes.steps(self.rounds) as f64);
         for (index, &cohort) in group.cohorts.iter().enumerate().rev() {
             pooled.add(cohort);
             if pooled.episodes >= if index == 0 { 1.0 } else { LEAST_EPISODES } {
-                let rounds = self.rounds - ((index as u64) << self.shift) - covered;
-                returns += rounds as f64 * pooled.returns / pooled.episodes;
-                unknown += rounds as f64 * pooled.unknown / pooled.episodes;
-                (pooled, covered) = (Cohort::default(), covered + rounds);
-                if covered >= at_least {
+                let steps = total - lanes.steps((index as u64) << self.shift) as f64 - covered;
+                returns += steps * pooled.returns / pooled.episodes;
+                unknown += steps * pooled.unknown / pooled.episodes;
+                (pooled, covered) = (Cohort::default(), covered + steps);
+                if covered >= share * total {
                     break;
                 }
             }
         }
-        (returns / covered as f64, unknown / covered as f64)
+        (returns / covered, unknown / covered)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Exact values of the policies that the agents give, in every round or in a sample of them.
 
+use sparring_arena::Round;
 use sparring_core::Seat;
 use sparring_game::{Policy, Table};
 use sparring_solve::Hindsight;
@@ -29,14 +30,15 @@ impl Rounds {
     }
 
     /// Without the tested agent's `own` policy, only [`Rounds::attainable`] keeps its meaning.
-    pub fn add(&mut self, table: &Table, own: Option<&Policy>, opponent: &Policy, weight: f64) {
+    pub fn add(&mut self, table: &Table, own: Option<&Policy>, opponent: &Policy, round: &Round) {
+        let weight = round.size / round.chance;
         let stand_in = own.is_none().then(|| Policy::uniform(table, self.tested));
         let Some(own) = own.or(stand_in.as_ref()) else { return };
         let value = self.hindsight.add(table, self.tested.arrange(own, opponent), weight);
         self.sums.weight += weight;
         self.sums.earned += weight * value;
         for (moment, power) in self.sums.moments.iter_mut().zip([1.0, value, value * value]) {
-            *moment += weight * (weight - 1.0) * power;
+            *moment += weight * (weight - round.size) * power;
         }
         self.sums.latest = value;
     }

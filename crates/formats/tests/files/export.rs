@@ -58,7 +58,7 @@ fn an_exported_game_samples_as_the_built_in_one_does() {
                 let [one, two] = batch.now.each_ref().map(|views| {
                     Vec::from_iter(views.masks().map(|legal| legal.actions().last().unwrap()))
                 });
-                simulator.step([&one, &two], &mut batch).unwrap();
+                simulator.step([&one, &two], 0, &mut batch).unwrap();
             }
             batch
         });

@@ -33,9 +33,9 @@ pub fn check_simulator(table: &Table, simulator: &mut dyn Simulator) -> Result<(
         });
         let joint = actions.each_ref().map(Vec::as_slice);
         let saved = simulator.save().map_err(flaw)?;
-        simulator.step(joint, &mut batch).map_err(flaw)?;
+        simulator.step(joint, 0, &mut batch).map_err(flaw)?;
         simulator.restore(&saved).map_err(flaw)?;
-        simulator.step(joint, &mut again).map_err(flaw)?;
+        simulator.step(joint, 0, &mut again).map_err(flaw)?;
         ensure!(again == batch, "a restored simulator plays otherwise");
 
         let now = identify(table, &numbers, simulator, &batch.now)?;

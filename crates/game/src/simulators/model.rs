@@ -68,6 +68,13 @@ impl<M: Model> ModelSimulator<M> {
         state
     }
 
+    fn add_lanes(&mut self, count: usize) {
+        for _ in 0..count {
+            let state = self.first_state();
+            self.lanes.push(state);
+        }
+    }
+
     fn observe(&mut self, out: &mut Batch) {
         if self.setup.draw {
             out.drawings = self.lanes.iter().map_while(|state| self.model.draw(state)).collect();
@@ -110,12 +117,18 @@ impl<M: Model> Simulator for ModelSimulator<M> {
     fn start(&mut self, setup: &Setup, out: &mut Batch) -> Result<(), SimulatorError> {
         (self.setup, self.rng) = (*setup, Rng::new(setup.seed));
         self.begin_tick(out);
-        self.lanes = (0..setup.lanes).map(|_| self.first_state()).collect();
+        self.lanes.clear();
+        self.add_lanes(setup.lanes);
         self.observe(out);
         Ok(())
     }
 
-    fn step(&mut self, actions: [&[ActionId]; 2], out: &mut Batch) -> Result<(), SimulatorError> {
+    fn step(
+        &mut self,
+        actions: [&[ActionId]; 2],
+        new_lanes: usize,
+        out: &mut Batch,
+    ) -> Result<(), SimulatorError> {
         self.begin_tick(out);
         for lane in 0..self.lanes.len() {
             let (state, joint) = (self.lanes[lane].clone(), actions.map(|column| column[lane]));
@@ -139,6 +152,7 @@ impl<M: Model> Simulator for ModelSimulator<M> {
             out.rewards.push(reward);
             out.outcomes.push(outcome);
         }
+        self.add_lanes(new_lanes);
         self.observe(out);
         Ok(())
     }
@@ -154,11 +168,11 @@ impl<M: Model> Simulator for ModelSimulator<M> {
     }
 
     fn save(&mut self) -> Result<Vec<u8>, SimulatorError> {
-        save_lanes(&self.lanes, &self.rng)
+        save_lanes(&(&self.lanes, &self.rng))
     }
 
     fn restore(&mut self, saved: &[u8]) -> Result<(), SimulatorError> {
-        (self.lanes, self.rng) = restore_lanes(saved)?;
+        ((self.lanes, self.rng), _) = restore_lanes(saved)?;
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use sparring_core::hot::{AHEAD, Positions, prefetch, refill, warm};
+use sparring_core::numbers::quantile;
 use sparring_core::simulator::{Batch, Outcome, Setup, SimulatorError};
 use sparring_core::{ActionId, Rng, Seat, Simulator, ViewKey};
 
@@ -22,6 +23,8 @@ pub struct TableSimulator {
     grids: Vec<Grid>,
     /// By cell: its only successor, or else [`BY_CHANCE`]. [`PAYS`] is added if it has a reward.
     moves: Vec<u32>,
+    /// By cell, if chance is stratified: the point of its latest draw, on a circle of length 2³².
+    phases: Vec<u32>,
     setup: Setup,
     lanes: Vec<u32>,
     rng: Rng,
@@ -43,6 +46,10 @@ struct Scratch {
 const OFF_GRID: u32 = u32::MAX;
 const PAYS: u32 = 1 << 31;
 const BY_CHANCE: u32 = 1 << 30;
+
+/// A phase moves on by the circle over the golden ratio, which spreads any number of points evenly.
+const STRIDE: u32 = 2_654_435_769;
+const CIRCLE: f64 = (1u64 << 32) as f64;
 
 /// Finds a state's cell by arithmetic, for those legal actions whose ids are consecutive. Like
 /// `moves`, it repeats a part of the table in fewer cache lines.
@@ -93,6 +100,7 @@ impl TableSimulator {
             scattered: scatter(&table),
             grids: (0..table.states()).map(|state| Grid::of(&table, state)).collect(),
             moves: moves.collect(),
+            phases: Vec::new(),
             table,
             start_sums,
             setup,
@@ -117,6 +125,12 @@ impl TableSimulator {
             false => sums[1..sums.len() - 1].partition_point(|&sum| sum <= drawn),
         };
         select_unpredictable(scatters, anywhere, self.table.start()[position].0 as u32)
+    }
+
+    fn add_lanes(&mut self, count: usize, rng: &mut Rng) {
+        for _ in 0..count {
+            self.lanes.push(self.first_state(rng));
+        }
     }
 
     fn find_cells(
@@ -158,9 +172,16 @@ impl TableSimulator {
                 let (successors, probabilities) = table.transitions_in(later.clone());
                 prefetch(successors, 0);
                 prefetch(probabilities, 0);
+                prefetch(&self.phases, cells[by_chance[index + AHEAD]] as usize);
             }
             let (successors, probabilities) = table.transitions_in(choice.clone());
-            lanes[lane] = successors[rng.draw(probabilities)];
+            lanes[lane] = successors[match self.phases.get_mut(cells[lane] as usize) {
+                Some(phase) => {
+                    *phase = phase.wrapping_add(STRIDE);
+                    quantile(probabilities, (f64::from(*phase) + 0.5) / CIRCLE)
+                }
+                None => rng.draw(probabilities),
+            }];
         }
     }
 
@@ -209,7 +230,12 @@ impl Simulator for TableSimulator {
     fn start(&mut self, setup: &Setup, out: &mut Batch) -> Result<(), SimulatorError> {
         self.setup = *setup;
         let mut rng = Rng::new(setup.seed);
-        self.lanes = (0..setup.lanes).map(|_| self.first_state(&mut rng)).collect();
+        self.lanes.clear();
+        self.add_lanes(setup.lanes, &mut rng);
+        let stratified =
+            setup.exploring.stratified && self.moves.iter().any(|m| m & BY_CHANCE != 0);
+        let cells = if stratified { self.moves.len() } else { 0 };
+        refill(&mut self.phases, (0..cells).map(|_| rng.bits() as u32));
         self.rng = rng;
         *out = Batch::default();
         self.observe(&[], out);
@@ -218,11 +244,17 @@ impl Simulator for TableSimulator {
 
     /// Several short passes, in which nothing that is random decides a branch. The processor can
     /// then wait for the memory of many lanes at once, and mispredicts little.
-    fn step(&mut self, actions: [&[ActionId]; 2], out: &mut Batch) -> Result<(), SimulatorError> {
+    fn step(
+        &mut self,
+        actions: [&[ActionId]; 2],
+        new_lanes: usize,
+        out: &mut Batch,
+    ) -> Result<(), SimulatorError> {
         let (mut scratch, mut rng) = (take(&mut self.scratch), self.rng.clone());
         self.find_cells(actions, &mut scratch)?;
         self.advance(&mut scratch, &mut rng, &mut out.rewards);
         self.restart(&mut scratch, &mut rng, &mut out.outcomes);
+        self.add_lanes(new_lanes, &mut rng);
         self.observe(&scratch.cut, out);
         (self.scratch, self.rng) = (scratch, rng);
         Ok(())
@@ -233,11 +265,19 @@ impl Simulator for TableSimulator {
     }
 
     fn save(&mut self) -> Result<Vec<u8>, SimulatorError> {
-        save_lanes(&self.lanes, &self.rng)
+        match self.phases.is_empty() {
+            true => save_lanes(&(&self.lanes, &self.rng)),
+            false => save_lanes(&(&self.lanes, &self.rng, &self.phases)),
+        }
     }
 
     fn restore(&mut self, saved: &[u8]) -> Result<(), SimulatorError> {
-        (self.lanes, self.rng) = restore_lanes(saved)?;
+        let rest;
+        ((self.lanes, self.rng), rest) = restore_lanes(saved)?;
+        if !rest.is_empty() {
+            let (phases, _) = restore_lanes::<Vec<u32>>(rest)?;
+            self.phases.iter_mut().zip(phases).for_each(|(phase, saved)| *phase = saved);
+        }
         Ok(())
     }
 }

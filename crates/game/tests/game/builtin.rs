@@ -187,10 +187,10 @@ fn the_largest_games_load_at_once_and_can_be_played() {
                 Vec::from_iter(batch.now[seat].masks().flat_map(|mask| mask.actions().last()))
             };
             let [one, two] = Seat::BOTH.map(last);
-            simulator.step([&one, &two], &mut batch).unwrap();
+            simulator.step([&one, &two], 0, &mut batch).unwrap();
             assert_eq!(simulator.names(Seat::One, &batch.now[0].keys).unwrap().len(), 8);
         }
-        assert_refused(simulator.step([&[ActionId(5000); 8]; 2], &mut batch), "not legal");
+        assert_refused(simulator.step([&[ActionId(5000); 8]; 2], 0, &mut batch), "not legal");
     }
 }
 

@@ -78,12 +78,12 @@ fn exploitability(run: &Run, last: &Metrics) -> String {
         return format!("It is not known how exploitable the result is{why}.");
     };
     let gain = format!("Best responses would gain {} against the result", figure(nash_conv));
-    match last.uniform_nash_conv {
-        Some(uniform) if (1.5..1e9).contains(&(uniform / nash_conv)) => {
-            let ratio = words::rounded(uniform / nash_conv, 2);
-            format!("{gain}. Uniform play is {ratio} times as exploitable.")
+    match last.yardstick() {
+        Some((play, gap)) if (1.5..1e9).contains(&(gap / nash_conv)) => {
+            let ratio = words::rounded(gap / nash_conv, 2);
+            format!("{gain}, and {ratio} times as much against {play}.")
         }
-        Some(uniform) => format!("{gain}, and {} against uniform play.", figure(uniform)),
+        Some((play, gap)) => format!("{gain}, and {} against {play}.", figure(gap)),
         None => format!("{gain}."),
     }
 }
@@ -115,8 +115,8 @@ fn nash_conv_cards(run: &Run, last: &Metrics) -> Markup {
             (reading_card(last, Figure::ValueEstimate, "Value", "Seat 1's expected return."))
         };
     };
-    let uniform = last.uniform_nash_conv.map(figure);
-    let uniform = uniform.map(|gap| format!(" Uniform play has {gap}.")).unwrap_or_default();
+    let uniform = last.yardstick().map(|(play, gap)| format!(" It is {} for {play}.", figure(gap)));
+    let uniform = uniform.unwrap_or_default();
     let solved = run.samples().and_then(|samples| samples.equilibrium_value);
     let equilibrium = match (solved, last.gains) {
         (Some(value), _) => format!(" The equilibrium's is {}.", figure(value)),

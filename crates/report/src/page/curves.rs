@@ -108,7 +108,7 @@ impl Topic {
 pub fn level(run: &Run, name: &Figure) -> Option<(String, f64)> {
     let equilibrium = run.samples().and_then(|samples| samples.equilibrium_value);
     let (label, height) = match name {
-        Figure::NashConv => ("uniform play", run.metrics.last()?.uniform_nash_conv?),
+        Figure::NashConv => run.metrics.last()?.yardstick()?,
         Figure::Value => ("equilibrium", equilibrium?),
         Figure::MeanValue => ("equilibrium", run.config.regret?.sign() * equilibrium?),
         _ => return None,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use sparring_agents::AgentSpec;
-use sparring_core::{Fingerprint, Info, Profile, Seat};
+use sparring_core::{Fingerprint, Info, LaneSchedule, Profile, Seat};
 use sparring_game::Table;
 
 use crate::{Config, Error, Plan};
@@ -16,7 +16,8 @@ pub struct Identity {
     /// The [`fingerprint`] of the game, and a hash of each seat's policy file.
     game: u64,
     policies: [u64; 2],
-    pub lanes: usize,
+    /// The most. They grow unless the settings fix them.
+    lanes: usize,
     pub agents: [AgentIdentity; 2],
 }
 
@@ -88,8 +89,12 @@ impl Identity {
         Err(Error::Refused(format!("{change}; put it back to resume{hint}")))
     }
 
-    pub(super) fn measures_regret(&self) -> bool {
-        self.settings.iter().any(|(name, value)| name == "regret" && value != UNSET)
+    pub fn lanes(&self) -> LaneSchedule {
+        LaneSchedule { most: self.lanes, grows: !self.has_setting("lanes") }
+    }
+
+    pub(super) fn has_setting(&self, wanted: &str) -> bool {
+        self.settings.iter().any(|(name, value)| name == wanted && value != UNSET)
     }
 }
 

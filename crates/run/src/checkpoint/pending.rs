@@ -11,7 +11,8 @@ use sparring_eval::Interval;
 pub enum Pending {
     Round {
         policies: Option<[Option<Vec<f64>>; 2]>,
-        weight: f64,
+        size: f64,
+        chance: f64,
         steps: Option<Box<SavedSteps>>,
     },
     Evaluation {

@@ -35,7 +35,7 @@ struct Contents {
 pub fn convert(contents: &[u8]) -> postcard::Result<Checkpoint> {
     let old: Contents = postcard::from_bytes(contents)?;
     let mut taken = old.measurements.iter().map(|bytes| &bytes[..]).filter(|b| !b.is_empty());
-    let regret = old.identity.measures_regret().then(|| taken.next_back()).flatten();
+    let regret = old.identity.has_setting("regret").then(|| taken.next_back()).flatten();
     Ok(Checkpoint {
         evaluator: SavedEvaluator::from_version_1(taken.next(), regret)?,
         identity: old.identity,

@@ -27,9 +27,10 @@ impl Job {
     /// `None` for a job that is no part of the evaluation.
     pub fn to_pending(&self) -> Option<Pending> {
         Some(match &self.work {
-            Work::Round(Round { policies, weight, steps }) => Pending::Round {
+            Work::Round(Round { policies, size, chance, steps }) => Pending::Round {
                 policies: policies.clone().map(|both| both.map(|p| Some(p?.probabilities.clone()))),
-                weight: *weight,
+                size: *size,
+                chance: *chance,
                 steps: steps.clone().map(|steps| {
                     let PlayedSteps { new_episodes, views, actions, rewards, outcomes, .. } = steps;
                     SavedSteps { new_episodes, views, actions, rewards, outcomes }.into()
@@ -52,7 +53,7 @@ impl Job {
 impl From<Pending> for Job {
     fn from(pending: Pending) -> Job {
         match pending {
-            Pending::Round { policies, weight, steps } => {
+            Pending::Round { policies, size, chance, steps } => {
                 let policies = policies.map(|mut both| {
                     let policy =
                         |seat| Some(Policy { seat, probabilities: both[seat].take()? }.into());
@@ -69,7 +70,7 @@ impl From<Pending> for Job {
                         drawings: vec![],
                     }
                 });
-                Job { work: Work::Round(Round { policies, weight, steps }), seconds: 0.0 }
+                Job { work: Work::Round(Round { policies, size, chance, steps }), seconds: 0.0 }
             }
             Pending::Evaluation { steps, seconds, answers, against_uniform } => {
                 let answers = answers.map(|answer| {

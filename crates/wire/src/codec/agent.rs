@@ -31,6 +31,8 @@ pub fn pack_hello(seat: Seat, token: &Token, profile: &Profile) -> proto::Hello 
         ignores_keys: profile.ignores_keys,
         has_network: profile.has_network,
         narrow: true,
+        growing_lanes: profile.growing_lanes,
+        stratified_chance: profile.stratified_chance,
         theorem: profile.theorem.map(pack_assumptions),
     }
 }
@@ -45,6 +47,8 @@ pub fn unpack_hello(hello: &proto::Hello) -> Profile {
         wants_names: hello.wants_names,
         ignores_keys: hello.ignores_keys,
         has_network: hello.has_network,
+        growing_lanes: hello.growing_lanes,
+        stratified_chance: hello.stratified_chance,
         theorem: hello.theorem.map(unpack_assumptions),
         // No peer is ever shown the other seat's policy.
         opponent_access: OpponentAccess::Never,

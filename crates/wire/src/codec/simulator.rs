@@ -118,7 +118,7 @@ impl LaneShare {
         match request {
             SimulatorRequest::Start(setup) => {
                 let seed = |lane| Rng::derive(setup.seed, lane as u64).bits();
-                let Exploring { restart, scatter } = setup.exploring;
+                let Exploring { restart, scatter, .. } = setup.exploring;
                 let (first_lane, seeds) = (lanes.start as u32, pack(lanes.map(seed).collect()));
                 let features = self.features != [0; 2];
                 let start = proto::Start {
@@ -131,7 +131,8 @@ impl LaneShare {
                 };
                 (vec![ToWorker::Start(start)], batch(false))
             }
-            SimulatorRequest::Step(actions, _) => {
+            SimulatorRequest::Step(actions, new_lanes, _) => {
+                assert_eq!(*new_lanes, 0, "a live game's lanes never grow");
                 let [actions_1, actions_2] =
                     actions.each_ref().map(|column| pack(column[lanes.clone()].to_vec()));
                 (vec![ToWorker::Step(proto::Step { actions_1, actions_2 })], batch(true))

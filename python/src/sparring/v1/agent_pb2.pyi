@@ -41,7 +41,7 @@ class ServerMessage(_message.Message):
     def __init__(self, welcome: _Optional[_Union[Welcome, _Mapping]] = ..., observe: _Optional[_Union[Observe, _Mapping]] = ..., policy_query: _Optional[_Union[PolicyQuery, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., state_names: _Optional[_Union[_common_pb2.StateNames, _Mapping]] = ..., restore: _Optional[_Union[_common_pb2.Piece, _Mapping]] = ..., finish: _Optional[_Union[Finish, _Mapping]] = ...) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network", "narrow", "theorem")
+    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network", "narrow", "theorem", "growing_lanes", "stratified_chance")
     SEAT_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -54,6 +54,8 @@ class Hello(_message.Message):
     HAS_NETWORK_FIELD_NUMBER: _ClassVar[int]
     NARROW_FIELD_NUMBER: _ClassVar[int]
     THEOREM_FIELD_NUMBER: _ClassVar[int]
+    GROWING_LANES_FIELD_NUMBER: _ClassVar[int]
+    STRATIFIED_CHANCE_FIELD_NUMBER: _ClassVar[int]
     seat: int
     token: str
     name: str
@@ -66,7 +68,9 @@ class Hello(_message.Message):
     has_network: bool
     narrow: bool
     theorem: TheoremAssumptions
-    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ..., narrow: _Optional[bool] = ..., theorem: _Optional[_Union[TheoremAssumptions, _Mapping]] = ...) -> None: ...
+    growing_lanes: bool
+    stratified_chance: bool
+    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ..., narrow: _Optional[bool] = ..., theorem: _Optional[_Union[TheoremAssumptions, _Mapping]] = ..., growing_lanes: _Optional[bool] = ..., stratified_chance: _Optional[bool] = ...) -> None: ...
 
 class TheoremAssumptions(_message.Message):
     __slots__ = ("given", "derived")
@@ -88,7 +92,7 @@ class Influence(_message.Message):
     def __init__(self, iota: _Optional[float] = ..., zeta: _Optional[float] = ..., imbalanced: _Optional[bool] = ...) -> None: ...
 
 class Welcome(_message.Message):
-    __slots__ = ("game", "seat", "lanes", "seed", "blind", "terms")
+    __slots__ = ("game", "seat", "lanes", "seed", "blind", "terms", "stratified")
     class TermsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -102,13 +106,15 @@ class Welcome(_message.Message):
     SEED_FIELD_NUMBER: _ClassVar[int]
     BLIND_FIELD_NUMBER: _ClassVar[int]
     TERMS_FIELD_NUMBER: _ClassVar[int]
+    STRATIFIED_FIELD_NUMBER: _ClassVar[int]
     game: _common_pb2.GameInfo
     seat: int
     lanes: int
     seed: int
     blind: bool
     terms: _containers.ScalarMap[str, float]
-    def __init__(self, game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., seat: _Optional[int] = ..., lanes: _Optional[int] = ..., seed: _Optional[int] = ..., blind: _Optional[bool] = ..., terms: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    stratified: bool
+    def __init__(self, game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., seat: _Optional[int] = ..., lanes: _Optional[int] = ..., seed: _Optional[int] = ..., blind: _Optional[bool] = ..., terms: _Optional[_Mapping[str, float]] = ..., stratified: _Optional[bool] = ...) -> None: ...
 
 class Observe(_message.Message):
     __slots__ = ("feedback", "now", "last")

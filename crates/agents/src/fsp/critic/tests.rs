@@ -20,7 +20,7 @@ fn estimate(critic: &mut dyn Critic, steps: &[(u16, u16, f64)]) -> [f64; 3] {
     values.refresh(&views, &RewardStats::new(0.5));
     values.set(row, 2.0);
     critic.observe(&views, transitions, &values).unwrap();
-    critic.estimate(&views, row, &values, &mut q);
+    critic.estimate(&views, row, &values, &[1.0 / 3.0; 3], &mut q);
     q
 }
 
@@ -37,5 +37,5 @@ fn joint_actions_are_remembered_and_the_opponents_frequencies_are_not() {
 #[test]
 fn in_blind_play_each_action_gets_the_mean_of_its_returns_and_the_views() {
     // The returns are (3, 5), (0, −4) and none, and their mean is 1.
-    assert_eq!(estimate(&mut BlindCritic::default(), &STEPS), [3.0, -1.0, 1.0]);
+    assert_eq!(estimate(&mut BlindCritic::new(0.0), &STEPS), [3.0, -1.0, 1.0]);
 }

@@ -206,5 +206,6 @@ impl Rollout {
 fn set_policies(energy: &[f64], epsilon: f64, policy: &mut [f64], played: &mut [f64]) {
     policy.copy_from_slice(energy);
     softmax(policy);
-    played.iter_mut().zip(explore(policy, epsilon)).for_each(|(old, new)| *old = new);
+    played.copy_from_slice(policy);
+    explore(played, epsilon);
 }

@@ -50,10 +50,11 @@ impl View {
     fn update(&mut self, q: &[f64]) -> f64 {
         let [energy, advantage, policy, played, average] = &mut self.columns;
         let progress = &mut self.progress;
-        self.rule.update(
-            &mut q.to_vec(),
-            RowMut { progress, energy, advantage, policy, played, average },
-        )
+        let row = RowMut { progress, energy, advantage, policy, played, average };
+        let value = self.rule.update(&mut q.to_vec(), 0.0, row);
+        played.copy_from_slice(policy);
+        self.rule.explore(played, policy, advantage, self.progress);
+        value
     }
 
     fn energy(&self) -> &[f64] {

@@ -5,19 +5,17 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use sparring_core::{ActionId, AgentError, Rng};
 
-use super::{Experience, Policy, Progress, Rule, by_view, read, read_all};
+use super::{Experience, Policy, Progress, Rule, by_view, lengths, read, read_all};
 use crate::saved::{self, unusable};
 
 pub fn tabular_agent(blob: &[u8]) -> Result<saved::TabularAgent<'static>, AgentError> {
     let (mut learner, critic) = read::<Learner>(blob)?;
-    let critic = if learner.rule.blind {
-        let (return_sums, counts) = read_all::<Vec<(f64, f64)>>(critic)?.into_iter().unzip();
-        saved::Critic::Blind { return_sums, counts }
-    } else {
-        saved::Critic::Sighted(read_all::<Sighted>(critic)?.convert()?)
-    };
     let mut values = by_view(std::mem::take(&mut learner.values));
     values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = 0.0);
+    let critic = match learner.rule.blind {
+        true => saved::Critic::Blind(returns(read_all(critic)?, &values, &learner.experience)),
+        false => saved::Critic::Sighted(read_all::<Sighted>(critic)?.convert(values.len())?),
+    };
     let waiting = by_view(std::mem::take(&mut learner.waiting)).into();
     Ok(saved::TabularAgent {
         table: learner.convert(),
@@ -25,6 +23,7 @@ pub fn tabular_agent(blob: &[u8]) -> Result<saved::TabularAgent<'static>, AgentE
         waiting,
         critic,
         trajectories: None,
+        planner: None,
     })
 }
 
@@ -32,6 +31,19 @@ pub fn exact_agent(blob: &[u8]) -> Result<saved::ExactAgent<'static>, AgentError
     let (learner, opponent): (Learner, Option<Policy>) = read_all(blob)?;
     let opponent_policy = opponent.map(|policy| policy.probabilities);
     Ok(saved::ExactAgent { table: learner.convert(), opponent_policy })
+}
+
+/// Version 1 had the sum and the count of each slot's returns.
+fn returns(sums: Vec<(f64, f64)>, values: &[f64], views: &Experience) -> saved::Returns {
+    let ends = views.first_slot.iter().skip(2).map(|&end| end as usize);
+    let by_slot = lengths(ends).zip(values).flat_map(|(n, value)| std::iter::repeat_n(value, n));
+    saved::Returns {
+        error_sums: sums.iter().zip(by_slot).map(|((sum, n), value)| sum - n * value).collect(),
+        error_squares: vec![0.0; sums.len()],
+        counts: sums.iter().map(|&(_, count)| count as u32).collect(),
+        latest_rewards: vec![0.0; sums.len()],
+        latest_successors: vec![0; sums.len()],
+    }
 }
 
 /// All that came before the critic.
@@ -72,10 +84,12 @@ impl Learner {
             rewards: self.rule.rewards(),
             updates: progress.iter().map(|progress| progress.updates).collect(),
             variations: progress.iter().map(|progress| progress.surprise).collect(),
+            recent_variations: progress.iter().map(|progress| progress.surprise).collect(),
             sampler_phases: self.dials.iter().skip(1).map(|dial| dial.phase).collect(),
             energies: self.energy,
             advantages: self.advantage,
-            policy: self.policy,
+            // Today a probability of 0 marks a barred action.
+            policy: self.policy.iter().map(|p| p.max(f64::MIN_POSITIVE)).collect(),
             played: self.played,
             averages: self.average,
             caution_deficit: self.deficit,
@@ -136,7 +150,7 @@ fn unpack(word: u64) -> (u64, usize) {
 }
 
 impl Sighted {
-    fn convert(self) -> Result<saved::JointActions<'static>, AgentError> {
+    fn convert(self, views: usize) -> Result<saved::JointActions<'static>, AgentError> {
         let mut columns: Vec<(u32, ActionId, Column)> = match self.places {
             Places::Dense { width, columns } => {
                 let rows = (0..).zip(columns.chunks(width.max(1)));
@@ -176,8 +190,18 @@ impl Sighted {
         for (row, action, column) in columns {
             opponent_actions.push(row, action, column.recent);
         }
-        let mut reward_sums = self.reward_sums;
-        reward_sums.drain(..reward_sums.len().min(1));
-        Ok(saved::JointActions { opponent_actions, reward_sums: reward_sums.into(), successors })
+        // Its sums did not tell a reward of 0 from any other, so all count as payments.
+        let mut payment_counts = vec![0.0; self.reward_sums.len().saturating_sub(1)];
+        for (&cell, &count) in successors.joint_actions.iter().zip(&successors.counts) {
+            payment_counts.get_mut(cell as usize).into_iter().for_each(|sum| *sum += count as f64);
+        }
+        let sums = self.reward_sums.iter().skip(1).zip(&payment_counts);
+        Ok(saved::JointActions {
+            opponent_actions,
+            payment_means: sums.map(|(sum, count)| sum / count.max(1.0)).collect(),
+            payment_counts,
+            payment_noise: vec![0.0; views].into(),
+            successors,
+        })
     }
 }

@@ -23,7 +23,6 @@ use crate::proto::{self, fetch, policy_query};
 #[derive(Default)]
 pub struct AgentCodec {
     wants_features: bool,
-    lanes: usize,
     blind: bool,
     now: Observations,
     cut: Observations,
@@ -57,8 +56,7 @@ impl AgentCodec {
                     policy_query::Kind::Played => PolicyKind::Played,
                     policy_query::Kind::Result => PolicyKind::Result,
                 };
-                let masks = query.states.as_ref().map_or(0, |views| views.legal.len());
-                unpack_views(query.states, masks / self.now.mask_len.max(1), &mut self.now)?;
+                unpack_views(query.states, &mut self.now)?;
                 Request::Policy(kind, &self.now)
             }
             ToAgent::Fetch(fetch) => Request::Fetch(match fetch.what() {
@@ -93,26 +91,30 @@ impl AgentCodec {
     }
 
     fn welcome(&mut self, welcome: proto::Welcome) -> Result<Welcome, Malformed> {
-        let proto::Welcome { game, seat, lanes, seed, blind, terms } = welcome;
+        let proto::Welcome { game, seat, lanes, seed, blind, stratified, terms } = welcome;
         let game = Info::from(game.unwrap_or_default());
         let seat = Seat::try_from(seat).map_err(Malformed)?;
         let features = if self.wants_features { game.features } else { 0 };
         self.now.reset(game.actions[seat].len(), features);
-        (self.cut, self.lanes, self.blind) = (self.now.clone(), lanes as usize, blind);
+        (self.cut, self.blind) = (self.now.clone(), blind);
         let theorem = unpack_terms(&terms, seat);
-        Ok(Welcome { game, seat, lanes: self.lanes, seed, blind, theorem })
+        Ok(Welcome { game, seat, lanes: lanes as usize, seed, blind, stratified, theorem })
     }
 
     fn tick(&mut self, observe: proto::Observe) -> Result<Tick<'_>, Malformed> {
-        let AgentCodec { lanes, blind, now, cut, rewards, outcomes, opponent, .. } = self;
-        unpack_views(observe.now, *lanes, now)?;
+        let AgentCodec { blind, now, cut, rewards, outcomes, opponent, .. } = self;
+        unpack_views(observe.now, now)?;
         let Some(given) = observe.feedback else {
             return Ok(Tick { feedback: None, now, last: observe.last });
         };
-        unpack_outcomes(&given.outcomes, *lanes, outcomes)?;
-        unpack_words("rewards", &given.rewards, *lanes, ZeroEnd::Low, rewards)?;
-        unpack_into("opponent", &given.opponent, Some(if *blind { 0 } else { *lanes }), opponent)?;
-        unpack_views(given.cut, count_truncated(outcomes), cut)?;
+        let lanes = given.outcomes.len().min(now.len());
+        unpack_outcomes(&given.outcomes, lanes, outcomes)?;
+        unpack_words("rewards", &given.rewards, lanes, ZeroEnd::Low, rewards)?;
+        unpack_into("opponent", &given.opponent, Some(if *blind { 0 } else { lanes }), opponent)?;
+        unpack_views(given.cut, cut)?;
+        if cut.len() != count_truncated(outcomes) {
+            return Err(Malformed("`cut` has not one row for each truncated lane".to_owned()));
+        }
         let feedback = Some(Feedback { rewards, outcomes, opponent, cut });
         Ok(Tick { feedback, now, last: observe.last })
     }
@@ -121,10 +123,10 @@ impl AgentCodec {
 /// Overwrites the rows of `out`. A message that is absent has none.
 fn unpack_views(
     message: Option<proto::Observations>,
-    rows: usize,
     out: &mut Observations,
 ) -> Result<(), Malformed> {
     let proto::Observations { keys, legal, features } = message.unwrap_or_default();
+    let rows = legal.len() / out.mask_len.max(1);
     unpack_words("keys", &keys, rows, ZeroEnd::High, &mut out.keys)?;
     unpack_into("legal", &legal, Some(rows * out.mask_len), &mut out.legal)?;
     unpack_into("features", &features, Some(rows * out.feature_len), &mut out.features)

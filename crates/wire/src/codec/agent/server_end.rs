@@ -78,10 +78,18 @@ impl ServerCodec {
                 };
                 ToAgent::Fetch(proto::Fetch { what: what.into() })
             }
-            Request::Welcome(Welcome { game, seat, lanes, seed, blind, theorem }) => {
+            Request::Welcome(Welcome { game, seat, lanes, seed, blind, stratified, theorem }) => {
                 let terms = theorem.map(|agreed| pack_terms(agreed, seat)).unwrap_or_default();
                 let (game, seat, lanes) = (Some(game.into()), seat.number(), lanes as u32);
-                ToAgent::Welcome(proto::Welcome { game, seat, lanes, seed, blind, terms })
+                ToAgent::Welcome(proto::Welcome {
+                    game,
+                    seat,
+                    lanes,
+                    seed,
+                    blind,
+                    stratified,
+                    terms,
+                })
             }
             Request::Finish { steps, interrupted } => {
                 ToAgent::Finish(proto::Finish { steps, interrupted })

@@ -12,7 +12,15 @@ fn welcome() -> Welcome {
     let game = Info::new("game", 0.9, [9, 2].map(|n| (0..n).map(|a| a.to_string()).collect()), 2);
     let theorem =
         AgreedConstants { coupling: 0.1, margin: 0.2, largest_reward: 3.0, discount: 0.9 };
-    Welcome { game, seat: Seat::One, lanes: 2, seed: 7, blind: false, theorem: Some(theorem) }
+    Welcome {
+        game,
+        seat: Seat::One,
+        lanes: 2,
+        seed: 7,
+        blind: false,
+        stratified: true,
+        theorem: Some(theorem),
+    }
 }
 
 fn views(keys: &[u64]) -> Observations {
@@ -96,7 +104,7 @@ fn a_column_of_the_wrong_length_is_named() {
     let mut short = views(&[1, 3]);
     short.legal.pop();
     let error = send(tick(&short, &views(&[5])), true, |_| {}).unwrap_err();
-    assert_eq!(error.0, "`legal` has 3 bytes, where 4 were due");
+    assert_eq!(error.0, "`legal` has 3 bytes, where 2 were due");
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn answer(request: SimulatorRequest, answers: Vec<FromWorker>) -> Result<Simulat
 
 fn step(batch: proto::Batch) -> Result<SimulatorReply, String> {
     let actions = [&[ActionId(0); 6][..]; 2];
-    answer(SimulatorRequest::Step(actions, Box::default()), vec![FromWorker::Batch(batch)])
+    answer(SimulatorRequest::Step(actions, 0, Box::default()), vec![FromWorker::Batch(batch)])
 }
 
 fn names(keys: &[u64], names: &[&str]) -> FromWorker {

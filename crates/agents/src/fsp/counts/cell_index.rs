@@ -1,4 +1,4 @@
-//! Numbers the cells of a sighted critic. A *cell* is one joint action in one view.
+//! Numbers the cells that are counted. A *cell* is one joint action in one view.
 
 use std::ops::Range;
 
@@ -119,11 +119,11 @@ impl CellIndex {
         self.cell_count = cell_count;
     }
 
-    /// Calls `visit` with each of the row's groups that has recent transitions.
+    /// Calls `visit` with each of the row's groups.
     #[inline]
-    pub fn each_recent(&mut self, row: usize, mut visit: impl FnMut(ActionId, &mut CellGroup)) {
-        let mut if_recent = |action, group: &mut CellGroup| {
-            if group.recent > 0 {
+    pub fn each(&mut self, row: usize, mut visit: impl FnMut(ActionId, &mut CellGroup)) {
+        let mut if_seen = |action, group: &mut CellGroup| {
+            if group.first_cell != UNSEEN {
                 visit(action, group);
             }
         };
@@ -131,21 +131,21 @@ impl CellIndex {
         match &mut self.groups {
             Groups::Dense(groups) => {
                 let groups = (0..).zip(&mut groups[row * width..][..width]);
-                groups.for_each(|(id, group)| if_recent(ActionId(id), group));
+                groups.for_each(|(id, group)| if_seen(ActionId(id), group));
             }
             Groups::Hashed(maps) => {
-                maps[row].iter_mut().for_each(|(key, group)| if_recent(action(key), group));
+                maps[row].iter_mut().for_each(|(key, group)| if_seen(action(key), group));
             }
         }
     }
 
-    /// The cell of a joint action that has been seen.
-    pub fn cell(&self, row: usize, opponent: ActionId, rank: usize) -> usize {
-        let group = match &self.groups {
+    /// The group of an action that has been seen.
+    #[inline]
+    pub fn group(&self, row: usize, opponent: ActionId) -> CellGroup {
+        match &self.groups {
             Groups::Dense(groups) => groups[row * self.opponent_names + opponent.index()],
             Groups::Hashed(maps) => maps[row].get(key(opponent)),
-        };
-        group.first_cell as usize + rank
+        }
     }
 
     pub fn prefetch(&self, row: usize) {
