@@ -4,7 +4,7 @@
     cargo build --release && pip install ./python -r bench/requirements.txt
     python3 bench/performance.py
 
-Run it on an idle Linux machine with GNU time. The largest game needs 10 GB of memory.
+Run it on an idle Linux machine with GNU time.
 """
 
 import json
@@ -22,13 +22,8 @@ SOCCER = "markov-soccer"
 PEERS = ROOT / "bench/peers.py"
 REPEATS = 5
 CPU_BUDGETS, STEP_BUDGET = (1, 10), 100_000
-# States, and two lengths of run, which show whether memory grows with the steps.
-SIZES = (
-    (1_000, "10M", "100M"),
-    (10_000, "30M", "200M"),
-    (100_000, "100M", "300M"),
-    (1_000_000, "1000M"),
-)
+# States, and lengths of run. Two of them show whether memory grows with the steps.
+SIZES = ((1_000, "10M", "100M"), (10_000, "30M"), (100_000, "100M"))
 LANES = (1, 16, 256, 1_024, 4_096, 16_384, 65_536)
 
 

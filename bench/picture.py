@@ -16,7 +16,7 @@ AGENTS = ("fsp", "q-learning", "minimax-q")
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--steps", default="50M")
+    options.add_argument("--steps", default="20M")
     options.add_argument("--seeds", type=int, default=3)
     options.add_argument("--by", choices=["seconds", "steps"], default="seconds")
     options.add_argument("--out", type=Path, default=ROOT / "docs/nash-conv.svg")

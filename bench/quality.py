@@ -1,17 +1,18 @@
 #!/usr/bin/env python3
-"""Measures how near the default learner comes to an equilibrium on every game of the suite.
+"""Measures how near the table learner comes to an equilibrium on every game of the suite.
 
-    cargo build --release && python3 bench/quality.py [--long]
+    cargo build --release && python3 bench/quality.py [--long] [--only default blind ...]
 
-It prints a Markdown table of exact NashConv, as a percentage of uniform play's: the median over the
-seeds, and the worst in brackets. The exit status is 1 if any seed misses a target.
+It prints Markdown tables of exact NashConv, as a percentage of uniform play's: the median over the
+seeds. The exit status is 1 if a target is missed.
 """
 
 import statistics
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-from common import curve, heading, measure, parser, row
+from common import count, heading, measure, parser, row, scratch
 
 SUITE = (
     "markov-soccer",
@@ -24,51 +25,66 @@ SUITE = (
     "big-match",
     "random:states=100,actions=5,successors=3,seed=1",
 )
+MARKS = (10**3, 10**4, 10**5, 10**6, 10**7, 10**8)
+LONG = 10**9
+# The options of each table, and its highest percentages by steps.
+TABLES: dict[str, tuple[str, dict[int, float]]] = {
+    "default": ("", dict.fromkeys(MARKS, 105.0) | {10**6: 5, 10**8: 0.2}),
+    "independent": ("--p1 fsp:chance=independent --p2 fsp:chance=independent", {}),
+    "no-planning": ("--p1 fsp:planning=off --p2 fsp:planning=off", {}),
+    "blind": ("--blind", {10**8: 2}),
+}
 
 
-def misses(game: str, blind: bool, percents: list[float]) -> list[str]:
-    """The targets that one run misses. `percents` are at 10M steps, 100M, and perhaps later."""
-    target = 5 if blind and game != "markov-soccer" else 1
-    early, *later = percents
-    checks = {f"above {target}%": target, "worse than at 10M": early}
-    return [miss for miss, limit in checks.items() if max(later) > limit]
+def extended(binary: Path, marks: tuple[int, ...], line: str) -> list[float]:
+    """NashConv as a percentage of uniform play's, as one run is extended from mark to mark."""
+    with scratch() as folder:
+        begin = ["run", *line.split(), "--in-process", "--out", str(folder)]
+        commands = [begin] + [["resume", str(folder)]] * (len(marks) - 1)
+        ends = [
+            measure(binary, *command, "--steps", mark, "--json").json
+            for command, mark in zip(commands, marks, strict=True)
+        ]
+    if ends[0]["uniform_nash_conv"] == 0:
+        sys.exit(f"{line}: uniform play is an equilibrium, so it is no yardstick")
+    return [100 * end["nash_conv"] / end["uniform_nash_conv"] for end in ends]
+
+
+def misses(game: str, medians: dict[int, float], targets: dict[int, float]) -> list[str]:
+    limits = dict(targets)
+    if 10**6 in targets and "--discount 0.99" in game:
+        limits[10**6] = 15
+    if LONG in medians:
+        limits[LONG] = medians[10**8]
+    over = [mark for mark in limits if medians[mark] > limits[mark]]
+    return [f"above {limits[mark]:.3g}% at {count(mark)} steps" for mark in over]
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("games", nargs="*", default=SUITE, help="each with its options, quoted")
+    options.add_argument("--only", nargs="+", choices=TABLES, default=list(TABLES))
     options.add_argument("--seeds", type=int, default=5)
     options.add_argument("--long", action="store_true", help="go on to 1,000M steps")
     options.add_argument("--jobs", type=int, default=1, help="runs at a time")
     given = options.parse_args()
-    millions = [10, 100, 1000] if given.long else [10, 100]
+    marks = (*MARKS, LONG) if given.long else MARKS
 
-    def play(line: str) -> list[float]:
-        return curve(given.binary, [m * 10**6 for m in millions], *line.split(), "--in-process")[0]
-
-    columns = [f"{mode}{m:,}M" for mode in ("", "blind ") for m in millions]
-    heading("game", "uniform's NashConv", *columns)
     missed = []
-    for game in given.games:
-        evaluation = measure(given.binary, "eval", *game.split(), "uniform", "uniform", "--json")
-        if (uniform := evaluation.json["nash_conv"]) < 1e-12:
-            sys.exit(f"{game}: uniform play is an equilibrium, so it is no yardstick")
-        seeds = range(1, given.seeds + 1)
-        lines = [f"{game}{mode} --seed {seed}" for mode in ("", " --blind") for seed in seeds]
-        with ThreadPoolExecutor(given.jobs) as pool:
-            runs = [[100 * gap / uniform for gap in run] for run in pool.map(play, lines)]
-        for line, run in zip(lines, runs, strict=True):
-            missed += [f"{line}: {miss}" for miss in misses(game, "--blind" in line, run)]
-        modes = runs[: given.seeds], runs[given.seeds :]
-        cells = [summary(column) for mode in modes for column in zip(*mode, strict=True)]
-        row(f"`{game}`", f"{uniform:.4g}", *cells)
+    for table in given.only:
+        mode, targets = TABLES[table]
+        heading(table, *map(count, marks))
+        for game in given.games:
+            lines = [f"{game} {mode} --seed {seed + 1}" for seed in range(given.seeds)]
+            with ThreadPoolExecutor(given.jobs) as pool:
+                runs = list(pool.map(lambda line: extended(given.binary, marks, line), lines))
+            medians = [statistics.median(column) for column in zip(*runs, strict=True)]
+            row(f"`{game}`", *(f"{x:.0f}" if x >= 10 else f"{x:.2g}" for x in medians))
+            by_mark = dict(zip(marks, medians, strict=True))
+            missed += [f"{game}, {table}: {miss}" for miss in misses(game, by_mark, targets)]
+        print()
     if missed:
         sys.exit("\n".join(["Missed:", *missed]))
-
-
-def summary(percents: tuple[float, ...]) -> str:
-    worst = f" ({max(percents):.2g})" if len(percents) > 1 else ""
-    return f"{statistics.median(percents):.2g}{worst}"
 
 
 if __name__ == "__main__":

@@ -7,14 +7,19 @@ The figures are exact for their seed, and the same on any machine. It exits with
 """
 
 import sys
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import Any
 
 import common
 
 STEPS = ("500k", "5M", "50M")
-# The first switches in every round. A learner can track the second, and have a negative regret.
-SWITCHING, TRACKABLE = "switching:every=10k", "switching:every=100k"
+# The most that each figure may be: what the first release measured.
+REGRETS = {
+    ("markov-soccer", "uniform"): (0.18, 0.0241, 0.00285),
+    ("biased-rps", "switching:every=10k"): (4.18, 1.44, 0.156),
+    ("biased-rps", "switching:every=100k"): (-1.01, -0.922, -0.185),
+}
+SHORTFALL = 0.00839
 # The value of a best response to uniform play in soccer, by OpenSpiel.
 BEST_AGAINST_UNIFORM = 1.2480988544 / 2
 
@@ -34,33 +39,31 @@ def main() -> None:
             sys.exit(f"{agent} against {against} was only estimated: {row['caveats']}")
         return row
 
-    def falling(rows: list[dict[str, Any]]) -> tuple[str, bool]:
-        curve = [row["regret_high"] for row in rows]
-        return ", ".join(f"{x:.3g}" for x in curve), all(a > b for a, b in pairwise(curve))
+    def within(figures: list[float], limits: Sequence[float]) -> tuple[str, bool]:
+        met = all(figure <= limit for figure, limit in zip(figures, limits, strict=True))
+        return ", ".join(f"{figure:.3g}" for figure in figures), met
 
     def measure(agent: str) -> list[tuple[str, bool]]:
         """Each figure, and whether it meets its target."""
-        uniform = [regret(agent, "markov-soccer", "uniform", steps) for steps in STEPS]
-        switching = [regret(agent, "biased-rps", SWITCHING, steps) for steps in STEPS]
-        tracked = [regret(agent, "biased-rps", TRACKABLE, steps) for steps in STEPS]
+        runs = [[regret(agent, *pair, steps) for steps in STEPS] for pair in REGRETS]
         shortfall = regret(agent, "markov-soccer", "best-response", STEPS[-1])["shortfall"]
-        lost, final = uniform[-1]["regret_high"], uniform[-1]["final_value"]
+        final = runs[0][-1]["final_value"]
         return [
-            (f"{lost:.3g}", lost <= 0.02),
+            *(
+                within([row["regret_high"] for row in rows], limits)
+                for rows, limits in zip(runs, REGRETS.values(), strict=True)
+            ),
             (f"{final:.4f}", abs(final - BEST_AGAINST_UNIFORM) <= 0.005),
-            (f"{shortfall:.3g}", shortfall <= 0.05),
-            falling(uniform),
-            falling(switching),
-            (falling(tracked)[0], True),
+            within([shortfall], [SHORTFALL]),
         ]
 
     targets = [
-        "soccer, `uniform`: regret | ≤ 0.02",
-        f"soccer, `uniform`: final value | {BEST_AGAINST_UNIFORM:.4f} ± 0.005",
-        "soccer, `best-response`: shortfall | ≤ 0.05",
-        f"soccer, `uniform`: regret at {', '.join(STEPS)} | falls",
-        f"`biased-rps`, `{SWITCHING}`: the same | falls",
-        f"`biased-rps`, `{TRACKABLE}`: the same | none",
+        *(
+            f"`{game}`, `{against}`: regret at {', '.join(STEPS)} | {', '.join(map(str, limits))}"
+            for (game, against), limits in REGRETS.items()
+        ),
+        f"`markov-soccer`, `uniform`: final value | {BEST_AGAINST_UNIFORM:.4f} ± 0.005",
+        f"`markov-soccer`, `best-response`: shortfall | {SHORTFALL}",
     ]
     columns = [measure(agent) for agent in options.agents]
     common.heading("game, opponent: figure", "target", *(f"`{a}`" for a in options.agents))
