@@ -23,7 +23,8 @@ def flawed(*flaws):
 
 def test_a_plain_bot_passes_and_is_asked_for_no_more(cli):
     verdicts = check(cli, cli.script(FIRST_LEGAL), status=0)
-    assert set(verdicts["skipped"]) == {"truncation", "features", "policy", "saving", "network"}
+    offers = {"growing lanes", "truncation", "features", "policy", "saving", "network"}
+    assert set(verdicts["skipped"]) == offers
     assert "the last message" in verdicts["ok"]
 
 

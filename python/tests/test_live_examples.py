@@ -38,7 +38,7 @@ def test_soccer_is_learned(cli, exact):
 
 
 def test_the_lower_bound_of_uniform_soccer_is_close_and_honest(cli, exact):
-    options = ["--steps", 256, "--estimate-steps", "400k", "--workers", 2, "--out", "run"]
+    options = ["--steps=256", "--lanes=256", "--estimate-steps=400k", "--workers=2", "--out=run"]
     found = cli.json("run", python(SOCCER), "--p1", "uniform", "--p2", "uniform", *options)
     assert found["nash_conv"] is None and found["value"] is None
     assert found["nash_conv_lower_bound"] == pytest.approx(UNIFORM_SOCCER, rel=0.05)
