@@ -53,6 +53,20 @@ fn a_ruinous_action_does_not_flatter_the_result() {
 }
 
 #[test]
+fn a_huge_penalty_that_comes_a_step_later_stalls_nothing_and_flatters_nothing() {
+    let sandbox = Sandbox::new();
+    let mut start = one_shot(BIASED_RPS.into_iter().chain([[0.0; 3]]));
+    start["next"][3] = json!(["pit", "pit", "pit"]);
+    let pit = json!({"actions": [["fall"], ["wait"]], "reward": [[-1e9]], "next": [["end"]]});
+    write_game(&sandbox, json!({"s0": start, "pit": pit}));
+    for mode in ["--steps 100k", "--steps 30M --blind"] {
+        let run = sandbox.json(&format!("run game.json --in-process {mode}"));
+        assert!(number(&run, "nash_conv") < 0.02, "{mode}: {run}");
+        assert!((number(&run, "baseline_nash_conv") - 1.0 / 3.0).abs() < 1e-9, "{run}");
+    }
+}
+
+#[test]
 fn a_rare_prize_is_preferred_to_a_smaller_sure_one() {
     let sandbox = Sandbox::new();
     let lottery = json!({"win": 0.001, "end": 0.999});

@@ -4,9 +4,11 @@ use sparring_core::Seat;
 use sparring_core::numbers::extremes;
 use sparring_game::{Policy, Table};
 
-/// An action is ruinous if, whatever the opponent does, it pays less than another is sure to, by
-/// more than so many median rewards.
+/// An action is ruinous if, whatever the opponent does, it pays less than the safest one, by
+/// more than so many median rewards. Payments count until either seat has a choice again.
 const RUIN: f64 = 20.0;
+/// So many steps without a choice are followed.
+const FORCED_STEPS: usize = 8;
 
 /// Uniform play over the actions that are not ruinous, if the game has any that are.
 pub fn without_ruinous_actions(table: &Table) -> Option<[Policy; 2]> {
@@ -16,16 +18,12 @@ pub fn without_ruinous_actions(table: &Table) -> Option<[Policy; 2]> {
     if table.largest_reward() < margin / 2.0 {
         return None;
     }
+    let forced = forced_values(table);
     let weights = Seat::BOTH.map(|seat| {
         let mut weights = vec![0.0; table.slot_actions(seat).len()];
         for state in 0..table.states() {
-            let ranges = reward_ranges(table, state, seat);
-            let sure = ranges.iter().fold(f64::MIN, |sure, &(least, _)| sure.max(least));
-            for (slot, (_, most)) in table.slots(state, seat).zip(ranges) {
-                if most >= sure - margin {
-                    weights[slot] = 1.0;
-                }
-            }
+            let slots = table.slots(state, seat).zip(ruinous(table, &forced, state, seat, margin));
+            slots.for_each(|(slot, ruinous)| weights[slot] = if ruinous { 0.0 } else { 1.0 });
         }
         weights
     });
@@ -33,12 +31,34 @@ pub fn without_ruinous_actions(table: &Table) -> Option<[Policy; 2]> {
     any_ruinous.then(|| Seat::BOTH.map(|seat| Policy::from_counts(table, seat, &weights[seat])))
 }
 
-/// The least and the most that each of the seat's actions pays it in a state.
-fn reward_ranges(table: &Table, state: usize, seat: Seat) -> Vec<(f64, f64)> {
-    let range = |&own| {
+/// By state: what seat 1 is paid from there, for as long as nobody has a choice.
+fn forced_values(table: &Table) -> Vec<f64> {
+    let mut values = vec![0.0; table.end() + 1];
+    for _ in 0..FORCED_STEPS {
+        for state in (0..table.states()).filter(|&state| table.cells(state).len() == 1) {
+            values[state] = payment(table, &values, table.cells(state).start);
+        }
+    }
+    values
+}
+
+fn payment(table: &Table, forced: &[f64], cell: usize) -> f64 {
+    let (states, chances) = table.successors(cell);
+    let later = states.iter().zip(chances).map(|(&next, chance)| chance * forced[next as usize]);
+    table.rewards()[cell] + table.discount() * later.sum::<f64>()
+}
+
+/// For each of the seat's actions in a state.
+fn ruinous(table: &Table, forced: &[f64], state: usize, seat: Seat, margin: f64) -> Vec<bool> {
+    let payments = |&own| {
         let replies = table.legal(state, seat.other()).iter();
         let cells = replies.filter_map(|&reply| table.cell(state, seat.arrange(own, reply)));
-        extremes(cells.map(|cell| seat.sign() * table.rewards()[cell]))
+        Vec::from_iter(cells.map(|cell| seat.sign() * payment(table, forced, cell)))
     };
-    table.legal(state, seat).iter().map(range).collect()
+    let rows = Vec::from_iter(table.legal(state, seat).iter().map(payments));
+    let least = |row: &&Vec<f64>| extremes(row.iter().copied()).0;
+    let Some(safest) = rows.iter().max_by(|a, b| least(a).total_cmp(&least(b))) else {
+        return Vec::new();
+    };
+    rows.iter().map(|row| row.iter().zip(safest).all(|(own, safe)| *own < safe - margin)).collect()
 }

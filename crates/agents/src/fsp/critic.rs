@@ -58,7 +58,7 @@ pub trait Critic: Send {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Batch {
     pub samples: f64,
-    /// The mean square of `r + γ·V(s') − V(s)`.
+    /// The mean square of `r + γ·V(s') − V(s)`, under the player's policy.
     pub noise: f64,
 }
 

@@ -168,6 +168,7 @@ impl Planner {
             unknown_hope: unknown[OPTIMISTIC] - values[row][NEUTRAL],
             randomness: ((latest.random + 1.0) / (latest.repeated + 1.0)).sqrt(),
             typical_reward: rewards.typical(),
+            ordinary_reward: rewards.typical_in(0.0),
         };
         let changes = solver.solve(state, slots, surroundings, opponent);
         let [neutral, optimistic] = changes.map(|change| values[row][NEUTRAL] + change);

@@ -159,6 +159,7 @@ impl PolicyTable {
                 .clone()
                 .map(|row| self.progress[row].recent_variation)
                 .collect(),
+            typical_rewards: rows.clone().map(|row| self.progress[row].typical_reward).collect(),
             sampler_phases: rows.map(|row| self.sampler.phase(row)).collect(),
             energies: (&self.energy).into(),
             advantages: (&self.advantage).into(),
@@ -182,6 +183,7 @@ impl PolicyTable {
         check_column("update counts", &saved.updates, count, NON_NEGATIVE)?;
         check_column("variations", &saved.variations, count, NON_NEGATIVE)?;
         check_column("recent variations", &saved.recent_variations, count, NON_NEGATIVE)?;
+        check_column("typical rewards", &saved.typical_rewards, count, NON_NEGATIVE)?;
         check_column("sampler phases", &saved.sampler_phases, count, ..)?;
         check_column("energies", &saved.energies, slots, FINITE)?;
         check_column("advantages", &saved.advantages, slots, FINITE)?;
@@ -196,6 +198,7 @@ impl PolicyTable {
             updates: saved.updates[view],
             variation: saved.variations[view],
             recent_variation: saved.recent_variations[view],
+            typical_reward: saved.typical_rewards[view],
         }));
         self.energy = saved.energies.into_owned();
         self.advantage = saved.advantages.into_owned();

@@ -66,6 +66,12 @@ impl RewardStats {
         if self.typical > 0.0 { self.typical } else { self.block.typical() }
     }
 
+    /// `ρ` in a view whose returns vary by that `deviation`. Where the rewards are of very different
+    /// sizes, `ρ` may come from huge ones that good play avoids. The view's own noise then tells.
+    pub fn typical_in(&self, deviation: f64) -> f64 {
+        self.typical().min((10.0 * deviation).max(100.0 * self.smallest()))
+    }
+
     /// In absolute value, among those that are not 0.
     pub fn smallest(&self) -> f64 {
         self.smallest.unwrap_or(0.0)

@@ -55,10 +55,12 @@ impl Rule {
         let mut value = self.schedule.value_and_advantages(row.policy, q);
         let typical = self.typical_reward();
         if q.len() > 1 {
-            if let Some(typical) = typical {
-                self.guard(q, value, typical, &mut row);
+            let local = typical.map(|_| self.rewards.typical_in(noise.sqrt()));
+            if let Some(local) = local {
+                self.guard(q, value, local, &mut row);
+                row.progress.typical_reward = local;
             }
-            self.improve(q, noise, typical, &mut row);
+            self.improve(q, noise, local, &mut row);
         }
         if let Some(typical) = typical {
             value = clip(value, VALUE_LIMIT * typical);
@@ -146,7 +148,7 @@ impl Rule {
         for ((played, &p), a) in played.iter_mut().zip(policy).zip(advantage) {
             *played = match p > 0.0 {
                 true => *played * (1.0 - floor * actions) + floor,
-                false => epsilon / actions * (BAR * typical / a).powi(2).min(1.0),
+                false => epsilon / actions * (BAR * progress.typical_reward / a).powi(2).min(1.0),
             };
         }
         normalize(played);

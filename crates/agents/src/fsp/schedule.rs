@@ -59,6 +59,8 @@ pub struct Progress {
     pub variation: f64,
     /// What `S` would be if it had begun when the updates were last a power of two.
     pub recent_variation: f64,
+    /// `ρ` in this view, at its latest update.
+    pub typical_reward: f64,
 }
 
 impl Progress {

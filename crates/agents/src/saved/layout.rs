@@ -171,6 +171,8 @@ pub struct PolicyTable<'a> {
     pub variations: Vec<f64>,
     /// The same since the updates were last a power of two, with the variance of one sample.
     pub recent_variations: Vec<f64>,
+    /// `ρ` at the latest update.
+    pub typical_rewards: Vec<f64>,
     /// Where the quasi-random sequence of its draws stands. Only exact resuming needs it.
     pub sampler_phases: Vec<u32>,
     // By slot.

@@ -70,10 +70,12 @@ impl Critic for BlindCritic {
             samples += f64::from(returns.count);
         }
         let divisor = f64::max(samples, 1.0);
-        let noise = squares / divisor;
+        let weighted =
+            returns.iter().zip(policy).map(|(r, p)| p * r.squares / f64::from(r.count.max(1)));
+        let noise = weighted.sum();
         // Without the cap, one huge reward would raise the values everywhere, and they are slow to fall.
         let deviation = match values.learned(row) {
-            Some(_) => noise.sqrt().min(values.smallest_reward),
+            Some(_) => (squares / divisor).sqrt().min(values.smallest_reward),
             // Without a baseline, the errors are whole returns.
             None => 0.0,
         };

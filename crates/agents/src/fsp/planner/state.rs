@@ -47,6 +47,8 @@ pub struct Surroundings {
     /// `κ`: near 0 in a game without chance, and 1 where every joint action has some.
     pub randomness: f64,
     pub typical_reward: f64,
+    /// A reward that is surely no outlier.
+    pub ordinary_reward: f64,
 }
 
 /// It holds only buffers. The caller fills the backup.
@@ -72,7 +74,8 @@ impl StateSolver {
         opponent: &mut OpponentEvidence,
     ) -> [f64; 2] {
         let StateSolver { backup, game, mix: frequencies } = self;
-        let Surroundings { unknown_hope, randomness, typical_reward } = surroundings;
+        let Surroundings { unknown_hope, randomness, typical_reward, ordinary_reward } =
+            surroundings;
         let (samples, per_cell) = (backup.samples, backup.samples / backup.cell_count());
         let stakes = backup.stakes().min(2.0 * BAR * typical_reward);
         let tested = state.columns.iter().map(|column| column.tested).sum();
@@ -88,7 +91,7 @@ impl StateSolver {
                 NEUTRAL => game.load(backup.neutral(), own, other),
                 _ => game.load(backup.optimistic(unknown_hope, randomness), own, other),
             }
-            let tolerance = slack * stakes / samples;
+            let tolerance = slack * stakes.min(2.0 * BAR * ordinary_reward) / samples;
             let value = match opponent.is_fixed() {
                 true => game.respond(frequencies, tolerance),
                 false => {

@@ -84,6 +84,7 @@ impl Learner {
             rewards: self.rule.rewards(),
             updates: progress.iter().map(|progress| progress.updates).collect(),
             variations: progress.iter().map(|progress| progress.surprise).collect(),
+            typical_rewards: vec![0.0; progress.len()],
             recent_variations: progress.iter().map(|progress| progress.surprise).collect(),
             sampler_phases: self.dials.iter().skip(1).map(|dial| dial.phase).collect(),
             energies: self.energy,
