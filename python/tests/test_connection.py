@@ -1,6 +1,7 @@
 import runpy
 import socket
 import subprocess
+import threading
 import time
 
 import grpc
@@ -38,6 +39,15 @@ def test_a_wrong_token_is_refused_at_once_and_the_right_one_may_be_in_a_file(
     monkeypatch.setenv("SPARRING_TOKEN_FILE", str(cli.directory / "token"))
     assert sparring.play(Bot(), address, 2) == sparring.Finish(steps=40, interrupted=False)
     cli.wait(server)
+
+
+def test_no_thread_outlives_a_match_to_hang_the_program_at_exit(cli, address):
+    before = set(threading.enumerate())
+    for seed in range(5):
+        server = host(cli, address, f"--seed={seed}")
+        sparring.play(Bot(), address, 2, "two")
+        assert set(threading.enumerate()) <= before
+        cli.wait(server)
 
 
 def test_patience_runs_out(address):

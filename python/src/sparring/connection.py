@@ -8,7 +8,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -140,15 +140,23 @@ class Stream:
     """
 
     def __init__(self, channel: grpc.Channel, method: MethodDescriptor) -> None:
+        self._channel = channel
         self._message: Callable[..., Message] = GetMessageClass(method.input_type)
         self._outbound: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         call: Any = channel.stream_stream(
             f"/{method.containing_service.full_name}/{method.name}",
             response_deserializer=GetMessageClass(method.output_type).FromString,
         )
-        self._call = call(iter(self._outbound.get, None))
+        # gRPC runs the call on two threads. One takes the requests, and the other reports the end.
+        self._threads: queue.SimpleQueue[threading.Thread] = queue.SimpleQueue()
+        self._call = call(self._requests())
+        self._call.add_done_callback(lambda _: self._threads.put(threading.current_thread()))
         self._opened = time.monotonic()
         self.admitted = False
+
+    def _requests(self) -> Iterator[bytes]:
+        self._threads.put(threading.current_thread())
+        yield from iter(self._outbound.get, None)
 
     def send(self, **kind: Any) -> None:
         """Sends the message that has this field, as in `send(act=Act(...))`."""
@@ -182,7 +190,16 @@ class Stream:
         timer.cancel()
 
     def close(self) -> None:
+        """Closes the channel, and waits for gRPC's threads.
+
+        Python stops such daemon threads wherever they are when it exits. One that held the call's
+        lock would keep it, and the call's finalizer would then wait for it for ever.
+        """
         self._outbound.put(None)
+        self._channel.close()
+        for _ in range(2):
+            if (thread := self._threads.get()) is not threading.current_thread():
+                thread.join(PROBE)
 
 
 def reason(error: Exception) -> str:
@@ -203,8 +220,7 @@ def attend(
     """
     lost_at, backoff = time.monotonic(), FIRST_BACKOFF
     while True:
-        with dial.channel() as channel:
-            stream = Stream(channel, method)
+        with closing(Stream(dial.channel(), method)) as stream:
             try:
                 stream.send(hello=hello)
                 return serve(stream)
@@ -220,8 +236,6 @@ def attend(
                 if started_by_server():
                     leave_to_server(error)
                 raise
-            finally:
-                stream.close()
         if stream.admitted and not taken:
             lost_at, backoff = time.monotonic(), FIRST_BACKOFF
         if time.monotonic() - lost_at >= dial.patience:
