@@ -1,122 +1,132 @@
 #!/usr/bin/env python3
-"""Measures the network learner: its speed against PyTorch, and what it learns.
+"""Measures the network learner with its default settings: its strength, and its speed beside PPO.
 
-    cargo build --release --workspace --bins --examples && pip install ./python
-    python3 bench/neural.py [speed] [soccer] [pitch] [connect_four]
+    cargo build --release && pip install ./python -r bench/requirements.txt
+    python3 bench/neural.py [PART ...] [--positions FILE]
 
-`speed` needs PyTorch. Its times are CPU times on one thread, and each is the best of three.
+A figure is the median over the seeds, and is followed by each seed's own.
 """
 
-import importlib
+import argparse
+import os
 import shlex
+import statistics
 import sys
-import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from common import ROOT, count, curve, heading, measure, parser, row, scratch
+import referee
+from common import Cost, Word, count, curve, heading, measure, parser, row, scratch
+from referee import duel, mcts
 
-REPEATS = 3
-STEPS = 500
-NETWORKS = "--p1", "fsp:model=mlp", "--p2", "fsp:model=mlp"
-
-
-class Job(NamedTuple):
-    """Adam on a squared error, with two hidden layers."""
-
-    features: int
-    nonzero: int
-    width: int
-    outputs: int
-    batch: int
+Figures = dict[str, float]
+MLP = "--p1", "fsp:model=mlp", "--p2", "fsp:model=mlp"
+BOARDS = "hex(board_size=7)", "breakthrough(rows=6,columns=6)", "othello"
 
 
-JOBS = {
-    "soccer's critic": Job(42, 13, 128, 37, 170),
-    "Connect Four's critic": Job(86, 15, 128, 65, 512),
-    "dense features": Job(86, 86, 128, 65, 512),
-}
+@contextmanager
+def learned(binary: Path, game: str, seed: int, *options: Word) -> Iterator[tuple[Path, Cost]]:
+    with scratch() as folder:
+        words = "--seed", seed, "--estimate-steps", 0, "--out", folder, "--json"
+        yield folder, measure(binary, "run", game, *words, *options)
 
 
-def pytorch_seconds(job: Job) -> float:
-    """The loop alone, after a warm-up, while our own time includes starting the process."""
-    torch: Any = importlib.import_module("torch")
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    nn, (features, nonzero, width, outputs, batch) = torch.nn, job
-    hidden = nn.Linear(features, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU()
-    network = nn.Sequential(*hidden, nn.Linear(width, outputs))
-    inputs = torch.rand(batch, features) * (torch.rand(batch, features).argsort() < nonzero)
-    targets = torch.rand(batch, outputs)
-    adam = torch.optim.Adam(network.parameters(), 1e-3, fused=True)
-    for steps in 20, STEPS:
-        began = time.process_time()
-        for _ in range(steps):
-            adam.zero_grad()
-            nn.functional.mse_loss(network(inputs), targets, reduction="sum").backward()
-            adam.step()
-    return time.process_time() - began
+def live(*words: str) -> str:
+    return "exec:" + shlex.join([sys.executable, "-m", "sparring", *words])
 
 
-def speed(binary: Path) -> None:
-    heading("network", "batch", "µs a step", "PyTorch", "times as fast")
-    for name, job in JOBS.items():
-        pairs = [
-            (measure(binary.parent / "examples/fit", *job, STEPS).cpu, pytorch_seconds(job))
-            for _ in range(REPEATS)
-        ]
-        ours, theirs = (min(times) / STEPS * 1e6 for times in zip(*pairs, strict=True))
-        row(name, job.batch, f"{ours:.0f}", f"{theirs:.0f}", f"{theirs / ours:.2f}")
+def connect_four(given: argparse.Namespace, seed: int) -> Figures:
+    with learned(given.binary, "connect-four", seed) as (folder, cost):
+        ours = referee.connect_four_result(folder)
+    game = "connect_four"
+    figures = {
+        "CPU seconds": cost.cpu,
+        "score against MCTS-1,000": duel(game, ours, mcts(game, 1000, seed), given.games).score,
+    }
+    if given.positions:
+        figures["right moves"] = referee.right_moves(ours, given.positions)
+    if not given.no_peer:
+        import ppo  # PyTorch is slow to load, and no other part needs it.
+
+        peer, speed = ppo.train(cost.cpu, seed)
+        figures |= {
+            "steps per CPU-second, over PPO's": cost.json["steps"] / cost.cpu / speed,
+            "score against PPO": duel(game, ours, referee.likeliest(peer), given.games).score,
+            "PPO's score against MCTS-100": duel(game, peer, mcts(game, 100), given.games).score,
+        }
+    return figures
 
 
-def learn(binary: Path, label: str, marks: list[int], *arguments: str) -> None:
-    figures, cost = curve(binary, marks, *arguments)
-    row(label, *(f"{figure:.3g}" for figure in figures), f"{cost.cpu:.0f}")
+def pettingzoo(given: argparse.Namespace, seed: int) -> Figures:
+    with learned(given.binary, live("pettingzoo", "connect_four_v3"), seed) as (folder, cost):
+        ours = referee.connect_four_result(folder)
+    return {"CPU seconds": cost.cpu} | {
+        f"wins against uniform play in seat {seat + 1}": duel(
+            "connect_four", ours, referee.uniform, 2000, [seat], opening=0
+        ).wins
+        for seat in (0, 1)
+    }
 
 
-def soccer(binary: Path) -> None:
-    heading("soccer", "NashConv at 5M", "at 20M", "CPU seconds")
-    learn(binary, "networks", [5_000_000, 20_000_000], "markov-soccer", *NETWORKS)
+def boards(given: argparse.Namespace, seed: int) -> Figures:
+    figures = {}
+    for game in given.board or BOARDS:
+        with learned(given.binary, live("openspiel", game), seed) as (folder, cost):
+            result = duel(game, referee.live_result(folder), mcts(game, 100, seed), given.games)
+        figures |= {
+            f"{game}: score against MCTS-100": result.score,
+            f"{game}: CPU seconds": cost.cpu,
+        }
+    return figures
 
 
-def pitch(binary: Path) -> None:
-    heading("soccer, 10 by 15", "NashConv at 5M", "CPU seconds")
-    game = "markov-soccer:rows=10,cols=15", "--discount", "0.97"
-    learn(binary, "table", [5_000_000], *game)
-    learn(binary, "networks", [5_000_000], *game, *NETWORKS)
+def exact(given: argparse.Namespace, seed: int, game: str, marks: list[int]) -> Figures:
+    figures, cost = curve(given.binary, marks, game, *MLP, "--seed", seed)
+    named = {f"NashConv at {count(mark)}": x for mark, x in zip(marks, figures, strict=True)}
+    return named | {"CPU seconds": cost.cpu}
 
 
-def connect_four(binary: Path) -> None:
-    heading("Connect Four, steps", "seat 1", "seat 2", "CPU seconds", "peak MB")
-    example = ROOT / "examples/python/pettingzoo_connect_four.py"
-    game = "exec:" + shlex.join([sys.executable, str(example)])
-    for steps in 400_000, 1_000_000:
-        with scratch() as folder:
-            options = (
-                "--steps",
-                steps,
-                "--estimate-steps",
-                0,
-                "--in-process",
-                "--out",
-                folder / "run",
-            )
-            cost = measure(binary, "run", game, *NETWORKS, *options)
-            files = sorted(folder.glob("run/policy-*.safetensors"))
-            results = [measure(sys.executable, example, file).output for file in files]
-        row(count(steps), *results, f"{cost.cpu:.0f}", f"{cost.megabytes:.0f}")
+def soccer(given: argparse.Namespace, seed: int) -> Figures:
+    return exact(given, seed, "markov-soccer", [20_000_000, 100_000_000][: 1 + given.long])
+
+
+def leduc(given: argparse.Namespace, seed: int) -> Figures:
+    return exact(given, seed, "leduc-poker", [20_000_000])
+
+
+def threads(given: argparse.Namespace, seed: int) -> Figures:
+    cores, walls = sorted(os.sched_getaffinity(0)), []
+    for allowed in cores[:1], cores[:2]:
+        os.sched_setaffinity(0, allowed)
+        with learned(given.binary, "connect-four", seed, "--p2=uniform", "--steps=3M") as (_, cost):
+            walls.append(cost.wall)
+    os.sched_setaffinity(0, cores)
+    return {"steps per second on two cores, over one": walls[0] / walls[1]}
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (speed, soccer, pitch, connect_four)}
+    functions: list[Callable[[argparse.Namespace, int], Figures]]
+    functions = [connect_four, pettingzoo, boards, soccer, leduc, threads]
+    parts = {part.__name__: part for part in functions}
     options = parser(__doc__)
-    options.add_argument("parts", nargs="*", help="by default, all")
+    add = options.add_argument
+    add("parts", nargs="*", help=f"of {', '.join(parts)}; by default, all")
+    add("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    add("--no-peer", action="store_true", help="leave out PPO, which takes as long as we do")
+    add("--games", type=int, default=400, help="against each opponent")
+    add("--positions", type=Path, help="solved positions of Connect Four")
+    add("--board", action="append", help="an OpenSpiel game, in place of the usual three")
+    add("--long", action="store_true", help="play soccer on to 100M steps")
     given = options.parse_args()
     if unknown := set(given.parts) - set(parts):
         options.error(f"there is no part {unknown.pop()}")
+    heading("part", "figure", "median", "by seed")
     for name in given.parts or parts:
-        parts[name](given.binary)
-        print()
+        runs = [parts[name](given, seed) for seed in given.seeds]
+        for figure in runs[0]:
+            each = [run[figure] for run in runs]
+            row(name, figure, f"{statistics.median(each):.3g}", ", ".join(f"{x:.3g}" for x in each))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-//! `fsp:model=mlp`, and the files that hold its networks.
+//! `fsp` with a network, and the files that hold one.
 
 use std::fs;
 
@@ -63,6 +63,18 @@ fn the_rewards_units_do_not_matter_and_blind_play_learns_too() {
     }
 }
 
+/// Seat 1's `tails` fixes its reward for ever. Matching a fixed opponent earns 1 in every step.
+#[test]
+fn a_choice_that_is_followed_by_no_other_is_learned() {
+    let sandbox = Sandbox::new();
+    for opponent in ["heads", "tails"] {
+        let run = sandbox.json(&format!(
+            "run big-match --p1 fsp:model=mlp,width=32 --p2 fixed:{opponent} --steps 200k"
+        ));
+        assert!((number(&run, "value") - 10.0).abs() < 0.2, "{run}");
+    }
+}
+
 #[test]
 fn the_papers_schedule_finds_the_smooth_best_response() {
     let sandbox = Sandbox::new();
@@ -89,6 +101,37 @@ fn neither_transport_nor_a_pause_within_a_round_changes_the_networks() {
     assert!(networks(&sandbox, "parts") != networks(&sandbox, "whole"));
     sandbox.json("resume parts --steps 30k");
     assert!(networks(&sandbox, "parts") == networks(&sandbox, "whole"));
+}
+
+#[test]
+fn connect_four_gets_a_network_that_neither_threads_nor_a_pause_change() {
+    let (sandbox, run) = (Sandbox::new(), "run connect-four --estimate-steps 0");
+    let whole =
+        sandbox.run(&format!("RAYON_NUM_THREADS=1 {run} --steps 40k --out whole")).succeeded();
+    assert!(whole.stderr.contains("fsp learns by a network"), "{}", whole.stderr);
+    sandbox.json(&format!("RAYON_NUM_THREADS=3 {run} --steps 15k --in-process --out parts"));
+    sandbox.json("resume parts --steps 40k");
+    assert!(networks(&sandbox, "parts") == networks(&sandbox, "whole"));
+}
+
+#[test]
+fn a_model_that_is_named_is_kept() {
+    let sandbox = Sandbox::new();
+    let agents = "--p1 fsp:model=table --p2 fsp:model=mlp";
+    sandbox.json(&format!("run connect-four {agents} --steps 5k --estimate-steps 0 --out run"));
+    assert!(sandbox.path("run/policy-1.json").exists());
+    let file = fs::read(sandbox.path("run/policy-2.safetensors")).unwrap();
+    assert!(!String::from_utf8_lossy(&file).contains("board"));
+}
+
+/// Both games are draws, and uniform play has a NashConv of about 1.9 in each.
+#[test]
+fn a_board_network_comes_near_perfect_play_in_small_games() {
+    for game in ["tic-tac-toe", "connect-four:rows=4,cols=4"] {
+        let agents = "--p1 fsp:model=network --p2 fsp:model=network";
+        let run = Sandbox::new().json(&format!("run {game} {agents} --steps 500k"));
+        assert!(number(&run, "nash_conv") < 0.3 && number(&run, "value").abs() < 0.05, "{run}");
+    }
 }
 
 #[test]

@@ -1,8 +1,9 @@
 """PettingZoo's Connect Four, which no table can hold, learned live by networks.
 
-sparring run "exec:python examples/python/pettingzoo_connect_four.py" --steps 1M \
-    --p1 fsp:model=mlp --p2 fsp:model=mlp --estimate-steps 0 --out runs/connect-four
+sparring run "exec:python examples/python/pettingzoo_connect_four.py" --out runs/connect-four
 python examples/python/pettingzoo_connect_four.py runs/connect-four/policy-1.safetensors
+
+The result of `sparring run connect-four`, which is far faster, plays here too.
 """
 
 import sys

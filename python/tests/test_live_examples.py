@@ -56,10 +56,15 @@ def test_tictactoe_is_learned(cli):
     assert won > 750 and lost < 120
 
 
-def test_networks_begin_to_learn_connect_four(cli):
-    agents = ["--p1", "fsp:model=mlp", "--p2", "fsp:model=mlp"]
+def test_connect_four_is_learned_by_networks_without_being_told(cli):
     options = ["--steps", "60k", "--estimate-steps", 0, "--workers", 2, "--out", "run"]
-    cli.run("run", python(CONNECT_FOUR), *agents, *options)
+    assert "fsp learns by a network" in cli.run("run", python(CONNECT_FOUR), *options).stderr
     # Random play wins about 555 as the first player, give or take 16.
     won, _, _ = against_random(cli, CONNECT_FOUR, "run/policy-1.safetensors")
-    assert won > 610
+    assert won > 850
+
+
+def test_a_network_from_the_built_in_connect_four_plays_in_pettingzoo(cli):
+    cli.run("run", "connect-four", "--steps", "300k", "--estimate-steps", 0, "--out", "run")
+    won, _, _ = against_random(cli, CONNECT_FOUR, "run/policy-2.safetensors")
+    assert won > 930

@@ -96,7 +96,7 @@ def test_a_network_from_elsewhere_plays(cli, tmp_path):
     ("changes", "cause"),
     [
         ({"header": None}, "metadata"),
-        ({"header": HEADER | {"version": 2}}, "version 2"),
+        ({"header": HEADER | {"version": 3}}, "version 3"),
         ({"2.bias": None}, "2.bias"),
         ({"0.bias": [0, np.nan]}, "finite"),
         ({"2.weight": [[1], [2], [3]]}, "shape"),
@@ -116,6 +116,58 @@ def test_it_learns_where_no_state_is_met_twice(cli, tmp_path):
     cli.run("run", game, *agents, "--steps", "80k", "--max-states", "100", "--out", "run")
     network = sparring.load_policy(tmp_path / "run/policy-1.safetensors").network
     assert np.diag(network([[0], [900]], [True, True])).min() > 0.9
+
+
+def test_a_linear_policy_plays(cli, tmp_path):
+    layer = {"0.weight": [[np.log(3), 0], [0, -np.log(4)], [0, 0]], "0.bias": [0, 0, 0]}
+    path = write(tmp_path / "linear.safetensors", **layer, **{"2.weight": None, "2.bias": None})
+    value = cli.json("eval", "game.json", path, "uniform")["value"]
+    assert value == pytest.approx(0.75 * 0.1 + 0.9 * 0.8)
+
+
+def test_a_board_is_the_same_policy_in_python(cli, tmp_path):
+    agents = "--p1", "fsp:model=network", "--p2", "uniform"
+    cli.run("run", "tic-tac-toe", *agents, "--steps", "30k", "--out", "run")
+    network = sparring.load_policy(tmp_path / "run/policy-1.safetensors").network
+    table = json.loads((tmp_path / "run/policy-1.json").read_text())["policy"]
+    boards = [name for name in table if name.count("x") == name.count("o")]
+    owners = np.array([[".xo".index(mark) for mark in name if mark != "/"] for name in boards])
+    features = np.column_stack([np.eye(3)[owners].reshape(-1, 27), [[1, 0]] * len(boards)])
+    legal = np.column_stack([owners == 0, [False] * len(boards)])
+    expected = [[table[name].get(action, 0) for action in network.actions] for name in boards]
+    assert network.board and np.abs(network(features, legal) - expected).max() < 1e-3
+
+
+def test_the_shape_of_an_array_reaches_a_bot_and_its_features_come_whole(cli):
+    board = GUESSING.replace("[FEATURE]", "np.eye(3, 5, round(self.number) % 3)")
+    bot = """
+        import numpy as np, sparring
+
+        class Bot:
+            wants_features = markov = True
+
+            def welcome(self, match):
+                assert match.shapes == ((3, 5),)
+
+            def act(self, obs):
+                wanted = [np.eye(3, 5, round(float(name)) % 3).ravel() for name in obs.names]
+                assert obs._message.feature_bits and (obs.features == wanted).all()
+                return np.zeros(len(obs), int)
+
+        sparring.play(Bot())
+    """
+    game = cli.script(board.replace("random,", "random, numpy as np,"), "game.py")
+    cli.run("run", game, "--p1", cli.script(bot), "--p2=uniform", "--steps=100", "--lanes=7")
+
+
+def test_plain_fsp_takes_a_network_only_where_states_do_not_repeat(cli, tmp_path):
+    fresh = GUESSING.replace("FEATURE", "self.number")
+    repeating = fresh.replace("uniform(-1000, 1000)", "randrange(1000)")
+    for source, model in (fresh, "network"), (repeating, "table"):
+        options = "--steps=3k", "--estimate-steps=0", f"--out={model}"
+        assert f"fsp learns by a {model}" in cli.run("run", cli.script(source), *options).stderr
+        assert f"fsp learns by a {model}" in cli.run("resume", model, "--steps=6k").stderr
+        assert (tmp_path / model / "policy-1.safetensors").exists() == (model == "network")
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(cli):

@@ -8,6 +8,7 @@ import pettingzoo
 import pytest
 from gymnasium import spaces
 
+import sparring
 from sparring import Outcome, Unsuitable
 from sparring.pettingzoo import registered, simulator, view
 from sparring.pettingzoo.agents import spell
@@ -118,3 +119,38 @@ def test_the_command_line_passes_arguments_to_the_environment(cli):
     worker = "exec:" + shlex.join([*words, "max_cycles=1", "screen_height=10"])
     summary = cli.json("run", worker, "--p1", "fixed:4", "--p2", "fixed:3", "--steps", 1000)
     assert summary["value_estimate"] == 1 and summary["nash_conv_lower_bound"] == 2
+
+
+def test_the_built_in_connect_four_is_the_game_of_pettingzoo(cli, address):
+    """A bot replays every move of the server's game in PettingZoo's, and compares what it sees."""
+
+    class Mirror:
+        wants_features = True
+        games = 0
+
+        def welcome(self, match):
+            self.game = simulator(pettingzoo.make("aec", "classic/connect_four-v3"))
+            self.game.reset(0)
+            self.rng = np.random.default_rng(0)
+            assert match.actions == self.game.actions[0]
+            assert list(match.shapes) == self.game.feature_shapes()
+
+        def act(self, obs):
+            assert obs.names == [self.game.state()]
+            assert (obs.features[0] == self.game.features()).all()
+            legal = obs.legal[0].nonzero()[0]
+            assert tuple(legal) == (self.game.legal()[0] or (0,))
+            return [self.rng.choice(legal)]
+
+        def learn(self, step):
+            reward, outcome = self.game.step(int(step.action[0]), int(step.opponent[0]))
+            assert (reward, outcome == sparring.Outcome.ENDED) == (step.reward[0], step.ended[0])
+            if step.ended[0]:
+                self.game.reset(0)
+                self.games += 1
+
+    options = "--p1=remote", "--p2=uniform", "--lanes=1", "--steps=2500", "--estimate-steps=0"
+    server = cli.start("run", "connect-four", *options, "--listen", address, SPARRING_TOKEN_1="one")
+    sparring.play(mirror := Mirror(), address, 1, "one")
+    cli.wait(server)
+    assert mirror.games > 100

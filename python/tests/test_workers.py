@@ -120,7 +120,8 @@ def test_workers_and_bots_exit_130_when_the_server_is_terminated(cli, address):
 
 
 def test_too_many_states_stop_the_run_with_its_results_kept(cli):
-    ended = cli.run("run", game("Boundless"), *SMALL, "--max-states", 500, "--out", "run", status=1)
+    options = *SMALL, "--p1=fsp:model=table", "--max-states", 500, "--out", "run"
+    ended = cli.run("run", game("Boundless"), *options, status=1)
     assert "more states than --max-states allows" in ended.stderr
     assert 500 < len(json.loads((cli.directory / "run/policy-1.json").read_text())["policy"]) < 600
 

@@ -32,6 +32,3 @@ mod views;
 pub use exploiter::Exploiter;
 pub use registry::BuiltinAgent;
 pub use spec::{AgentSpec, BuiltinSpec};
-
-/// A network learns whenever it has played this many steps, however many ticks that takes.
-pub const ROLLOUT_STEPS: usize = 4096;

@@ -82,10 +82,6 @@ impl KnownViews {
         self.rows().map(|row| self.slots(row).len())
     }
 
-    pub fn key(&self, row: usize) -> ViewKey {
-        self.keys[row]
-    }
-
     /// The row's slots, in ascending order of action.
     #[inline]
     pub fn slots(&self, row: usize) -> Range<usize> {

@@ -7,7 +7,7 @@ use sparring_core::spec::SpecError;
 use sparring_core::{Fault, FaultKind, Peer, Player, Seat};
 use sparring_game::Game;
 
-use crate::{Event, Match, MatchResult, MatchSettings, Output, Pairing, Record};
+use crate::{Event, Match, MatchResult, MatchSettings, Output, Pairing, Record, Repetition};
 
 /// A game and two players, with no socket, child process or run folder. With the same settings it
 /// gives the same policies as `sparring run`.
@@ -51,7 +51,18 @@ impl LocalMatch {
 
     /// Between any two players: [`Player::new`] seats an agent of your own.
     pub fn between(game: &Game, players: [Player; 2], steps: u64) -> Result<LocalMatch, SpecError> {
-        let local = LocalMatch { settings: MatchSettings::new(steps), game: game.clone(), players };
+        let mut local =
+            LocalMatch { settings: MatchSettings::new(steps), game: game.clone(), players };
+        if Repetition::is_needed(game.info(), game.raw_table().is_ok(), local.pairing()?.profiles())
+        {
+            let (players, mut repetition) = (Repetition::players(), Repetition::default());
+            let probe =
+                LocalMatch { settings: Repetition::settings(), game: game.clone(), players };
+            probe
+                .play(|record| _ = repetition.record(record))
+                .map_err(|error| SpecError(error.to_string()))?;
+            local.settings.networks = [repetition.is_seldom(); 2];
+        }
         local.pairing().map(|_| local)
     }
 

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use sparring_agents::ROLLOUT_STEPS;
 use sparring_agents::fsp::theorem::{TheoremConstants, agree};
 use sparring_core::simulator::{Exploring, Setup};
 use sparring_core::spec::SpecError;
@@ -21,6 +20,11 @@ const ROUND_SAMPLER: u64 = 3;
 /// Where rounds are sampled, this many first ones are all taken, and about as many more each time
 /// that the run has tripled in length.
 const EARLY_ROUNDS: f64 = 8.0;
+
+/// The most lanes by default where an agent learns a network, which needs many ticks between its
+/// updates to see what came of its moves; and where an agent only takes features, which fill the cache.
+const NETWORK_LANES: usize = 512;
+const FEATURE_LANES: usize = 4096;
 
 /// All that is fixed for a whole match. Every match is played from one.
 #[derive(Clone)]
@@ -42,6 +46,7 @@ impl Pairing {
         profiles: [Profile; 2],
         mut settings: MatchSettings,
     ) -> Result<Pairing, SpecError> {
+        let profiles = Seat::BOTH.map(|seat| profiles[seat].settled(settings.networks[seat]));
         // The other's actions would show a seat what is hidden.
         settings.blind |= game.hidden_information;
         Pairing::check_access(profiles.each_ref().map(|p| p.opponent_access), table.is_some())?;
@@ -110,6 +115,7 @@ impl Pairing {
             seed: Rng::derive(self.settings.seed, seat.number().into()).bits(),
             blind: self.settings.blind,
             stratified: self.is_stratified(),
+            network: self.profiles[seat].offers_network && self.profiles[seat].has_network,
             theorem: self.theorem[seat].map(|constants| constants.agreed()),
         }
     }
@@ -123,6 +129,9 @@ impl Pairing {
         // Without a table, a discount is the only sign that play may be meant to go on for ever.
         let may_loop = || self.table.as_deref().map_or(self.game.discount < 1.0, Table::has_loops);
         match self.game.hidden_information {
+            false if may_explore && self.profiles.iter().any(|profile| profile.has_network) => {
+                Exploring::for_networks(self.game.discount)
+            }
             false if may_explore => {
                 Exploring { stratified: self.is_stratified(), ..Exploring::STANDARD }
             }
@@ -177,7 +186,11 @@ fn lane_schedule(
 ) -> Result<LaneSchedule, SpecError> {
     let features = profiles.iter().any(|profile| profile.wants_features);
     let fit = lanes_that_fit(game, features);
-    let useful = if features { ROLLOUT_STEPS } else { usize::MAX };
+    let useful = match profiles.iter().any(|profile| profile.has_network) {
+        true => NETWORK_LANES,
+        false if features => FEATURE_LANES,
+        false => usize::MAX,
+    };
     let suitable = |most: usize| most.min(fit).min(useful).max(1);
     let schedule = match settings.lanes {
         Lanes::Exactly(lanes) => LaneSchedule::fixed(lanes),

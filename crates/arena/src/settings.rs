@@ -14,6 +14,8 @@ pub struct MatchSettings {
     pub blind: bool,
     /// Episodes may be cut short and begin anywhere, and chance be stratified, if both agents allow that.
     pub exploring: bool,
+    /// By seat: an agent that offers a network is to learn by that. See [`Repetition`](crate::Repetition).
+    pub networks: [bool; 2],
     /// How long a peer may take over one answer.
     pub deadline: Duration,
     /// In a game without a table, the match stops once it has seen more views than this.
@@ -67,6 +69,7 @@ impl MatchSettings {
             seed: 0,
             blind: false,
             exploring: true,
+            networks: [false; 2],
             deadline: Duration::MAX,
             max_views: usize::MAX,
             queries: Queries { results: [true; 2], networks: true, ..Queries::default() },

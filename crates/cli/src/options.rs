@@ -22,6 +22,7 @@ pub const USUAL_ADDRESS: &str = "127.0.0.1:7727";
 pub const AGENTS_HELP: &str = "\
 Agents:
   fsp[:key=value,...]    the learner: smooth fictitious self-play
+  fsp:model=network      it chooses a table or a network by itself; or say table, network or mlp
   fsp:schedule=theorem   the paper as written; it takes lambda, M or iota, and critic=exact
   uniform, fixed:ACTION  fixed opponents
   policy:FILE            a saved policy
@@ -56,7 +57,8 @@ pub struct MatchOptions {
     /// exec:COMMAND or remote
     #[arg(required_unless_present = "config")]
     game: Option<GameSpec>,
-    /// Steps to play in all, as 20000, 20k, 100M or 1e8 [default: 100M; 2M with workers]
+    /// Steps to play in all, as 20000, 20k, 100M or 1e8 [default: 100M; 30M for a network; 2M
+    /// with workers]
     #[arg(long, value_name = "N", value_parser = parse_count)]
     steps: Option<u64>,
     /// One seed gives one result, however the run is spread over processes [default: 0]

@@ -61,6 +61,9 @@ pub struct Profile {
     pub ignores_keys: bool,
     /// Its result is a network, which it can hand in.
     pub has_network: bool,
+    /// It learns by a table, or by a network if the match finds that states seldom repeat. The other
+    /// fields are those of its table: see [`Profile::settled`].
+    pub offers_network: bool,
     /// A tick may bring more lanes than the one before.
     pub growing_lanes: bool,
     /// It does not try to predict random draws, so they need not be independent: see
@@ -87,6 +90,22 @@ impl Profile {
     pub fn built_in() -> Profile {
         Profile { markov: true, gives_policy: true, saves: true, ..Profile::default() }
     }
+
+    /// Given whether an agent that offers a network is to learn by that.
+    pub fn settled(&self, network: bool) -> Profile {
+        if network && self.offers_network { self.clone().with_network() } else { self.clone() }
+    }
+
+    /// The same agent, if it learns by a network.
+    pub fn with_network(self) -> Profile {
+        Profile {
+            wants_features: true,
+            ignores_keys: true,
+            has_network: true,
+            stratified_chance: false,
+            ..self
+        }
+    }
 }
 
 /// What an agent is told before a match.
@@ -102,6 +121,8 @@ pub struct Welcome {
     pub blind: bool,
     /// Both agents said [`Profile::stratified_chance`], so neither tries to predict the other's draws.
     pub stratified: bool,
+    /// The answer to [`Profile::offers_network`].
+    pub network: bool,
     /// The answer to [`Profile::theorem`].
     pub theorem: Option<AgreedConstants>,
 }

@@ -133,6 +133,7 @@ impl ActionId {
     /// The most action names that a seat may have.
     pub const LIMIT: usize = 65_535;
 
+    #[inline]
     pub fn index(self) -> usize {
         self.0.into()
     }

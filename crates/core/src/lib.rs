@@ -34,8 +34,8 @@ pub use ids::{ActionId, Seat, ViewKey};
 pub use info::{Info, REWARD_LIMIT};
 pub use lanes::{LaneSchedule, lanes_for_short_run};
 pub use limits::{
-    DEFAULT_LANES, LIVE_LANES, MAX_LANES, MAX_WORKERS, MESSAGE_LIMIT, lanes_that_fit,
-    views_per_query,
+    DEFAULT_LANES, LIVE_LANES, MAX_LANES, MAX_NETWORK_FEATURES, MAX_WORKERS, MESSAGE_LIMIT,
+    lanes_that_fit, views_per_query,
 };
 pub use message::{Blob, Reply, Request, SimulatorReply, SimulatorRequest};
 pub use observations::{Mask, Observations};

@@ -17,6 +17,9 @@ pub const LIVE_LANES: usize = 256;
 /// Every worker needs at least one lane.
 pub const MAX_WORKERS: usize = LIVE_LANES;
 
+/// The most features that a network is learned on.
+pub const MAX_NETWORK_FEATURES: usize = 32_768;
+
 /// What is left for columns, beside the tags and lengths around them.
 const ROOM: usize = MESSAGE_LIMIT - 1024;
 

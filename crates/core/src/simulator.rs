@@ -64,6 +64,12 @@ impl Exploring {
     /// For agents whose policies depend on the state alone.
     pub const STANDARD: Exploring = Exploring { restart: 0.1, scatter: 0.6, stratified: false };
 
+    /// For networks, which learn from one decision to the next. An episode that is cut short while a
+    /// seat waits teaches that seat nothing, so few are.
+    pub fn for_networks(discount: f64) -> Exploring {
+        Exploring { restart: (1.0 - discount).clamp(0.001, 0.1), scatter: 0.85, stratified: false }
+    }
+
     /// For hidden information, where a random start would have no past. It only keeps a lane from
     /// staying in one episode for ever. A seat that is cut off while it waits loses the rest of its
     /// return, so that must be rare beside the discount's own loss.

@@ -1,6 +1,7 @@
 //! The games that come with the product.
 
 mod big_match;
+mod connect_four;
 mod liars_dice;
 mod one_shot;
 mod oshi_zumo;
@@ -22,11 +23,12 @@ type Build = fn(&mut Parameters) -> Built;
 /// The most actions that a seat of a built-in game has.
 const MOST_ACTIONS: usize = 4096;
 
-const GAMES: [(&str, &str, Build); 13] = [
+const GAMES: [(&str, &str, Build); 14] = [
     ("markov-soccer", "OpenSpiel's grid soccer, which begins with a loose ball", soccer::markov),
     ("littman-soccer", "Littman's grid soccer, in which a player has the ball", soccer::littman),
     ("oshi-zumo", "bid coins in secret to push a wrestler off the field", oshi_zumo::build),
     ("tic-tac-toe", "three in a row, taking turns", tic_tac_toe::build),
+    ("connect-four", "drop stones into columns, and get four in a row", connect_four::build),
     ("pig", "the dice game: roll on or hold, and race to the target", pig::build),
     ("big-match", "seat 1 can fix the reward for ever, once", big_match::build),
     ("random", "random rewards and transitions; it never ends", random::build),

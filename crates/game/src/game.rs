@@ -73,6 +73,11 @@ impl Game {
         if !(0.0..=1.0).contains(&discount) {
             return Err(GameError::Discount(discount));
         }
+        if !own.shapes_fit() {
+            let cause =
+                format!("the shapes {:?} do not fit the {} features", own.shapes, own.features);
+            return Err(SpecError(cause).into());
+        }
         let info = Info { name: name.map_or(own.name, str::to_owned), discount, ..own };
         let table = match model.clone().enumerate(info.clone()) {
             Ok(table) => Ok(Arc::new(table)),

@@ -103,9 +103,18 @@ impl Config {
         Ok(config)
     }
 
-    /// The total of steps. The default is smaller for workers, whose steps are slow.
+    /// The total of steps. It is filled in once the agents are known.
     pub fn steps(&self) -> u64 {
-        self.steps.unwrap_or(if self.game.is_live() { 2_000_000 } else { 100_000_000 })
+        self.steps_for(false)
+    }
+
+    /// The default is smaller where steps are slow: for workers, and where an agent learns a `network`.
+    pub(crate) fn steps_for(&self, network: bool) -> u64 {
+        self.steps.unwrap_or(match (self.game.is_live(), network) {
+            (true, _) => 2_000_000,
+            (false, true) => 30_000_000,
+            (false, false) => 100_000_000,
+        })
     }
 
     pub fn agents(&self) -> [&AgentSpec; 2] {

@@ -104,7 +104,7 @@ impl Estimate {
     ) -> Result<BuiltinAgent, Error> {
         let SideSettings { game, lanes, run } = &self.settings;
         let learner = match frozen.profile().wants_features {
-            true => "fsp:model=mlp".parse::<BuiltinAgent>()?.player(None),
+            true => "fsp:model=network".parse::<BuiltinAgent>()?.player(None),
             false => Exploiter::player(),
         };
         let steps = (TRAINING * self.steps as f64).ceil() as u64;

@@ -60,7 +60,6 @@ impl Plan {
         }
         let (mut config, sources) = (config.anchored()?, sources.anchored()?);
         config.discount = game.as_ref().map(|game| game.info().discount).or(config.discount);
-        config.steps = Some(config.steps());
         let [one, two] = sources.agents().map(|agent| match agent {
             AgentSpec::Builtin(spec) => spec.load().map(Some),
             AgentSpec::Exec(_) | AgentSpec::Remote => Ok(None),

@@ -1,5 +1,6 @@
 //! A run from its settings to its summary.
 
+mod model;
 mod sink;
 
 use std::io;
@@ -7,9 +8,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use sparring_agents::AgentSpec;
-use sparring_arena::{MatchState, Pairing, StopReason};
+use sparring_arena::{MatchSettings, MatchState, Pairing, StopReason};
 use sparring_core::progress::Phase;
-use sparring_core::{Fault, LaneSchedule, Seat};
+use sparring_core::{Fault, Info, LaneSchedule, Seat};
 use sparring_eval::samples::Sampler;
 use sparring_eval::{Evaluator, RegretTest};
 use sparring_wire::WorkerGame;
@@ -116,10 +117,7 @@ impl Run {
             }
             self.session.keep_seats_for(checkpoint.as_ref().map(|c| &c.identity.agents));
             self.session.wait_for_peers(control, faults.last()).await?;
-            if faults.is_empty() {
-                self.introduce(control);
-            }
-            match self.play_from(checkpoint, control).await {
+            match self.play_from(checkpoint, faults.is_empty(), control).await {
                 Err(Error::Fault(fault))
                     if faults.len() < REPLACEMENTS && self.session.vacate(&fault) =>
                 {
@@ -134,9 +132,22 @@ impl Run {
     async fn play_from(
         &mut self,
         checkpoint: Option<Checkpoint>,
+        is_first: bool,
         control: &mut Control,
     ) -> Result<Played, Error> {
-        let mut pairing = self.pair(checkpoint.as_ref())?;
+        let WorkerGame { note, seats, .. } = self.session.game_account().clone();
+        let mut notes = Vec::from_iter(self.plan.notes.iter().cloned().chain(note));
+        let observer = control.observer.clone();
+        let tell = |note: &String| is_first.then(|| observer(Notice::Note(note)));
+        notes.iter().for_each(|note| _ = tell(note));
+        let game = self.plan.game_to_play(self.session.game_account())?;
+        let (networks, choice) = self.choose_models(&game, checkpoint.as_ref(), control).await?;
+        notes.extend(choice.inspect(|note| _ = tell(note)));
+        let note = (!notes.is_empty()).then(|| notes.join(" "));
+        self.folder
+            .update_page(&*control.publisher, |page| (page.note, page.seats) = (note, seats));
+
+        let mut pairing = self.pair(&game, networks, checkpoint.as_ref())?;
         let (recorder, from) = self.start_recorder(&mut pairing, checkpoint, control)?;
         let (game, lanes, run) =
             (pairing.game().clone(), pairing.lanes().most, self.plan.match_settings());
@@ -170,22 +181,19 @@ impl Run {
         Ok((summary, estimate))
     }
 
-    /// Says how the game was read, and has the page say so too.
-    fn introduce(&self, control: &Control) {
-        let WorkerGame { note, seats, .. } = self.session.game_account().clone();
-        let notes = self.plan.notes.iter().cloned().chain(note).collect::<Vec<_>>();
-        notes.iter().for_each(|note| (control.observer)(Notice::Note(note)));
-        let note = (!notes.is_empty()).then(|| notes.join(" "));
-        self.folder
-            .update_page(&*control.publisher, |page| (page.note, page.seats) = (note, seats));
-    }
-
     /// Pairs the seated agents, and writes down the settings that were open until now.
-    fn pair(&mut self, checkpoint: Option<&Checkpoint>) -> Result<Pairing, Error> {
-        let game = self.plan.game_to_play(self.session.game_account())?;
-        let mut settings = self.plan.match_settings();
+    fn pair(
+        &mut self,
+        game: &Info,
+        networks: [bool; 2],
+        checkpoint: Option<&Checkpoint>,
+    ) -> Result<Pairing, Error> {
+        let (before, profiles) = (self.plan.config.clone(), self.session.profiles());
+        let has_network = networks.contains(&true) || profiles.iter().any(|p| p.has_network);
+        self.plan.config.steps = Some(before.steps_for(has_network));
+        let mut settings = MatchSettings { networks, ..self.plan.match_settings() };
         (settings.queries.checkpoints, settings.queries.pauses) = (true, self.plan.is_estimated());
-        let pairing = self.session.pair(&game, settings)?;
+        let pairing = self.session.pair(game, settings)?;
         let (config, LaneSchedule { most: lanes, grows }) =
             (&mut self.plan.config, pairing.lanes());
         if !grows && checkpoint.is_some_and(|checkpoint| checkpoint.identity.lanes().grows) {
@@ -196,9 +204,8 @@ impl Run {
             let workers = config.workers;
             return Err(Error::Refused(format!("{workers} workers can't share {lanes} lanes")));
         }
-        let settled = ((!grows).then_some(lanes), Some(game.discount));
-        if (config.lanes, config.discount) != settled {
-            (config.lanes, config.discount) = settled;
+        (config.lanes, config.discount) = ((!grows).then_some(lanes), Some(game.discount));
+        if *config != before {
             self.folder.write_config(config)?;
         }
         Ok(pairing)

@@ -71,6 +71,7 @@ def play(
         wants_features=getattr(bot, "wants_features", False),
         wants_names=getattr(bot, "wants_names", not ignores_keys),
         ignores_keys=ignores_keys,
+        packed=True,
         growing_lanes=getattr(bot, "growing_lanes", False),
     )
     end = attend(dial, PLAY, hello, lambda stream: _serve(bot, hello, stream))

@@ -7,34 +7,39 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-VERSION = 1
+from sparring.board import Board
+
+VERSIONS = 1, 2
 
 
 class Network:
-    """Dense layers with ReLU between them, and a softmax over the legal actions."""
+    """Perhaps a board, then dense layers with ReLU, and a softmax over the legal actions."""
 
     def __init__(self, path: Path) -> None:
         data = path.read_bytes()
         start = 8 + int.from_bytes(data[:8], "little")
         try:
-            tensors = json.loads(data[8:start])
-            header = json.loads(tensors.pop("__metadata__")["sparring"])
-            if header["version"] != VERSION:
-                raise ValueError(f"it has version {header['version']}, and not {VERSION}")
+            entries = json.loads(data[8:start])
+            header = json.loads(entries.pop("__metadata__")["sparring"])
+            if header["version"] not in VERSIONS:
+                raise ValueError(f"it has version {header['version']}; only 1 and 2 are known")
             self.seat: int = header["seat"]
             self.actions: list[str] = header["actions"]
+            tensors = {name: tensor(entry, data[start:]) for name, entry in entries.items()}
+            dense = sum(not name.startswith("board.") for name in tensors)
             self.layers = [
-                tuple(tensor(tensors[f"{n}.{part}"], data[start:]) for part in ("weight", "bias"))
-                for n in range(0, max(len(tensors), 1), 2)
+                (tensors[f"{n}.weight"], tensors[f"{n}.bias"]) for n in range(0, max(dense, 1), 2)
             ]
-            self.features: int = self.layers[0][0].shape[-1]
-            width = self.features
+            width = self.layers[0][0].shape[-1]
+            self.board = Board(header["board"], tensors) if header.get("board") else None
+            self.features: int = width + (len(self.board.span) if self.board else 0)
             for weight, bias in self.layers:
                 if weight.shape != (*bias.shape, width) or bias.ndim != 1:
                     raise ValueError(f"a layer has a shape that does not fit: {weight.shape}")
                 width = len(bias)
             if width != len(self.actions):
                 raise ValueError("it does not have one output for each action")
+            self.energies(np.zeros(self.features))
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else error
             raise ValueError(f"it is no whole network policy: {cause}") from error
@@ -44,9 +49,15 @@ class Network:
         x = np.asarray(features, np.float32)
         if x.shape[-1:] != (self.features,):
             raise ValueError(f"the network takes {self.features} features, not the shape {x.shape}")
-        for number, (weight, bias) in enumerate(self.layers):
-            x = (np.maximum(x, 0) if number else x) @ weight.T + bias
-        return x
+        (weight, bias), *others = self.layers
+        if self.board:
+            cells = self.board.channels(x[..., self.board.span])
+            x = np.delete(x, self.board.span, axis=-1) @ weight.T + bias + cells @ self.board.trunk
+        else:
+            x = x @ weight.T + bias
+        for weight, bias in others:
+            x = np.maximum(x, 0) @ weight.T + bias
+        return x + cells @ self.board.filters if self.board else x
 
     def __call__(self, features: ArrayLike, legal: ArrayLike) -> NDArray[np.float64]:
         """One probability per action id. `legal` holds a boolean for each."""

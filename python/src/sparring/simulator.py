@@ -6,6 +6,7 @@ from enum import IntEnum
 from hashlib import blake2b
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from sparring.errors import Unsuitable
@@ -51,8 +52,15 @@ class Position:
         raise NotImplementedError(f"{type(self).__name__} must define `state` or `view_name`")
 
     def features(self) -> ArrayLike:
-        """What a network sees: as many numbers in every state. By default there are none."""
+        """What a network sees: as many numbers in every state. By default there are none.
+
+        Give a board as an array, such as rows by columns by planes, and not flattened.
+        """
         return ()
+
+    def feature_shapes(self) -> Sequence[Sequence[int]]:
+        """The arrays that flattened features begin with. By default, the features' own shape."""
+        return [np.shape(features_of(self, 1))]
 
     def view_name(self, seat: int) -> str:
         """All that seat 1 or 2 has seen and done in this episode. It fixes its legal actions."""

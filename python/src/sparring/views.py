@@ -29,6 +29,8 @@ class Welcome:
     """The opponent's actions will not be shown."""
     hidden_information: bool = False
     """The seat sees only its own view: keys, names and features are those of views, not states."""
+    shapes: tuple[tuple[int, ...], ...] = ()
+    """The arrays that a feature vector begins with, such as `((6, 7, 2),)` for a board."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Legend:
             seed=message.seed,
             blind=message.blind,
             hidden_information=game.hidden_information,
+            shapes=tuple(tuple(shape.lengths) for shape in game.shapes),
         )
         self.hello = hello
         self.unread_names: list[common_pb2.StateNames] = []
@@ -68,6 +71,13 @@ class Legend:
             keys = np.frombuffer(told.keys, "<u8").tolist()
             self._names.update(zip(keys, told.names, strict=True))
         return self._names
+
+
+def features_in(message: common_pb2.Observations, width: int) -> NDArray[np.float32]:
+    if not message.feature_bits:
+        return np.frombuffer(message.features, "<f4").reshape(-1, width)
+    bits, count = np.frombuffer(message.feature_bits, np.uint8), len(message.keys) // 8 * width
+    return np.unpackbits(bits, count=count, bitorder="little").astype("<f4").reshape(-1, width)
 
 
 class States:
@@ -98,8 +108,7 @@ class States:
         """By row and feature, for a bot with `wants_features = True`."""
         if not self._legend.hello.wants_features:
             raise AttributeError("features come only to a bot with `wants_features = True`")
-        values = np.frombuffer(self._message.features, "<f4")
-        return values.reshape(-1, self._legend.welcome.features)
+        return features_in(self._message, self._legend.welcome.features)
 
     @cached_property
     def names(self) -> list[str]:
@@ -181,9 +190,12 @@ class Step:
         message = common_pb2.Observations(
             keys=patch(self._now.keys, cut.keys),
             legal=patch(self._now.legal, cut.legal),
-            features=patch(self._now.features, cut.features),
         )
-        return States(message, self.before._legend)
+        legend = self.before._legend
+        if legend.hello.wants_features:
+            now, true = (features_in(rows, legend.welcome.features) for rows in (self._now, cut))
+            message.features = patch(now.tobytes(), true.tobytes())
+        return States(message, legend)
 
     def _had(self, outcome: int) -> NDArray[np.bool_]:
         lanes: NDArray[np.bool_] = np.frombuffer(self._feedback.outcomes, np.uint8) == outcome

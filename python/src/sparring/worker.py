@@ -75,6 +75,24 @@ def refuse(dial: Dial, number: int, error: Unsuitable) -> None:
         leave_to_server(error)
 
 
+def shapes_of(simulator: Simulator) -> list[common_pb2.Shape]:
+    """Plain lists at the end need no shape."""
+    shapes = [list(shape) for shape in simulator.feature_shapes() if 0 not in shape]
+    while shapes and len(shapes[-1]) < 2:
+        shapes.pop()
+    return [common_pb2.Shape(lengths=shape) for shape in shapes]
+
+
+def feature_columns(rows: list[bytes], may_pack: bool) -> tuple[bytes, bytes]:
+    """The features as floats, or as bits if they are all 0 or 1."""
+    floats = b"".join(rows)
+    if may_pack and floats:
+        numbers = np.frombuffer(floats, "<f4")
+        if np.array_equal(numbers, ones := numbers == 1):
+            return b"", np.packbits(ones, bitorder="little").tobytes()
+    return floats, b""
+
+
 @lru_cache(maxsize=4096)
 def mask(legal: tuple[int, ...], actions: int) -> bytes:
     if not 0 <= min(legal) <= max(legal) < actions:
@@ -90,6 +108,7 @@ class Rows:
         self._hidden, self._width = game.hidden_information, game.features
         self._row = struct.Struct(f"<{game.features}f")
         self._with_features, self._with_drawings = order.features, order.draw
+        self._may_pack = order.packed
         # By seat. Without hidden information, seat 1's names and features serve both.
         self._names: tuple[list[str], list[str]] = [], []
         self._legal: tuple[list[bytes], list[bytes]] = [], []
@@ -128,13 +147,16 @@ class Rows:
 
     def message(self) -> simulator_pb2.States:
         self._keys = [list(map(key_of, names)) for names in self._names]
+        one, two = (feature_columns(rows, self._may_pack) for rows in self._features)
         return simulator_pb2.States(
             keys=b"".join(self._keys[0]),
             keys_2=b"".join(self._keys[1]),
             legal_1=b"".join(self._legal[0]),
             legal_2=b"".join(self._legal[1]),
-            features=b"".join(self._features[0]),
-            features_2=b"".join(self._features[1]),
+            features=one[0],
+            feature_bits=one[1],
+            features_2=two[0],
+            feature_bits_2=two[1],
             drawings=self._drawings if any(self._drawings) else (),
         )
 
@@ -155,6 +177,7 @@ class Worker:
             actions_2=first.actions[1],
             features=np.size(features_of(first, 1)),
             hidden_information=first.hides_information(),
+            shapes=shapes_of(first),
         )
         self.note, self.seats = first.game_note, first.seat_names
         self.fixed_discount = first.fixed_discount

@@ -9,15 +9,15 @@ use sparring_core::{Agent, AgentError, Info, OpponentAccess, Profile, Welcome};
 use sparring_game::Table;
 
 use super::exact::ExactAgent;
-use super::neural::{self, NetworkSchedule, NeuralAgent};
+use super::neural::{self, Design, NetworkSchedule, NeuralAgent};
 use super::policy_table::PolicyTable;
 use super::rule::Rule;
 use super::schedule::{HiddenSchedule, Schedule, TableSchedule};
 use super::tabular::TabularAgent;
 use super::theorem::{self, TableFacts, TheoremConstants};
+use crate::network::Architecture;
 
-const DEFAULT_WIDTH: usize = 128;
-const MAX_WIDTH: usize = 1024;
+const MAX_WIDTH: usize = Architecture::MAX_WIDTH;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct FspConfig {
@@ -32,6 +32,16 @@ pub struct FspConfig {
     /// It allows stratified chance.
     stratified: bool,
     variant: Variant,
+    /// The match may choose a network in place of the table.
+    offers_network: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Model {
+    Auto,
+    Table,
+    Network,
+    Mlp,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,8 +49,7 @@ enum Variant {
     /// With whether it plans, where it has a model to plan on.
     Tabular(bool),
     Exact,
-    /// With the width of the hidden layers.
-    Neural(usize),
+    Neural(Design),
 }
 
 impl FspConfig {
@@ -57,7 +66,13 @@ impl FspConfig {
             return refuse("schedule=theorem takes no `caution`");
         }
         let exact = parameters.choice("critic", &[("sampled", false), ("exact", true)])?;
-        let mlp = parameters.choice("model", &[("table", false), ("mlp", true)])?;
+        let models = [
+            ("auto", Model::Auto),
+            ("table", Model::Table),
+            ("network", Model::Network),
+            ("mlp", Model::Mlp),
+        ];
+        let model = parameters.choice("model", &models)?;
         let width = parameters.optional("width", |text| {
             let width = text.parse().ok().filter(|width| (1..=MAX_WIDTH).contains(width));
             width.ok_or(format!("expected a number from 1 to {MAX_WIDTH}"))
@@ -65,30 +80,34 @@ impl FspConfig {
         let planning = parameters.choice("planning", &[("on", true), ("off", false)])?;
         let stratified =
             parameters.choice("chance", &[("stratified", true), ("independent", false)])?;
-        let variant = match mlp {
-            true if exact || wait.is_some() || caution.is_some() => {
+        let plans = planning && theorem.is_none() && lambda.is_none();
+        let is_for_tables = exact || wait.is_some() || caution.is_some();
+        let variant = match model {
+            Model::Network | Model::Mlp if is_for_tables => {
                 return refuse("critic=exact, wait and caution need model=table");
             }
-            true => Variant::Neural(width.unwrap_or(DEFAULT_WIDTH)),
-            false if width.is_some() => return refuse("width needs model=mlp"),
-            false if exact => Variant::Exact,
-            false => Variant::Tabular(planning && theorem.is_none() && lambda.is_none()),
+            Model::Network | Model::Mlp => {
+                Variant::Neural(Design { finds_board: model == Model::Network, width })
+            }
+            _ if width.is_some() => return refuse("width needs model=mlp or model=network"),
+            _ if exact => Variant::Exact,
+            _ => Variant::Tabular(plans),
         };
-        Ok(FspConfig { lambda, wait, caution, theorem, stratified, variant })
+        let offers_network = model == Model::Auto && plans && !is_for_tables;
+        Ok(FspConfig { lambda, wait, caution, theorem, stratified, variant, offers_network })
     }
 
     /// The caller fills in the name.
     pub fn profile(&self) -> Profile {
-        let plain = Profile { theorem: self.theorem, ..Profile::built_in() };
+        let FspConfig { theorem, offers_network, .. } = *self;
+        let plain = Profile { theorem, offers_network, ..Profile::built_in() };
+        let growing = Profile { growing_lanes: theorem.is_none(), ..plain.clone() };
         match self.variant {
-            Variant::Tabular(_) if self.theorem.is_some() => plain,
             Variant::Tabular(_) => {
-                Profile { growing_lanes: true, stratified_chance: self.stratified, ..plain }
+                Profile { stratified_chance: self.stratified && theorem.is_none(), ..growing }
             }
             Variant::Exact => Profile { opponent_access: OpponentAccess::AfterActing, ..plain },
-            Variant::Neural(_) => {
-                Profile { wants_features: true, ignores_keys: true, has_network: true, ..plain }
-            }
+            Variant::Neural(_) => growing.with_network(),
         }
     }
 
@@ -124,21 +143,27 @@ impl FspConfig {
         table: impl FnOnce() -> Result<Arc<Table>, AgentError>,
     ) -> Result<Box<dyn Agent>, AgentError> {
         self.check_hidden_information(&welcome.game)?;
-        let schedule: Box<dyn Schedule> = match (self.theorem, self.variant) {
+        let variant = match welcome.network && self.offers_network {
+            true => Variant::Neural(Design { finds_board: true, width: None }),
+            false => self.variant,
+        };
+        let schedule: Box<dyn Schedule> = match (self.theorem, variant) {
             (Some(own), _) => Box::new(TheoremConstants::from_welcome(own.lambda, welcome)?),
-            (None, Variant::Neural(_)) => Box::new(NetworkSchedule { lambda: self.lambda }),
+            (None, Variant::Neural(_)) => {
+                Box::new(NetworkSchedule::new(self.lambda, welcome.game.hidden_information))
+            }
             (None, _) if welcome.game.hidden_information => Box::new(HiddenSchedule),
             (None, _) if welcome.blind => Box::new(TableSchedule::blind(self.lambda)),
             (None, _) => Box::new(TableSchedule::sighted(self.lambda)),
         };
         let rule = Rule::new(schedule, welcome.game.discount);
         let policies = |rule| PolicyTable::new(rule, self.caution.unwrap_or(0.0), welcome);
-        Ok(match self.variant {
+        Ok(match variant {
             Variant::Tabular(plans) => {
                 Box::new(TabularAgent::new(policies(rule), self.wait, plans, welcome))
             }
             Variant::Exact => Box::new(ExactAgent::new(policies(rule), table()?, welcome.seat)?),
-            Variant::Neural(width) => Box::new(NeuralAgent::new(rule, width, welcome)?),
+            Variant::Neural(design) => Box::new(NeuralAgent::new(rule, design, welcome)?),
         })
     }
 }

@@ -1,305 +1,319 @@
-//! `model=mlp`: an agent with two small networks over the game's features, and no table.
-//! `docs/networks.md` gives the method and its reasons.
+//! An agent with one network over the game's features, and no table. `docs/networks.md` gives the
+//! method and its reasons.
 //!
-//! It plays a *rollout* of at least [`ROLLOUT_STEPS`] steps with fixed weights. Then it fits the
-//! critic to the rollout, takes the energy step in each of the rollout's views, and fits the energy
-//! network to the results.
+//! The network gives each view's energies and its marginalized Q. At each decision the agent takes the
+//! energy step on those, and remembers the result. After every *round* of [`ROUND_STEPS`] steps, it fits
+//! the energies to the remembered results, and Q to the returns that followed.
 
-mod critic;
-mod energy;
-mod minibatches;
-mod rollout;
+mod decide;
+mod loss;
+mod normalizer;
+mod replay;
 mod schedule;
+mod storage;
 
+use rayon::prelude::*;
 use sparring_core::hot::refill;
+use sparring_core::simulator::Outcome;
 use sparring_core::{
-    ActionId, Agent, AgentError, Info, Observations, PolicyAnswer, PolicyKind, Rng, Seat, Tick,
-    Welcome,
+    ActionId, Agent, AgentError, Feedback, Info, MAX_NETWORK_FEATURES, Observations, PolicyAnswer,
+    PolicyKind, Rng, Seat, Tick, Welcome,
 };
 
 pub use schedule::NetworkSchedule;
 
-use super::rewards::RewardStats;
 use super::rule::Rule;
-use super::schedule::{Progress, Rates};
-use crate::ROLLOUT_STEPS;
-use crate::network::{Mlp, NetworkPolicy};
-use crate::saved::{self, FINITE, NON_NEGATIVE, check_column};
-use crate::transitions::{LastActions, Transition};
-use crate::views::{END, KnownViews};
-use critic::CriticNetwork;
-use energy::{EnergyNetwork, floor_energies};
-use minibatches::Minibatches;
-use rollout::Rollout;
+use super::schedule::Progress;
+use crate::network::{
+    Activations, Architecture, Board, Move, Network, NetworkPolicy, SHARD, Trainer,
+};
+use crate::saved::{self, Rounds};
+use decide::{Columns, Decider};
+use loss::{Errors, Loss};
+use normalizer::Normalizer;
+use replay::{Decision, Next, Replay};
+use schedule::Constants;
 
-const MAX_FEATURES: usize = 32_768;
-/// The features are scaled to about this Euclidean length, so that their units do not matter.
-const INPUT_LENGTH: f32 = 3.0;
+const ROUND_STEPS: u64 = 2048;
+const BATCH: usize = 512;
+/// How often a decision is drawn for a batch, on average.
+const PASSES: usize = 2;
+/// The share of a round in the running mean of the residual.
+const RESIDUAL_RATE: f64 = 0.1;
+/// The default width of the two hidden layers, and of the one that follows a board.
+const DENSE_WIDTH: usize = 128;
+const BOARD_WIDTH: usize = 64;
+
+/// What the user has chosen of the architecture.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Design {
+    /// If the features hold a board, the weights are shared across its cells.
+    pub finds_board: bool,
+    pub width: Option<usize>,
+}
 
 pub struct NeuralAgent {
     game: Info,
     seat: Seat,
+    design: Design,
     rule: Rule,
-    critic: CriticNetwork,
-    energy: EnergyNetwork,
-    lanes: LastActions,
-    rollout: Rollout,
-    previous: Advantages,
-    /// One update is one rollout. The variation is in units of the rewards' scale.
-    progress: Progress,
-    /// The steps of the finished rollouts.
-    steps: u64,
-    /// The latest fitting errors of the critic and the energy.
-    errors: Option<[f64; 2]>,
-    /// One draws the actions, and the other shuffles the minibatches.
+    /// It plays uniformly in the first round, from which its architecture is then settled.
+    trainer: Trainer,
+    /// The weighted mean of the networks so far, which is the result.
+    average: Network,
+    replay: Replay,
+    rounds: Rounds,
     rng: Rng,
-    shuffle_rng: Rng,
-    scratch: Scratch,
+    buffers: Buffers,
 }
 
-/// The buffers of an update.
 #[derive(Default)]
-struct Scratch {
-    batches: Minibatches,
-    // By row.
-    bonus: Vec<f64>,
-    values: Vec<f64>,
-    // By slot.
-    advantages: Vec<f64>,
-    targets: Vec<f64>,
+struct Buffers {
+    /// The decisions of one tick, each with its row and a uniform number.
+    decisions: Vec<Decision>,
+    rows: Vec<(usize, f64)>,
+    /// By shard.
+    shards: Vec<(Activations, Columns)>,
 }
 
 pub fn check_game(game: &Info) -> Result<(), AgentError> {
     match game.features {
-        0 => Err(AgentError("model=mlp needs features, and the game has none".to_owned())),
-        1..=MAX_FEATURES => Ok(()),
+        0 => Err(AgentError("a network needs features, and the game has none".to_owned())),
+        1..=MAX_NETWORK_FEATURES => Ok(()),
         features => Err(AgentError(format!(
-            "model=mlp takes at most {MAX_FEATURES} features, and the game has {features} (a \
+            "a network takes at most {MAX_NETWORK_FEATURES} features, and the game has {features} (a \
              game file has one for each state, and is learned better by the table)"
         ))),
     }
 }
 
 impl NeuralAgent {
-    /// With two hidden layers of that `width` in each network.
-    pub fn new(rule: Rule, width: usize, welcome: &Welcome) -> Result<NeuralAgent, AgentError> {
-        let (game, seat) = (welcome.game.clone(), welcome.seat);
+    pub fn new(rule: Rule, design: Design, welcome: &Welcome) -> Result<NeuralAgent, AgentError> {
+        let (game, seat, mut rng) = (welcome.game.clone(), welcome.seat, Rng::new(welcome.seed));
         check_game(&game)?;
-        let actions = game.actions[seat].len();
-        let opponent_actions = if welcome.blind { 0 } else { game.actions[seat.other()].len() };
-        let mut rng = Rng::derive(welcome.seed, 1);
-        let mut network =
-            |outputs| Mlp::new(vec![game.features, width, width, outputs], INPUT_LENGTH, &mut rng);
-        Ok(NeuralAgent {
-            energy: EnergyNetwork::new(network(actions)),
-            critic: CriticNetwork::new(actions, opponent_actions, network),
-            game,
-            seat,
-            rule,
-            lanes: LastActions::default(),
-            rollout: Rollout::new(),
-            previous: Advantages { views: KnownViews::hashed(), by_slot: Vec::new() },
-            progress: Progress::default(),
-            steps: 0,
-            errors: None,
-            rng: Rng::new(welcome.seed),
-            shuffle_rng: rng,
-            scratch: Scratch::default(),
-        })
+        let network = Network::random(design.architecture(&game, seat, None), &mut rng);
+        let (trainer, average) = (Trainer::new(network.clone()), network);
+        // The paper's steps must be fitted closely, as in a game with simultaneous moves.
+        let rounds = Rounds { simultaneous: welcome.theorem.is_some(), ..Rounds::default() };
+        let (replay, buffers) = Default::default();
+        Ok(NeuralAgent { game, seat, design, rule, trainer, average, replay, rounds, rng, buffers })
     }
 
-    fn rates(&self) -> Rates {
-        self.rule.rates(self.progress, schedule::tau(self.steps))
+    fn constants(&self) -> Constants {
+        Constants::of(self.game.hidden_information, self.rounds.takes_turns())
     }
 
-    /// Learns from the finished rollout, and begins the next.
-    fn update(&mut self) -> Result<(), AgentError> {
-        if self.steps == 0 {
-            self.scale_inputs();
+    fn decider(&self) -> Decider<'_> {
+        let Rounds { count, residual, learned_steps, .. } = self.rounds;
+        let progress = Progress { updates: count, variation: residual, ..Progress::default() };
+        let rates = self.rule.rates(progress, schedule::tau(learned_steps));
+        Decider {
+            schedule: &*self.rule.schedule,
+            rates,
+            normalizer: Normalizer::of(&self.rule.rewards),
         }
-        let Scratch { batches, bonus, values, advantages, targets } = &mut self.scratch;
-        let (rollout, schedule) = (&self.rollout, &*self.rule.schedule);
-        let (views, steps) = (&rollout.views, self.steps + rollout.transitions.len() as u64);
-        let normalizer = Normalizer::of(&self.rule.rewards);
-        let [critic_rate, energy_rate] = schedule::learning_rates(self.steps);
-        batches.refill(rollout, &mut self.shuffle_rng);
+    }
 
-        // Fit the critic. Its Q includes the view's own bonus, so that Q's mean is the view's value.
-        let policies = (0..views.row_count()).map(|row| &rollout.policy[views.slots(row)]);
-        refill(bonus, policies.map(|policy| schedule.entropy_bonus(policy)));
-        self.critic.values(rollout, values);
-        let td_target = |t: &Transition| {
-            let future = match t.next {
-                END => 0.0,
-                next => schedule.limit_value(normalizer.invert(values[next])),
+    /// Makes a decision in each of the `views` that offers a choice or ends a long wait, and gives it to
+    /// `keep` with its lane.
+    fn decide(
+        &mut self,
+        views: &Observations,
+        lane_of: impl Fn(usize) -> usize,
+        mut keep: impl FnMut(&mut Replay, usize, Decision),
+    ) {
+        let mut buffers = std::mem::take(&mut self.buffers);
+        let Buffers { decisions, rows, shards } = &mut buffers;
+        // With hidden information, the view of a seat that waits may tell nothing.
+        let is_due =
+            |row| !self.game.hidden_information && self.replay.has_waited_long(lane_of(row));
+        let choices =
+            views.masks().enumerate().filter(|&(row, legal)| legal.count() > 1 || is_due(row));
+        refill(rows, choices.map(|(row, _)| (row, self.rng.unit())));
+        self.replay.blanks(rows.len(), decisions);
+        shards.resize_with(shards.len().max(rows.len().div_ceil(SHARD)), Default::default);
+
+        let (network, decider) = (&self.trainer.network, self.decider());
+        let shards = decisions.par_chunks_mut(SHARD).zip(rows.par_chunks(SHARD)).zip(shards);
+        shards.for_each(|((decisions, rows), (activations, columns))| {
+            decisions.iter().for_each(|decision| decision.input.prefetch());
+            for (decision, &(row, _)) in decisions.iter_mut().zip(rows) {
+                decision.input.read(views, row);
+                network.architecture.encode(&mut decision.input);
+            }
+            network.forward(&Vec::from_iter(decisions.iter().map(|d| &d.input)), activations);
+            for (view, (decision, &(_, uniform))) in decisions.iter_mut().zip(rows).enumerate() {
+                decider.decide(decision, activations.outputs(view), uniform, columns);
+            }
+        });
+        self.rounds.fresh += rows.len() as u64;
+        for (decision, &(row, _)) in decisions.drain(..).zip(&*rows) {
+            keep(&mut self.replay, lane_of(row), decision);
+        }
+        self.buffers = buffers;
+    }
+
+    /// A truncated episode's last decision goes by the view that it led to, if that counts as one.
+    fn finish_truncated(&mut self, Feedback { outcomes, cut, .. }: Feedback) {
+        let lanes = Vec::from_iter(
+            (0..outcomes.len()).filter(|&lane| outcomes[lane] == Outcome::Truncated),
+        );
+        self.decide(cut, |row| lanes[row], Replay::push);
+        lanes.into_iter().for_each(|lane| self.replay.close(lane));
+    }
+
+    /// Replaces the network with one that suits the decisions so far.
+    fn settle_architecture(&mut self) {
+        let (game, replay) = (&self.game, &self.replay);
+        let moves = replay.choices().map(|Decision { input, rank, next, .. }| {
+            let after = if let Next::Decision(number) = *next {
+                Some(&replay.get(number).input)
+            } else {
+                None
             };
-            normalizer.apply(t.reward + bonus[t.row] + self.rule.rewards.discount * future)
-        };
-        let critic_error = self.critic.fit(rollout, batches, critic_rate, td_target);
-        let critic_error = critic_error.ok_or_else(|| diverged("critic", steps))?;
+            Move { before: input, action: input.legal[*rank], after }
+        });
+        let shapes = if self.design.finds_board { &game.shapes[..] } else { &[] };
+        let board = Board::detect(shapes, game.actions[self.seat].len(), &Vec::from_iter(moves));
+        let mut architecture = self.design.architecture(game, self.seat, board);
+        architecture.fit_scales(replay.iter().map(|decision| &decision.input));
+        self.replay.iter_mut().for_each(|decision| architecture.encode(&mut decision.input));
+        self.average = Network::random(architecture, &mut self.rng);
+        self.trainer = Trainer::new(self.average.clone());
+    }
 
-        // Estimate the advantages, in the views that offer a choice.
-        batches.rows.retain(|&row| views.slots(row).len() > 1);
-        self.critic.marginal_q(rollout, batches, td_target, advantages);
-        for &row in &batches.rows {
-            let q = &mut advantages[views.slots(row)];
-            q.iter_mut().for_each(|q| *q = normalizer.invert(*q) - bonus[row]);
-            schedule.value_and_advantages(&rollout.policy[views.slots(row)], q);
+    /// Ends a round. It goes on until some decision has a return.
+    fn learn(&mut self, lanes: usize) -> Result<(), AgentError> {
+        self.replay.keep_latest(self.constants().replay.max(3 * lanes));
+        if self.replay.iter().all(|decision| decision.next == Next::Unknown) {
+            return Ok(());
         }
-        self.progress.variation +=
-            self.previous.variation(rollout, batches, advantages, normalizer.scale);
-
-        // Take the energy step in each of those views, and fit the energy network to the results.
-        let rates = self.rule.rates(self.progress, schedule::tau(self.steps));
-        targets.clone_from(&rollout.energy);
-        for slots in batches.rows.iter().map(|&row| views.slots(row)) {
-            let (before, energy) = (&rollout.energy[slots.clone()], &mut targets[slots.clone()]);
-            self.rule.step(energy, &advantages[slots], rates, self.progress);
-            floor_energies(before, energy);
+        if self.rounds.count == 0.0 {
+            self.settle_architecture();
         }
-        let energy_error =
-            self.energy.fit(rollout, batches, energy_rate, targets, rates.lookahead > 0.0);
-        let energy_error = energy_error.ok_or_else(|| diverged("energy", steps))?;
-        self.energy.add_to_average(rates.weight);
+        let fresh = std::mem::take(&mut self.rounds.fresh) as usize;
+        let Errors { critic, energy } = self.fit((PASSES * fresh + BATCH / 2).max(BATCH) / BATCH);
+        if !(critic + energy).is_finite() {
+            return Err(diverged(self.rounds.steps));
+        }
+        let earlier = self.rounds.count / (self.rounds.count + 1.0);
+        let share = 1.0 - libm::pow(earlier, self.decider().rates.recency + 1.0);
+        self.average.approach(&self.trainer.network, share as f32);
 
-        self.errors = Some([critic_error, energy_error]);
-        self.progress.updates += 1.0;
-        self.steps = steps;
-        std::mem::swap(&mut self.previous.by_slot, advantages);
-        std::mem::swap(&mut self.previous.views, &mut self.rollout.views);
-        self.rollout.clear();
+        let (rounds, latest) = (&mut self.rounds, self.replay.iter().rev().take(fresh.max(1)));
+        let residual = latest.len() as f64;
+        let residual = latest.map(|decision| decision.residual).sum::<f64>() / residual;
+        rounds.residual += RESIDUAL_RATE * (residual - rounds.residual);
+        rounds.simultaneous |= !self.replay.opponent_waits();
+        (rounds.count, rounds.learned_steps) = (rounds.count + 1.0, rounds.steps);
+        rounds.errors = Some([critic, energy]);
+        self.rule.schedule.observe_turns(rounds.takes_turns());
         Ok(())
     }
 
-    /// The first rollout settles the scale of the features. Until then every output is 0.
-    fn scale_inputs(&mut self) {
-        let scale = INPUT_LENGTH / self.rollout.typical_input_length() as f32;
-        let EnergyNetwork { trainer, average, .. } = &mut self.energy;
-        for network in [&mut self.critic.trainer.network, &mut trainer.network, average] {
-            network.input_scale = if scale.is_normal() { scale } else { 1.0 };
+    /// Takes so many gradient steps, each on decisions drawn from the replay. Returns the mean errors.
+    fn fit(&mut self, batches: usize) -> Errors {
+        let Decider { rates, normalizer, .. } = self.decider();
+        let Constants { energy_weight, trace, .. } = self.constants();
+        let loss = Loss { alpha: rates.alpha, energy_weight, normalizer };
+        let rate = schedule::learning_rate(self.rounds.steps);
+        let (returns, mut mean, count) =
+            (self.replay.returns(trace), Errors::default(), (batches * BATCH) as f64);
+        for _ in 0..batches {
+            let batch = Vec::from_iter((0..BATCH).map(|_| returns[self.rng.below(returns.len())]));
+            let inputs = Vec::from_iter(batch.iter().map(|(decision, _)| &decision.input));
+            let errors = self.trainer.step(&inputs, rate as f32, |view, outputs, gradients| {
+                loss.differentiate(batch[view].0, batch[view].1, outputs, gradients)
+            });
+            for Errors { critic, energy } in errors {
+                mean = Errors {
+                    critic: mean.critic + critic / count,
+                    energy: mean.energy + energy / count,
+                };
+            }
         }
+        mean
+    }
+}
+
+impl Design {
+    fn widths(self, has_board: bool) -> Vec<usize> {
+        match has_board {
+            true => vec![self.width.unwrap_or(BOARD_WIDTH)],
+            false => vec![self.width.unwrap_or(DENSE_WIDTH); 2],
+        }
+    }
+
+    fn architecture(self, game: &Info, seat: Seat, board: Option<Board>) -> Architecture {
+        Architecture::new(
+            game.features,
+            game.actions[seat].len(),
+            self.widths(board.is_some()),
+            board,
+        )
+    }
+}
+
+impl Rounds {
+    fn takes_turns(self) -> bool {
+        self.count > 0.0 && !self.simultaneous
     }
 }
 
 impl Agent for NeuralAgent {
     fn act(&mut self, tick: &Tick, actions: &mut Vec<ActionId>) -> Result<(), AgentError> {
         self.rule.observe(tick);
-        self.rollout.observe(tick, &mut self.lanes)?;
-        if self.rollout.transitions.len() >= ROLLOUT_STEPS {
-            self.update()?;
+        self.replay.observe(tick.feedback, self.game.discount);
+        if let Some(feedback) = tick.feedback {
+            self.rounds.steps += feedback.rewards.len() as u64;
+            self.finish_truncated(feedback);
         }
-        let epsilon = self.rates().epsilon;
-        self.rollout.evaluate(tick.now, &self.energy.trainer.network, epsilon)?;
-        self.rollout.play(&mut self.lanes, &mut self.rng, actions);
+        if self.rounds.steps - self.rounds.learned_steps >= ROUND_STEPS {
+            // From within the pool, handing out work does not put a thread to sleep each time.
+            rayon::scope(|_| self.learn(tick.now.len()))?;
+        }
+        actions.extend(tick.now.masks().map(|legal| legal.nth(0)));
+        self.decide(
+            tick.now,
+            |lane| lane,
+            |replay, lane, decision| {
+                actions[lane] = decision.input.legal[decision.rank];
+                replay.push(lane, decision);
+            },
+        );
         Ok(())
     }
 
     fn policy(&mut self, kind: PolicyKind, views: &Observations) -> Option<PolicyAnswer> {
+        let decider = self.decider();
         let probabilities = match kind {
-            PolicyKind::Result => self.energy.average.policy(views, 0.0),
-            PolicyKind::Played => self.energy.trainer.network.policy(views, self.rates().epsilon),
+            PolicyKind::Result => self.average.probabilities(views, decider.result(), 0.0),
+            PolicyKind::Played => {
+                self.trainer.network.probabilities(views, decider.played(), decider.rates.epsilon)
+            }
         };
         let names = ["critic_error", "energy_error"].map(str::to_owned);
-        let figures = names.into_iter().zip(self.errors.into_iter().flatten()).collect();
+        let figures = names.into_iter().zip(self.rounds.errors.into_iter().flatten()).collect();
         Some(PolicyAnswer { probabilities, figures })
     }
 
     fn network(&self) -> Option<Vec<u8>> {
-        Some(NetworkPolicy::new(self.energy.average.clone(), &self.game, self.seat).to_bytes())
+        let readout = self.decider().result();
+        Some(NetworkPolicy::new(self.average.clone(), readout, &self.game, self.seat).to_bytes())
     }
 
     fn save(&self) -> Result<Vec<u8>, AgentError> {
-        saved::encode(&saved::NeuralAgent {
-            rewards: self.rule.rewards.save(),
-            steps: self.steps,
-            updates: self.progress.updates,
-            variation: self.progress.variation,
-            critic: self.critic.trainer.save(),
-            energy: self.energy.save(),
-            errors: self.errors,
-            rollout: self.rollout.save(),
-            lanes: self.lanes.save(),
-            previous_views: self.previous.views.save(),
-            previous_advantages: (&self.previous.by_slot).into(),
-            generator: self.rng.clone(),
-            shuffle_generator: self.shuffle_rng.clone(),
-        })
+        saved::encode(&self.to_saved())
     }
 
     fn restore(&mut self, blob: &[u8]) -> Result<(), AgentError> {
-        let saved: saved::NeuralAgent = saved::decode(blob, saved::v1::neural_agent)?;
-        check_column("step counts", &[saved.steps], 1, ..u64::MAX / 2)?;
-        check_column("progress figures", &[saved.updates, saved.variation], 2, NON_NEGATIVE)?;
-        self.rule.restore(saved.rewards)?;
-        self.steps = saved.steps;
-        self.progress =
-            Progress { updates: saved.updates, variation: saved.variation, ..Progress::default() };
-        self.critic.trainer.restore(saved.critic)?;
-        self.energy.restore(saved.energy)?;
-        self.errors = saved.errors;
-        self.rollout.restore(saved.rollout, &self.game, self.seat, self.rates().epsilon)?;
-        self.lanes.restore(saved.lanes, &self.rollout.views)?;
-        self.previous.views.restore(saved.previous_views, self.game.actions[self.seat].len())?;
-        let slots = self.previous.views.slot_count();
-        check_column("advantages", &saved.previous_advantages, slots, FINITE)?;
-        self.previous.by_slot = saved.previous_advantages.into_owned();
-        (self.rng, self.shuffle_rng) = (saved.generator, saved.shuffle_generator);
-        Ok(())
+        self.take_over(saved::decode(blob, saved::v1::neural_agent)?)
     }
 }
 
-fn diverged(network: &str, steps: u64) -> AgentError {
+fn diverged(steps: u64) -> AgentError {
     AgentError(format!(
-        "the {network}'s loss is not finite after {steps} steps; check that the game's features \
+        "the network's loss is not finite after {steps} steps; check that the game's features \
          and rewards are finite, and do not grow without bound"
     ))
-}
-
-/// The advantages in the views of a finished rollout.
-struct Advantages {
-    views: KnownViews,
-    by_slot: Vec<f64>,
-}
-
-impl Advantages {
-    /// The mean squared change from these advantages to the `new` ones, which counts from 0 in a
-    /// view that these lack. It is divided by the number of views, since the more views share the
-    /// weights, the less of its step each of them gets.
-    fn variation(&self, rollout: &Rollout, batches: &Minibatches, new: &[f64], scale: f64) -> f64 {
-        let (mut squares, mut steps) = (0.0, 0.0);
-        for &row in &batches.rows {
-            let old_row = self.views.find(rollout.views.key(row));
-            let old = old_row.map_or(&[][..], |old_row| &self.by_slot[self.views.slots(old_row)]);
-            let old = old.iter().chain(std::iter::repeat(&0.0));
-            for (slot, old) in rollout.views.slots(row).zip(old) {
-                let change = (new[slot] - old) / scale;
-                squares += batches.visits(row) * rollout.played[slot] * change * change;
-            }
-            steps += batches.visits(row);
-        }
-        squares / (steps * batches.rows.len() as f64).max(1.0)
-    }
-}
-
-/// Turns values into the critic's outputs, and back. The outputs do not change if the rewards are
-/// multiplied by a factor or, where play never ends, if a constant is added to them.
-#[derive(Clone, Copy)]
-struct Normalizer {
-    origin: f64,
-    scale: f64,
-}
-
-impl Normalizer {
-    fn of(rewards: &RewardStats) -> Normalizer {
-        let scale = if rewards.scale() > 0.0 { rewards.scale() } else { 1.0 };
-        Normalizer { origin: rewards.prior_value(), scale }
-    }
-
-    fn apply(self, value: f64) -> f64 {
-        (value - self.origin) / self.scale
-    }
-
-    fn invert(self, output: f64) -> f64 {
-        self.origin + self.scale * output
-    }
 }

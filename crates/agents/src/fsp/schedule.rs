@@ -6,7 +6,7 @@ use super::equations::raise_to_depth;
 
 /// The provided methods are what the default schedules do, for tables and for networks alike.
 /// The paper's schedule, [`TheoremConstants`](super::theorem::TheoremConstants), overrides most of them.
-pub trait Schedule: Send {
+pub trait Schedule: Send + Sync {
     /// `tau` is the clock `τ`, which grows from 1, and `scale` is half the range of the rewards.
     fn rates(&self, progress: Progress, tau: f64, scale: f64) -> Rates;
 
@@ -49,13 +49,17 @@ pub trait Schedule: Send {
 
     /// Told the largest absolute reward seen so far.
     fn observe_largest_reward(&mut self, _largest: f64) {}
+
+    /// Told by a network whether the seats have been seen to take turns.
+    fn observe_turns(&mut self, _takes_turns: bool) {}
 }
 
 /// How far the learning of one view, or of a network, has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Progress {
     pub updates: f64,
-    /// `S`: the sum, over the updates, of the squared changes in the advantages.
+    /// `S`: the sum, over the updates, of the squared changes in the advantages. A network gives its
+    /// squared residual here.
     pub variation: f64,
     /// What `S` would be if it had begun when the updates were last a power of two.
     pub recent_variation: f64,
@@ -107,7 +111,7 @@ pub struct Rates {
     pub lambda: f64,
     /// The share of uniform play.
     pub epsilon: f64,
-    /// The new policy's weight in the average.
+    /// The new policy's weight in a table's average.
     pub weight: f64,
     /// The policy is played as if so many more updates had already brought the forecast advantages.
     pub lookahead: f64,
@@ -119,6 +123,10 @@ pub struct Rates {
     pub magnet: f64,
     /// What a Monte Carlo return gains for each nat of the policy's entropy in a later view.
     pub entropy_weight: f64,
+    /// A network's round `k` counts in its average as this power of `k`.
+    pub recency: f64,
+    /// A network's result has its energies multiplied by 1 plus this.
+    pub sharpening: f64,
 }
 
 /// The default schedule of a table in a Markov game. No rate depends on the reward's units.
@@ -213,6 +221,7 @@ impl Schedule for HiddenSchedule {
             rescales: true,
             magnet: 0.5,
             entropy_weight: 2.0 * lambda,
+            ..Rates::default()
         }
     }
 

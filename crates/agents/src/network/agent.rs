@@ -12,15 +12,13 @@ use crate::saved;
 /// Its profile must ask for features.
 pub struct NetworkAgent {
     policy: Arc<NetworkPolicy>,
-    /// A buffer for the policy in one tick's views.
-    probabilities: Vec<f64>,
     rng: Rng,
 }
 
 impl NetworkAgent {
     pub fn new(policy: Arc<NetworkPolicy>, welcome: &Welcome) -> Result<NetworkAgent, AgentError> {
         policy.check(&welcome.game, welcome.seat)?;
-        Ok(NetworkAgent { policy, probabilities: Vec::new(), rng: Rng::new(welcome.seed) })
+        Ok(NetworkAgent { policy, rng: Rng::new(welcome.seed) })
     }
 }
 
@@ -32,9 +30,8 @@ impl From<NetworkError> for AgentError {
 
 impl Agent for NetworkAgent {
     fn act(&mut self, tick: &Tick, actions: &mut Vec<ActionId>) -> Result<(), AgentError> {
-        self.probabilities.clear();
-        self.policy.append_probabilities(tick.now, &mut self.probabilities)?;
-        let mut rest = &self.probabilities[..];
+        let probabilities = self.policy.probabilities(tick.now)?;
+        let mut rest = &probabilities[..];
         actions.extend(tick.now.masks().map(|legal| {
             let own;
             (own, rest) = rest.split_at(legal.count());
@@ -44,8 +41,7 @@ impl Agent for NetworkAgent {
     }
 
     fn policy(&mut self, _: PolicyKind, views: &Observations) -> Option<PolicyAnswer> {
-        let mut answer = PolicyAnswer::default();
-        self.policy.append_probabilities(views, &mut answer.probabilities).ok().map(|()| answer)
+        self.policy.probabilities(views).ok().map(PolicyAnswer::from)
     }
 
     fn save(&self) -> Result<Vec<u8>, AgentError> {

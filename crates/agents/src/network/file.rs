@@ -1,48 +1,116 @@
-//! A policy that is a network, and its safetensors file. `docs/networks.md` gives the format.
+//! A network policy's safetensors file. `docs/networks.md` gives the format.
 
 use std::path::Path;
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
-use sparring_core::hot::refill;
-use sparring_core::{Info, Observations, Seat};
-use sparring_game::{Policy, Table};
+use sparring_core::Seat;
 
-use super::mlp::{Activations, CHUNK};
-use super::{Inputs, Mlp};
-use crate::fsp::equations::{explore, softmax};
-
-const VERSION: u32 = 1;
+use super::architecture::Part;
+use super::board::CHANNELS;
+use super::{Architecture, Board, Network, NetworkError, NetworkPolicy};
 
 /// The metadata is one entry, since several would be written in an order that varies.
 const HEADER_KEY: &str = "sparring";
 
-/// The softmax of a network's outputs, over the legal actions.
-#[derive(Clone, Debug, PartialEq)]
-pub struct NetworkPolicy {
-    header: Header,
-    network: Mlp,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 struct Header {
+    /// 1 without a board, and 2 with one.
     version: u32,
     game: String,
     seat: Seat,
     actions: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    board: Option<Board>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct NetworkError(String);
+/// Where one tensor of the file lies among the weights.
+struct Tensor {
+    name: String,
+    shape: Vec<usize>,
+    matrix: usize,
+    /// The factor from the weights to the tensor, which takes features as they are.
+    scale: f32,
+    /// The rows and the columns of the matrix that it covers, as the first, a step and a count.
+    rows: [usize; 3],
+    cols: [usize; 3],
+    /// It goes by column first, as PyTorch's `Linear` does.
+    is_transposed: bool,
+}
+
+impl Tensor {
+    /// The row and the column of each of its numbers.
+    fn places(&self) -> impl Iterator<Item = [usize; 2]> {
+        let nth = |[first, step, _]: [usize; 3], n| first + step * n;
+        let (rows, cols) = (self.rows[2], self.cols[2]);
+        (0..rows * cols).map(move |n| match self.is_transposed {
+            true => [nth(self.rows, n % rows), nth(self.cols, n / rows)],
+            false => [nth(self.rows, n / cols), nth(self.cols, n % cols)],
+        })
+    }
+}
+
+/// As PyTorch names the parts of a `Sequential` of `Linear` and `ReLU`.
+fn dense_name(layer: usize, part: &str) -> String {
+    format!("{}.{part}", 2 * layer)
+}
+
+/// The tensors that give the energies.
+fn tensors(architecture: &Architecture) -> Vec<Tensor> {
+    let (Architecture { widths, actions, scales, .. }, mut all) = (architecture, Vec::new());
+    for (matrix, part) in architecture.parts().into_iter().enumerate() {
+        let [rows, cols] = architecture.shape(part);
+        let plain = |name: &str, scale, rows, cols| Tensor {
+            name: format!("board.{name}"),
+            shape: vec![rows, cols],
+            matrix,
+            scale,
+            rows: [0, 1, rows],
+            cols: [0, 1, cols],
+            is_transposed: false,
+        };
+        match part {
+            Part::Dense(layer) => {
+                let (inputs, scale) =
+                    if layer == 0 { (rows - 1, scales[0]) } else { (widths[layer - 1], 1.0) };
+                let cols = if layer < widths.len() { [0, 1, cols] } else { [1, 2, *actions] };
+                let dense = |part, shape, scale, rows| Tensor {
+                    name: dense_name(layer, part),
+                    shape,
+                    matrix,
+                    scale,
+                    rows,
+                    cols,
+                    is_transposed: true,
+                };
+                all.push(dense("weight", vec![cols[2], inputs], scale, [0, 1, inputs]));
+                all.push(dense("bias", vec![cols[2]], 1.0, [rows - 1, 1, 1]));
+            }
+            Part::Trunk => all.push(plain("trunk", 1.0, rows, cols)),
+            Part::Cells => all.push(plain("cells", 1.0, rows, cols)),
+            Part::Planes => all.push(plain("planes", scales[1], rows, cols)),
+            Part::Patterns(table) => all.push(plain(&format!("patterns.{table}"), 1.0, rows, cols)),
+            Part::Filters => all.push(plain("filters", 1.0, rows - 1, CHANNELS)),
+        }
+    }
+    all
+}
+
+impl Network {
+    /// A network that gives only energies, from the numbers of a file's tensors in order.
+    pub fn of_energies(architecture: Architecture, numbers: Vec<Vec<f32>>) -> Network {
+        let mut network = Network::zeros(architecture);
+        for (tensor, numbers) in tensors(&network.architecture).into_iter().zip(numbers) {
+            for ([row, col], number) in tensor.places().zip(numbers) {
+                network.weights[tensor.matrix].row_mut(row)[col] = number;
+            }
+        }
+        network
+    }
+}
 
 impl NetworkPolicy {
-    pub fn new(network: Mlp, game: &Info, seat: Seat) -> NetworkPolicy {
-        let (game, actions) = (game.name.clone(), game.actions[seat].clone());
-        NetworkPolicy { header: Header { version: VERSION, game, seat, actions }, network }
-    }
-
     /// Whether a policy file with this name holds a network.
     pub fn is_file(path: &Path) -> bool {
         path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("safetensors"))
@@ -58,112 +126,37 @@ impl NetworkPolicy {
         let damaged = |cause| NetworkError(format!("it is not a whole safetensors file: {cause}"));
         let (_, metadata) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
         let header = metadata.metadata().as_ref().and_then(|entries| entries.get(HEADER_KEY));
-        let header = read_header(header).map_err(NetworkError)?;
-        let tensors = SafeTensors::deserialize(bytes).map_err(damaged)?;
-        let network = read_layers(&tensors).map_err(NetworkError)?;
-        let (outputs, actions) = (network.outputs(), header.actions.len());
-        if outputs != actions {
-            return Err(NetworkError(format!("it has {outputs} outputs for {actions} actions")));
-        }
-        Ok(NetworkPolicy { header, network })
+        let Header { game, seat, actions, board, .. } =
+            read_header(header).map_err(NetworkError)?;
+        let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
+        let network = read_network(&file, actions.len(), board).map_err(NetworkError)?;
+        Ok(NetworkPolicy { game, seat, actions, network })
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut tensors = Vec::new();
-        for layer in 0..self.network.layers() {
-            let (weights, biases) = self.network.layer(layer);
-            let scale = if layer == 0 { self.network.input_scale } else { 1.0 };
-            let weights = &weights.t() * scale;
-            tensors.push((name(layer, "weight"), weights.shape().to_vec(), to_bytes(&weights)));
-            tensors.push((name(layer, "bias"), vec![biases.len()], to_bytes(biases)));
-        }
-        let views = tensors.iter().map(|(name, shape, bytes)| {
+        let Network { architecture, weights } = &self.network;
+        let contents = tensors(architecture).into_iter().map(|tensor| {
+            let number =
+                |[row, col]: [usize; 2]| tensor.scale * weights[tensor.matrix].row(row)[col];
+            (Vec::from_iter(tensor.places().map(number).flat_map(f32::to_le_bytes)), tensor)
+        });
+        let contents = Vec::from_iter(contents);
+        let views = contents.iter().map(|(bytes, Tensor { name, shape, .. })| {
             (name, TensorView::new(Dtype::F32, shape.clone(), bytes).expect("the shape fits"))
         });
-        let header = serde_json::to_string(&self.header).expect("a header is plain data");
+        let (game, actions, board) =
+            (self.game.clone(), self.actions.clone(), architecture.board().cloned());
+        let header = Header {
+            version: 1 + u32::from(board.is_some()),
+            game,
+            seat: self.seat,
+            actions,
+            board,
+        };
+        let header = serde_json::to_string(&header).expect("a header is plain data");
         safetensors::serialize(views, Some([(HEADER_KEY.to_owned(), header)].into()))
-            .expect("the header is small")
+            .expect("the header is within the format's limit")
     }
-
-    /// Refuses a seat or a game that the network was not made for.
-    pub fn check(&self, game: &Info, seat: Seat) -> Result<(), NetworkError> {
-        let (Header { game: own, actions, .. }, features) = (&self.header, self.network.widths[0]);
-        Err(NetworkError(if self.header.seat != seat {
-            format!("the policy is for {}, not for {seat}", self.header.seat)
-        } else if features != game.features {
-            format!(
-                "the network takes the {features} features of {own}; this game has {}",
-                game.features
-            )
-        } else if *actions != game.actions[seat] {
-            format!("the network plays the actions of {own}, and this game has others")
-        } else {
-            return Ok(());
-        }))
-    }
-
-    /// Appends, for each view in turn, the probabilities of its legal actions.
-    pub fn append_probabilities(
-        &self,
-        views: &Observations,
-        out: &mut Vec<f64>,
-    ) -> Result<(), NetworkError> {
-        let first = out.len();
-        self.network.append_policy(views, 0.0, out);
-        match out[first..].iter().any(|p| p.is_nan()) {
-            true => Err(NetworkError("the network's output is not finite".to_owned())),
-            false => Ok(()),
-        }
-    }
-
-    /// The policy in every view of a game.
-    pub fn to_policy(&self, table: &Table, seat: Seat) -> Result<Policy, NetworkError> {
-        self.check(table.info(), seat)?;
-        let (count, mut views) = (table.views(seat).len(), Observations::default());
-        let mut probabilities = Vec::new();
-        for first in (0..count).step_by(CHUNK) {
-            table.observe(first..count.min(first + CHUNK), seat, true, &mut views);
-            self.append_probabilities(&views, &mut probabilities)?;
-        }
-        Ok(Policy { seat, probabilities })
-    }
-}
-
-impl Mlp {
-    /// For each view in turn, the softmax of its legal actions' outputs, with a share of uniform play.
-    pub(crate) fn policy(&self, views: &Observations, epsilon: f64) -> Vec<f64> {
-        let mut probabilities = Vec::new();
-        self.append_policy(views, epsilon, &mut probabilities);
-        probabilities
-    }
-
-    /// It takes the views in chunks, so that its own buffers stay small.
-    fn append_policy(&self, views: &Observations, epsilon: f64, out: &mut Vec<f64>) {
-        let (mut inputs, mut activations, mut policy) =
-            (Inputs::default(), Activations::default(), Vec::new());
-        let rows: [usize; CHUNK] = std::array::from_fn(|row| row);
-        for first in (0..views.len()).step_by(CHUNK) {
-            let chunk = first..views.len().min(first + CHUNK);
-            inputs.clear();
-            chunk.clone().for_each(|view| inputs.push(views.features(view)));
-            let outputs = self.forward(&inputs, &rows[..chunk.len()], &mut activations);
-            for (view, outputs) in chunk.zip(outputs.chunks(self.outputs())) {
-                refill(&mut policy, views.mask(view).actions().map(|a| outputs[a.index()].into()));
-                softmax(&mut policy);
-                explore(&mut policy, epsilon);
-                out.extend(&policy);
-            }
-        }
-    }
-}
-
-/// As PyTorch names the parts of a `Sequential` of `Linear` and `ReLU`.
-fn name(layer: usize, part: &str) -> String {
-    format!("{}.{part}", 2 * layer)
-}
-
-fn to_bytes<'a>(numbers: impl IntoIterator<Item = &'a f32>) -> Vec<u8> {
-    numbers.into_iter().flat_map(|number| number.to_le_bytes()).collect()
 }
 
 fn read_header(text: Option<&String>) -> Result<Header, String> {
@@ -174,38 +167,80 @@ fn read_header(text: Option<&String>) -> Result<Header, String> {
     let text = text.ok_or(format!("it is no policy: its metadata has no `{HEADER_KEY}`"))?;
     let malformed = |cause| format!("its metadata is malformed: {cause}");
     match serde_json::from_str(text).map_err(malformed)? {
-        Versioned { version: VERSION } => serde_json::from_str(text).map_err(malformed),
-        Versioned { version } => Err(format!("it has version {version}; only {VERSION} is known")),
+        Versioned { version: 1 | 2 } => serde_json::from_str(text).map_err(malformed),
+        Versioned { version } => Err(format!("it has version {version}; only 1 and 2 are known")),
     }
 }
 
-fn read_layers(tensors: &SafeTensors) -> Result<Mlp, String> {
-    let (mut widths, mut parameters) = (Vec::new(), Vec::new());
-    for layer in 0..tensors.len().div_ceil(2).max(1) {
-        let (shape, weights) = read_tensor(tensors, &name(layer, "weight"))?;
-        let (bias_shape, biases) = read_tensor(tensors, &name(layer, "bias"))?;
-        if layer == 0 {
-            widths.extend(shape.last());
-        }
-        let (inputs, outputs) = (widths.last().copied().unwrap_or(0), biases.len());
-        if shape != [outputs, inputs] || bias_shape != [outputs] || weights.is_empty() {
-            return Err(format!(
-                "`{}` has a shape that does not fit: {shape:?}",
-                name(layer, "weight")
-            ));
-        }
-        parameters.extend((0..inputs).flat_map(|input| weights[input..].iter().step_by(inputs)));
-        parameters.extend(biases);
-        widths.push(outputs);
+fn read_network(
+    file: &SafeTensors,
+    actions: usize,
+    board: Option<Board>,
+) -> Result<Network, String> {
+    let dense = file.names().into_iter().filter(|name| !name.starts_with("board.")).count();
+    let size = |layer, part, axis: usize| {
+        let name = dense_name(layer, part);
+        let shape = find(file, &name)?.shape().to_vec();
+        shape.get(axis).copied().ok_or_else(|| misfit(&name, &shape))
+    };
+    let widths = (0..dense.div_ceil(2).max(1)).map(|layer| size(layer, "bias", 0));
+    let mut widths: Vec<_> = widths.collect::<Result<_, _>>()?;
+    if let Some(outputs) = widths.pop().filter(|&outputs| outputs != actions) {
+        return Err(format!("it has {outputs} outputs for {actions} actions"));
     }
-    Ok(Mlp { widths, parameters, input_scale: 1.0 })
+    let mut features = size(0, "weight", 1)?;
+    if let Some(board) = &board {
+        features = features
+            .saturating_add(board.rows.saturating_mul(board.cols).saturating_mul(board.planes));
+        if widths.is_empty() || !board.check(features, actions) {
+            return Err("its board does not fit its layers or its actions".to_owned());
+        }
+    }
+    if features == 0 || actions == 0 || widths.contains(&0) {
+        return Err("a layer has a shape with no entries".to_owned());
+    }
+    let architecture = Architecture::new(features, actions, widths, board);
+    let numbers = tensors(&architecture).into_iter().map(|tensor| read_tensor(file, &tensor));
+    let numbers = numbers.collect::<Result<_, _>>()?;
+    Ok(match architecture.widths[..] {
+        [] => with_a_hidden_layer(architecture, numbers),
+        _ => Network::of_energies(architecture, numbers),
+    })
 }
 
-fn read_tensor(tensors: &SafeTensors, name: &str) -> Result<(Vec<usize>, Vec<f32>), String> {
-    let tensor = tensors.tensor(name).map_err(|_| format!("it has no tensor `{name}`"))?;
+/// A linear policy `y` is `relu(y) − relu(−y)`.
+fn with_a_hidden_layer(mut architecture: Architecture, mut numbers: Vec<Vec<f32>>) -> Network {
+    let actions = architecture.actions;
+    architecture.widths = vec![2 * actions];
+    for numbers in &mut numbers {
+        numbers.extend(numbers.clone().into_iter().map(|number| -number));
+    }
+    let sign = |n: usize| {
+        f32::from(n % (2 * actions + 1) == 0) - f32::from(n % (2 * actions + 1) == actions)
+    };
+    numbers.push((0..2 * actions * actions).map(sign).collect());
+    Network::of_energies(architecture, numbers)
+}
+
+fn find<'a>(file: &SafeTensors<'a>, name: &str) -> Result<TensorView<'a>, String> {
+    file.tensor(name).map_err(|_| format!("it has no tensor `{name}`"))
+}
+
+fn misfit(name: &str, shape: &[usize]) -> String {
+    format!("`{name}` has a shape that does not fit: {shape:?}")
+}
+
+fn read_tensor(
+    file: &SafeTensors,
+    Tensor { name, shape, .. }: &Tensor,
+) -> Result<Vec<f32>, String> {
+    let tensor = find(file, name)?;
     let numbers = tensor.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-    if tensor.dtype() != Dtype::F32 || !numbers.clone().all(f32::is_finite) {
-        return Err(format!("`{name}` must hold finite float32 numbers"));
+    if tensor.shape() != shape {
+        Err(misfit(name, tensor.shape()))
+    } else if tensor.dtype() != Dtype::F32 || !numbers.clone().all(f32::is_finite) {
+        Err(format!("`{name}` must hold finite float32 numbers"))
+    } else {
+        Ok(numbers.collect())
     }
-    Ok((tensor.shape().to_vec(), numbers.collect()))
 }

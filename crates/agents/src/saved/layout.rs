@@ -9,6 +9,8 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use sparring_core::{ActionId, Rng, ViewKey};
 
+use crate::network::Board;
+
 // The whole state of each kind of agent.
 
 /// `fsp`
@@ -36,27 +38,18 @@ pub struct ExactAgent<'a> {
     pub opponent_policy: Option<Cow<'a, [f64]>>,
 }
 
-/// `fsp:model=mlp`
+/// `fsp` with a network
 #[derive(Serialize, Deserialize)]
-pub struct NeuralAgent<'a> {
+pub struct NeuralAgent {
     pub rewards: Rewards,
-    /// The steps of the finished rollouts, and the number of those rollouts.
-    pub steps: u64,
-    pub updates: f64,
-    /// `S`, the sum of the squared changes in the advantages.
-    pub variation: f64,
-    pub critic: Trainer<'a>,
-    pub energy: EnergyNetwork<'a>,
-    /// The latest fitting errors of the critic and the energy.
-    pub errors: Option<[f64; 2]>,
-    pub rollout: Rollout<'a>,
-    /// They refer to the views of the rollout.
-    pub lanes: LastActions<'a>,
-    /// The views of the rollout before, and their advantages by slot.
-    pub previous_views: Views<'a>,
-    pub previous_advantages: Cow<'a, [f64]>,
+    pub network: Network,
+    /// Without them the network is from version 1, and has energies alone.
+    pub optimizers: Option<Optimizers>,
+    /// The weighted mean of the networks so far, which is the result.
+    pub average: Network,
+    pub replay: Replay,
+    pub rounds: Rounds,
     pub generator: Rng,
-    pub shuffle_generator: Rng,
 }
 
 /// `q-learning` and `minimax-q`
@@ -338,67 +331,87 @@ pub struct ActionValues {
     pub recent_target_sums: Vec<f64>,
 }
 
-/// A multilayer perceptron.
+/// Many `f32`, as their little-endian bytes.
 #[derive(Serialize, Deserialize)]
-pub struct Weights<'a> {
-    /// Of the input, each hidden layer and the output.
+pub struct Floats(#[serde(with = "serde_bytes")] Vec<u8>);
+
+impl From<&[f32]> for Floats {
+    fn from(numbers: &[f32]) -> Floats {
+        Floats(bytemuck::cast_slice(numbers).to_vec())
+    }
+}
+
+impl Floats {
+    pub fn to_vec(&self) -> Vec<f32> {
+        self.0.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Network {
+    /// Of the hidden layers.
     pub widths: Vec<usize>,
-    /// Each layer in turn: the weights from each of its inputs, then the biases.
-    pub parameters: Cow<'a, [f32]>,
-    pub input_scale: f32,
-}
-
-/// A network, and the state of Adam.
-#[derive(Serialize, Deserialize)]
-pub struct Trainer<'a> {
-    pub weights: Weights<'a>,
-    /// By parameter.
-    pub first_moments: Cow<'a, [f32]>,
-    pub second_moments: Cow<'a, [f32]>,
-    /// `β₁ᵗ` and `β₂ᵗ`
-    pub beta_powers: [f32; 2],
+    /// The factors on the features outside the board, and on those of the board.
+    pub scales: [f32; 2],
+    pub board: Option<Board>,
+    /// Each of its parts, row after row. A row is padded to a multiple of 16 numbers.
+    pub matrices: Vec<Floats>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct EnergyNetwork<'a> {
-    pub trainer: Trainer<'a>,
-    /// By parameter: how far the latest fit moved it.
-    pub last_change: Cow<'a, [f32]>,
-    /// The weighted mean of the networks so far, which is the result, and the sum of the weights.
-    pub average: Weights<'a>,
-    pub total_weight: f64,
+pub struct Optimizers {
+    /// The gradient steps so far.
+    pub steps: u64,
+    /// For each matrix: the mean squares; then, if it is whitened, the covariance of
+    /// its inputs and the inverse of that.
+    pub columns: Vec<Floats>,
 }
 
-/// The play since the networks last learned.
-#[derive(Serialize, Deserialize)]
-pub struct Rollout<'a> {
-    pub views: Views<'a>,
-    pub features: Features,
-    /// By view: whether its energies have been computed.
-    pub evaluated: Cow<'a, [bool]>,
-    /// By slot.
-    pub energies: Cow<'a, [f64]>,
-    pub transitions: Transitions,
+/// How far a network has come.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Rounds {
+    /// The rounds in which it has learned.
+    pub count: f64,
+    /// The steps so far, and those at the end of the latest round.
+    pub steps: u64,
+    pub learned_steps: u64,
+    /// The decisions since the latest round.
+    pub fresh: u64,
+    /// The running mean of the variance of `Q − λ·E`.
+    pub residual: f64,
+    /// In some round, the other seat was not seen to wait in all of this one's decisions.
+    pub simultaneous: bool,
+    /// The mean errors of Q and of the energies, in the latest round.
+    pub errors: Option<[f64; 2]>,
 }
 
-/// The nonzero features of each view in turn.
+/// A network's latest decisions, oldest first.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Features {
-    /// By view: how many it has.
-    pub counts: Vec<u32>,
-    pub positions: Vec<u32>,
-    pub values: Vec<f32>,
+pub struct Replay {
+    pub decisions: Vec<Decision>,
+    /// By lane: the position of the decision that awaits its successor.
+    pub open: Vec<Option<u32>>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Transitions {
-    pub views: Vec<u32>,
-    /// The own action's position among the legal ones.
-    pub ranks: Vec<u16>,
-    /// 0 in blind play.
-    pub opponent_actions: Vec<ActionId>,
-    pub rewards: Vec<f64>,
-    pub successors: Vec<u32>,
+pub struct Decision {
+    /// The position and the value of each feature that is not 0.
+    pub features: Vec<(u32, f32)>,
+    pub legal: Vec<ActionId>,
+    /// By legal action: the softmax of the energies, and the energies after their step.
+    pub prior: Vec<f32>,
+    pub target: Vec<f32>,
+    /// The position of the own action among the legal ones, and the other seat's action.
+    pub rank: u16,
+    pub opponent: Option<ActionId>,
+    /// `V`; the action's `Q`; the discounted sum of the rewards since; the residual; the action's `μ` and
+    /// `min(1, π/μ)`; and the discount since.
+    pub figures: [f64; 7],
+    /// The steps since, up to a limit.
+    pub steps: u8,
+    /// Whether the episode has ended since; and if not, the position of the next decision, if known.
+    pub ended: bool,
+    pub next: Option<u32>,
 }
 
 impl OpponentActions {

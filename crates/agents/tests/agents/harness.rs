@@ -71,6 +71,7 @@ impl Options<'_> {
             seed: Rng::derive(self.seed, seat as u64).bits(),
             blind: self.blind,
             stratified: self.exploring.stratified,
+            network: false,
             theorem: constants[seat].map(|constants| constants.agreed()),
         }
     }

@@ -39,6 +39,7 @@ fn for_every_agent(test: impl Fn(&Arc<Table>, Options)) {
         (RANDOM, "fsp:critic=exact,caution=1", false),
         (RANDOM, "fsp:critic=exact,schedule=theorem", false),
         (SOCCER, NETWORK, false),
+        ("connect-four:rows=3,cols=4", "fsp:model=network,width=4", false),
         ("oshi-zumo:coins=3,size=1,min-bid=1", NETWORK, true),
         (RANDOM, "fsp:model=mlp,width=4,schedule=theorem", false),
         (RANDOM, "q-learning", true),
@@ -124,7 +125,7 @@ fn a_state_from_another_game_or_shape_of_agent_is_refused() {
 fn a_damaged_state_is_refused_or_plays_on() {
     for_every_agent(|table, options| {
         let mut played = TestMatch::new(table, options);
-        // A network then has one rollout behind it, and finishes the next within two ticks.
+        // A network then has some rounds behind it, and finishes the next within two ticks.
         let (saved, mut rng) = (played.play(27).agents[0].save().unwrap(), Rng::new(1));
         for _ in 0..200 {
             let mut damaged = saved.clone();

@@ -154,7 +154,7 @@ pub(super) fn conclusion(summary: &Summary) -> Result<(), Failure> {
         Status::TooManyStates => {
             return Err(Failure::other(
                 "the game has more states than --max-states allows, so the run stopped with its \
-                 results kept. Begin anew with fsp:model=mlp, or raise max_states in its \
+                 results kept. Begin anew with fsp:model=network, or raise max_states in its \
                  config.toml and resume it",
             ));
         }

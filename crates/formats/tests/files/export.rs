@@ -33,6 +33,7 @@ fn assert_same_game(read: &Table, table: &Table) {
 fn an_exported_file_is_the_same_game() {
     let names = builtin::catalog().into_iter().map(|game| game.name);
     let specs = names.map(|name| match name {
+        "connect-four" => "connect-four:rows=3,cols=3",
         "pig" => "pig:target=12",
         "liars-dice" => "liars-dice:sides=3",
         _ => name,

@@ -45,7 +45,7 @@ impl Model for TicTacToe {
     type State = Board;
 
     fn info(&self) -> Info {
-        Info::new("tic-tac-toe", 1.0, both(ACTIONS), 29)
+        Info { shapes: vec![vec![3, 3, 3]], ..Info::new("tic-tac-toe", 1.0, both(ACTIONS), 29) }
     }
 
     fn size(&self) -> Size {

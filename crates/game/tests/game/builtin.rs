@@ -28,9 +28,13 @@ fn surely(reward: f64, next: &str) -> (f64, Vec<(String, f64)>) {
 
 #[test]
 fn every_game_passes_the_checker() {
-    let defaults =
-        builtin::catalog().into_iter().map(|entry| entry.name).filter(|&name| name != "pig");
+    let defaults = builtin::catalog()
+        .into_iter()
+        .map(|entry| entry.name)
+        .filter(|name| !["pig", "connect-four"].contains(name));
     for spec in defaults.chain([
+        "connect-four:rows=3,cols=4",
+        "connect-four:rows=5,cols=2",
         "pig:target=1",
         "pig:target=20",
         "markov-soccer:rows=2,cols=3",
@@ -57,6 +61,8 @@ fn state_counts_are_those_of_openspiel_and_the_literature() {
         ("oshi-zumo:coins=10,size=2,min-bid=1", 290),
         ("oshi-zumo:coins=20,size=3,min-bid=1", 1980),
         ("tic-tac-toe", 4520),
+        // Edelkamp and Kissmann (2008) count 161,029 positions, of which 26,740 end the game.
+        ("connect-four:rows=4,cols=4", 134_289),
         ("blotto:coins=10,fields=3", 1),
         ("biased-rps", 1),
         ("big-match", 3),

@@ -21,7 +21,7 @@ pub struct Identity {
     pub agents: [AgentIdentity; 2],
 }
 
-/// What an agent said of itself when the run began.
+/// What an agent said of itself when the run began, with its choice of a network settled.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct AgentIdentity {
     pub name: String,
@@ -31,7 +31,7 @@ pub struct AgentIdentity {
     wants_features: bool,
     wants_names: bool,
     ignores_keys: bool,
-    has_network: bool,
+    pub has_network: bool,
 }
 
 impl From<&Profile> for AgentIdentity {
@@ -54,7 +54,7 @@ impl AgentIdentity {
     /// one saved a state, which makes sense to no other agent.
     pub fn admits(&self, new: &Profile) -> bool {
         let name = if self.saves { &new.name } else { &self.name };
-        AgentIdentity { name: name.clone(), ..new.into() } == *self
+        AgentIdentity { name: name.clone(), ..(&new.settled(self.has_network)).into() } == *self
     }
 }
 

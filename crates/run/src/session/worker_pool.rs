@@ -203,7 +203,9 @@ fn agree(ours: &Info, theirs: &Info) -> Result<(), String> {
         _ if theirs == ours => return Ok(()),
         Info { name, .. } if *name != ours.name => format!("{name:?}, not {:?}", ours.name),
         Info { actions, .. } if *actions != ours.actions => "other actions".to_owned(),
-        Info { features, .. } if *features != ours.features => "other features".to_owned(),
+        Info { features, shapes, .. } if (features, shapes) != (&ours.features, &ours.shapes) => {
+            "other features".to_owned()
+        }
         Info { discount, .. } if *discount == ours.discount => "other views".to_owned(),
         Info { discount, .. } => format!("the discount {discount}, not {}", ours.discount),
     };

@@ -3,6 +3,9 @@
 //! A column of 8-byte words may be *narrow*: it then leaves out the bytes that are 0 in every row.
 //! Most games have few views and round rewards, so this more than halves a tick, and loses nothing.
 
+use std::array::from_fn;
+use std::sync::LazyLock;
+
 use bytemuck::{NoUninit, Pod};
 use bytes::{Bytes, BytesMut};
 use sparring_core::hot::refill;
@@ -52,6 +55,28 @@ impl ColumnWriter {
             (_, true) => self.write_narrow(words, end, |word| (word as u32).to_le_bytes()),
             _ => self.write(column),
         }
+    }
+
+    /// Writes features as bits, if all are 0 or 1.
+    pub fn write_bits(&mut self, features: &[f32]) -> Option<Bytes> {
+        // Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
+        const GATHER: u64 = 0x0102_0408_1020_4080;
+        for block in features.chunks(256) {
+            let (mut flags, mut is_binary) = ([0; 256], true);
+            for (flag, &x) in flags.iter_mut().zip(block) {
+                *flag = u8::from(x == 1.0);
+                is_binary &= (x == 1.0) | (x == 0.0);
+            }
+            if !is_binary {
+                self.0.clear();
+                return None;
+            }
+            let eights = flags.as_chunks().0;
+            let gathered =
+                |byte: usize| (u64::from_le_bytes(eights[byte]).wrapping_mul(GATHER) >> 56) as u8;
+            self.0.extend_from_slice(&from_fn::<_, 32, _>(gathered)[..block.len().div_ceil(8)]);
+        }
+        Some(self.0.split().freeze())
     }
 
     fn write_narrow<const BYTES: usize>(
@@ -120,6 +145,28 @@ pub fn unpack_words<T: Pod>(
     Ok(())
 }
 
+/// Overwrites `out` with so many features, from the `bits` if there are any.
+pub fn unpack_features(
+    field: &str,
+    [floats, bits]: [&[u8]; 2],
+    count: usize,
+    out: &mut Vec<f32>,
+) -> Result<(), Malformed> {
+    static FEATURES_OF_BYTE: LazyLock<[[f32; 8]; 256]> =
+        LazyLock::new(|| from_fn(|byte| from_fn(|bit| (byte >> bit & 1) as f32)));
+    if bits.is_empty() {
+        return unpack_into(field, floats, Some(count), out);
+    }
+    check_length(&field.replace("features", "feature_bits"), bits, Some(count.div_ceil(8)), 1)?;
+    out.resize(8 * bits.len(), 0.0);
+    let features = &*FEATURES_OF_BYTE;
+    for (eight, &byte) in out.as_chunks_mut().0.iter_mut().zip(bits) {
+        *eight = features[usize::from(byte)];
+    }
+    out.truncate(count);
+    Ok(())
+}
+
 pub fn unpack_outcomes(
     bytes: &[u8],
     lanes: usize,
@@ -178,6 +225,21 @@ mod tests {
         assert_eq!(keys.map(|key| width([0, key], ZeroEnd::High)), [2, 4, 4, 8, 8]);
         let rewards = [-0.5, 25.0, 1001.0, 0.1, 5e-324];
         assert_eq!(rewards.map(|reward| width([1.0, reward], ZeroEnd::Low)), [2, 2, 4, 8, 8]);
+    }
+
+    #[test]
+    fn only_binary_features_are_packed_and_they_come_back_whole() {
+        let (mut writer, mut read) = (ColumnWriter::default(), Vec::new());
+        assert_eq!(writer.write_bits(&[1.0, 0.0, 1.0]).unwrap()[..], [0b101]);
+        for count in [1, 8, 255, 256, 257, 1000] {
+            let mut features = Vec::from_iter((0..count).map(|n| f32::from(n % 3 == 0)));
+            let bits = writer.write_bits(&features).unwrap();
+            unpack_features("features", [&[], &bits], count, &mut read).unwrap();
+            assert_eq!(read, features);
+            assert!(unpack_features("features", [&[], &bits], count + 8, &mut read).is_err());
+            features[count - 1] = 0.5;
+            assert_eq!(writer.write_bits(&features), None);
+        }
     }
 
     #[test]

@@ -14,7 +14,17 @@ impl From<Info> for proto::GameInfo {
     fn from(game: Info) -> Self {
         let Info { name, discount, actions: [actions_1, actions_2], hidden_information, .. } = game;
         let features = game.features as u32;
-        Self { name, discount, actions_1, actions_2, features, hidden_information }
+        let lengths = |shape: Vec<usize>| shape.into_iter().map(|length| length as u32).collect();
+        let shapes = game.shapes.into_iter().map(|shape| proto::Shape { lengths: lengths(shape) });
+        Self {
+            name,
+            discount,
+            actions_1,
+            actions_2,
+            features,
+            hidden_information,
+            shapes: shapes.collect(),
+        }
     }
 }
 
@@ -22,7 +32,9 @@ impl From<proto::GameInfo> for Info {
     fn from(game: proto::GameInfo) -> Info {
         let proto::GameInfo { name, discount, actions_1, actions_2, hidden_information, .. } = game;
         let (actions, features) = ([actions_1, actions_2], game.features as usize);
-        Info { name, discount, actions, features, hidden_information }
+        let lengths = |shape: proto::Shape| shape.lengths.into_iter().map(|n| n as usize).collect();
+        let shapes = game.shapes.into_iter().map(lengths).collect();
+        Info { name, discount, actions, features, shapes, hidden_information }
     }
 }
 

@@ -10,7 +10,7 @@ use sparring_core::{
     SimulatorRequest, ViewKey,
 };
 
-use super::columns::{count_truncated, pack, unpack, unpack_outcomes};
+use super::columns::{count_truncated, pack, unpack, unpack_features, unpack_outcomes};
 use super::common::{Pieces, split_blob};
 use super::{Malformed, one_line};
 use crate::proto;
@@ -70,6 +70,9 @@ fn unpack_game(game: Option<proto::GameInfo>) -> Result<Info, Malformed> {
     ensure(*features <= FEATURE_LIMIT, || {
         format!("the game has {features} features, and the limit is {FEATURE_LIMIT}")
     })?;
+    ensure(game.shapes_fit(), || {
+        format!("the shapes {:?} do not fit the {features} features", game.shapes)
+    })?;
     for seat in Seat::BOTH {
         let (count, mut seen) = (actions[seat].len(), HashSet::new());
         ensure((1..=ActionId::LIMIT).contains(&count), || {
@@ -128,6 +131,7 @@ impl LaneShare {
                     restart,
                     scatter,
                     draw: setup.draw,
+                    packed: true,
                 };
                 (vec![ToWorker::Start(start)], batch(false))
             }
@@ -182,8 +186,8 @@ impl LaneShare {
         let states = states.unwrap_or_default();
         let view = |seat: Seat, legal: &[u8]| {
             let (suffix, keys, features) = match seat == Seat::Two && self.hidden_information {
-                true => ("_2", &states.keys_2, &states.features_2),
-                false => ("", &states.keys, &states.features),
+                true => ("_2", &states.keys_2, [&states.features_2[..], &states.feature_bits_2]),
+                false => ("", &states.keys, [&states.features[..], &states.feature_bits]),
             };
             let (actions, column) =
                 (self.actions[seat], format!("{field}.legal_{}", seat.number()));
@@ -192,7 +196,7 @@ impl LaneShare {
             view.legal = unpack(&column, legal, Some(rows * view.mask_len))?;
             if view.feature_len > 0 {
                 let column = format!("{field}.features{suffix}");
-                view.features = unpack(&column, features, Some(rows * view.feature_len))?;
+                unpack_features(&column, features, rows * view.feature_len, &mut view.features)?;
                 ensure(view.features.iter().all(|feature| feature.is_finite()), || {
                     format!("`{column}` holds a number that is not finite")
                 })?;

@@ -1,6 +1,6 @@
 """What the seats are shown of an OpenSpiel state."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cache
@@ -79,6 +79,12 @@ class Decision(Position):
         if self.naming is not PLAIN and self.naming is not Naming.LEGAL:
             features.append(self.steps / self.rules.longest)
         return features
+
+    def feature_shapes(self) -> Sequence[Sequence[int]]:
+        game = self.rules.game
+        if self.rules.hidden and self.rules.kind.provides_information_state_tensor:
+            return [game.information_state_tensor_shape()]
+        return [game.observation_tensor_shape()] if self.rules.has_tensor else []
 
     def tensor(self) -> list[float]:
         """Player 0's observation, and whose turn it is."""

@@ -81,6 +81,18 @@ def below_start(space: Any, observation: Any) -> bool:
     return isinstance(space, spaces.Discrete) and bool(observation < space.start)
 
 
+def shapes_in(space: Any) -> list[tuple[int, ...]]:
+    """The arrays that `flatten` joins."""
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        parts = space.values() if isinstance(space, spaces.Dict) else space
+        return [shape for part in parts for shape in shapes_in(part)]
+    if isinstance(space, spaces.Box | spaces.MultiBinary):
+        return [space.shape]
+    if isinstance(space, spaces.MultiDiscrete) and np.ptp(space.nvec) == 0:
+        return [(*space.shape, int(space.nvec.max()))]
+    return [(spaces.flatdim(space),)]
+
+
 class Agent:
     def __init__(self, env: Any, name: Any) -> None:
         self.name = name
@@ -105,6 +117,7 @@ class Agent:
             self._flatten = in_binary
         binary = self._flatten is in_binary
         self.width: int = in_binary(self._space, 0).size if binary else spaces.flatdim(self._space)
+        self.shapes = [] if binary else shapes_in(self._space)
 
     def native(self, action: int) -> Any:
         """An action id, as the environment takes it."""

@@ -1,6 +1,6 @@
 """What the seats are shown of a PettingZoo environment."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from typing import Any
 
@@ -99,6 +99,12 @@ class Decision(Position):
         if self.naming is not PLAIN and Naming.CLOCK in self.naming:
             parts.append(np.array([self.steps / self.rules.longest]))
         return np.concatenate(parts)
+
+    def feature_shapes(self) -> Sequence[Sequence[int]]:
+        if self.rules.state and not self.hides_information():
+            return [np.shape(self.rules.state(self.driver.env))]
+        one, two = self.driver.agents
+        return one.shapes if one.shapes == two.shapes else []
 
     def view_name(self, seat: int) -> str:
         return self._recalls[seat - 1].name

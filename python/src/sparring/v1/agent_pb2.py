@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from sparring.v1 import common_pb2 as sparring_dot_v1_dot_common__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sparring/v1/agent.proto\x12\x0bsparring.v1\x1a\x18sparring/v1/common.proto\"\xc1\x01\n\x0c\x41gentMessage\x12#\n\x05hello\x18\x01 \x01(\x0b\x32\x12.sparring.v1.HelloH\x00\x12\x1f\n\x03\x61\x63t\x18\x02 \x01(\x0b\x32\x10.sparring.v1.ActH\x00\x12+\n\x06policy\x18\x03 \x01(\x0b\x32\x19.sparring.v1.PolicyAnswerH\x00\x12#\n\x05piece\x18\x04 \x01(\x0b\x32\x12.sparring.v1.PieceH\x00\x12\x11\n\x07\x66\x61ilure\x18\x05 \x01(\tH\x00\x42\x06\n\x04kind\"\xbe\x02\n\rServerMessage\x12\'\n\x07welcome\x18\x01 \x01(\x0b\x32\x14.sparring.v1.WelcomeH\x00\x12\'\n\x07observe\x18\x02 \x01(\x0b\x32\x14.sparring.v1.ObserveH\x00\x12\x30\n\x0cpolicy_query\x18\x03 \x01(\x0b\x32\x18.sparring.v1.PolicyQueryH\x00\x12#\n\x05\x66\x65tch\x18\x04 \x01(\x0b\x32\x12.sparring.v1.FetchH\x00\x12.\n\x0bstate_names\x18\x05 \x01(\x0b\x32\x17.sparring.v1.StateNamesH\x00\x12%\n\x07restore\x18\x06 \x01(\x0b\x32\x12.sparring.v1.PieceH\x00\x12%\n\x06\x66inish\x18\x07 \x01(\x0b\x32\x13.sparring.v1.FinishH\x00\x42\x06\n\x04kind\"\xb3\x02\n\x05Hello\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05token\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0e\n\x06markov\x18\x04 \x01(\x08\x12\x14\n\x0cgives_policy\x18\x05 \x01(\x08\x12\r\n\x05saves\x18\x06 \x01(\x08\x12\x16\n\x0ewants_features\x18\x07 \x01(\x08\x12\x13\n\x0bwants_names\x18\x08 \x01(\x08\x12\x14\n\x0cignores_keys\x18\t \x01(\x08\x12\x13\n\x0bhas_network\x18\n \x01(\x08\x12\x0e\n\x06narrow\x18\x0b \x01(\x08\x12\x30\n\x07theorem\x18\x0c \x01(\x0b\x32\x1f.sparring.v1.TheoremAssumptions\x12\x15\n\rgrowing_lanes\x18\r \x01(\x08\x12\x19\n\x11stratified_chance\x18\x0e \x01(\x08\"l\n\x12TheoremAssumptions\x12\x0e\n\x06lambda\x18\x01 \x01(\x01\x12\x0f\n\x05given\x18\x02 \x01(\x01H\x00\x12)\n\x07\x64\x65rived\x18\x03 \x01(\x0b\x32\x16.sparring.v1.InfluenceH\x00\x42\n\n\x08\x63oupling\";\n\tInfluence\x12\x0c\n\x04iota\x18\x01 \x01(\x01\x12\x0c\n\x04zeta\x18\x02 \x01(\x01\x12\x12\n\nimbalanced\x18\x03 \x01(\x08\"\xda\x01\n\x07Welcome\x12#\n\x04game\x18\x01 \x01(\x0b\x32\x15.sparring.v1.GameInfo\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\r\n\x05lanes\x18\x03 \x01(\r\x12\x0c\n\x04seed\x18\x04 \x01(\x06\x12\r\n\x05\x62lind\x18\x05 \x01(\x08\x12.\n\x05terms\x18\x06 \x03(\x0b\x32\x1f.sparring.v1.Welcome.TermsEntry\x12\x12\n\nstratified\x18\x07 \x01(\x08\x1a,\n\nTermsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"h\n\x07Observe\x12\'\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x01 \x01(\x0b\x32\x15.sparring.v1.Feedback\x12&\n\x03now\x18\x02 \x01(\x0b\x32\x19.sparring.v1.Observations\x12\x0c\n\x04last\x18\x03 \x01(\x08\"g\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x0f\n\x07rewards\x18\x01 \x01(\x0c\x12\x10\n\x08outcomes\x18\x02 \x01(\x0c\x12\x10\n\x08opponent\x18\x03 \x01(\x0c\x12&\n\x03\x63ut\x18\x04 \x01(\x0b\x32\x19.sparring.v1.Observations\"\x16\n\x03\x41\x63t\x12\x0f\n\x07\x61\x63tions\x18\x01 \x01(\x0c\"\x85\x01\n\x0bPolicyQuery\x12+\n\x04kind\x18\x01 \x01(\x0e\x32\x1d.sparring.v1.PolicyQuery.Kind\x12)\n\x06states\x18\x02 \x01(\x0b\x32\x19.sparring.v1.Observations\"\x1e\n\x04Kind\x12\n\n\x06PLAYED\x10\x00\x12\n\n\x06RESULT\x10\x01\"\x8e\x01\n\x0cPolicyAnswer\x12\x15\n\rprobabilities\x18\x01 \x01(\x0c\x12\x37\n\x07\x66igures\x18\x02 \x03(\x0b\x32&.sparring.v1.PolicyAnswer.FiguresEntry\x1a.\n\x0c\x46iguresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"N\n\x05\x46\x65tch\x12%\n\x04what\x18\x01 \x01(\x0e\x32\x17.sparring.v1.Fetch.What\"\x1e\n\x04What\x12\t\n\x05STATE\x10\x00\x12\x0b\n\x07NETWORK\x10\x01\",\n\x06\x46inish\x12\r\n\x05steps\x18\x01 \x01(\x04\x12\x13\n\x0binterrupted\x18\x02 \x01(\x08\x32J\n\x05\x41rena\x12\x41\n\x04Play\x12\x19.sparring.v1.AgentMessage\x1a\x1a.sparring.v1.ServerMessage(\x01\x30\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17sparring/v1/agent.proto\x12\x0bsparring.v1\x1a\x18sparring/v1/common.proto\"\xc1\x01\n\x0c\x41gentMessage\x12#\n\x05hello\x18\x01 \x01(\x0b\x32\x12.sparring.v1.HelloH\x00\x12\x1f\n\x03\x61\x63t\x18\x02 \x01(\x0b\x32\x10.sparring.v1.ActH\x00\x12+\n\x06policy\x18\x03 \x01(\x0b\x32\x19.sparring.v1.PolicyAnswerH\x00\x12#\n\x05piece\x18\x04 \x01(\x0b\x32\x12.sparring.v1.PieceH\x00\x12\x11\n\x07\x66\x61ilure\x18\x05 \x01(\tH\x00\x42\x06\n\x04kind\"\xbe\x02\n\rServerMessage\x12\'\n\x07welcome\x18\x01 \x01(\x0b\x32\x14.sparring.v1.WelcomeH\x00\x12\'\n\x07observe\x18\x02 \x01(\x0b\x32\x14.sparring.v1.ObserveH\x00\x12\x30\n\x0cpolicy_query\x18\x03 \x01(\x0b\x32\x18.sparring.v1.PolicyQueryH\x00\x12#\n\x05\x66\x65tch\x18\x04 \x01(\x0b\x32\x12.sparring.v1.FetchH\x00\x12.\n\x0bstate_names\x18\x05 \x01(\x0b\x32\x17.sparring.v1.StateNamesH\x00\x12%\n\x07restore\x18\x06 \x01(\x0b\x32\x12.sparring.v1.PieceH\x00\x12%\n\x06\x66inish\x18\x07 \x01(\x0b\x32\x13.sparring.v1.FinishH\x00\x42\x06\n\x04kind\"\xdb\x02\n\x05Hello\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05token\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0e\n\x06markov\x18\x04 \x01(\x08\x12\x14\n\x0cgives_policy\x18\x05 \x01(\x08\x12\r\n\x05saves\x18\x06 \x01(\x08\x12\x16\n\x0ewants_features\x18\x07 \x01(\x08\x12\x13\n\x0bwants_names\x18\x08 \x01(\x08\x12\x14\n\x0cignores_keys\x18\t \x01(\x08\x12\x13\n\x0bhas_network\x18\n \x01(\x08\x12\x0e\n\x06narrow\x18\x0b \x01(\x08\x12\x30\n\x07theorem\x18\x0c \x01(\x0b\x32\x1f.sparring.v1.TheoremAssumptions\x12\x15\n\rgrowing_lanes\x18\r \x01(\x08\x12\x19\n\x11stratified_chance\x18\x0e \x01(\x08\x12\x0e\n\x06packed\x18\x0f \x01(\x08\x12\x16\n\x0eoffers_network\x18\x10 \x01(\x08\"l\n\x12TheoremAssumptions\x12\x0e\n\x06lambda\x18\x01 \x01(\x01\x12\x0f\n\x05given\x18\x02 \x01(\x01H\x00\x12)\n\x07\x64\x65rived\x18\x03 \x01(\x0b\x32\x16.sparring.v1.InfluenceH\x00\x42\n\n\x08\x63oupling\";\n\tInfluence\x12\x0c\n\x04iota\x18\x01 \x01(\x01\x12\x0c\n\x04zeta\x18\x02 \x01(\x01\x12\x12\n\nimbalanced\x18\x03 \x01(\x08\"\xeb\x01\n\x07Welcome\x12#\n\x04game\x18\x01 \x01(\x0b\x32\x15.sparring.v1.GameInfo\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\r\n\x05lanes\x18\x03 \x01(\r\x12\x0c\n\x04seed\x18\x04 \x01(\x06\x12\r\n\x05\x62lind\x18\x05 \x01(\x08\x12.\n\x05terms\x18\x06 \x03(\x0b\x32\x1f.sparring.v1.Welcome.TermsEntry\x12\x12\n\nstratified\x18\x07 \x01(\x08\x12\x0f\n\x07network\x18\x08 \x01(\x08\x1a,\n\nTermsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"h\n\x07Observe\x12\'\n\x08\x66\x65\x65\x64\x62\x61\x63k\x18\x01 \x01(\x0b\x32\x15.sparring.v1.Feedback\x12&\n\x03now\x18\x02 \x01(\x0b\x32\x19.sparring.v1.Observations\x12\x0c\n\x04last\x18\x03 \x01(\x08\"g\n\x08\x46\x65\x65\x64\x62\x61\x63k\x12\x0f\n\x07rewards\x18\x01 \x01(\x0c\x12\x10\n\x08outcomes\x18\x02 \x01(\x0c\x12\x10\n\x08opponent\x18\x03 \x01(\x0c\x12&\n\x03\x63ut\x18\x04 \x01(\x0b\x32\x19.sparring.v1.Observations\"\x16\n\x03\x41\x63t\x12\x0f\n\x07\x61\x63tions\x18\x01 \x01(\x0c\"\x85\x01\n\x0bPolicyQuery\x12+\n\x04kind\x18\x01 \x01(\x0e\x32\x1d.sparring.v1.PolicyQuery.Kind\x12)\n\x06states\x18\x02 \x01(\x0b\x32\x19.sparring.v1.Observations\"\x1e\n\x04Kind\x12\n\n\x06PLAYED\x10\x00\x12\n\n\x06RESULT\x10\x01\"\x8e\x01\n\x0cPolicyAnswer\x12\x15\n\rprobabilities\x18\x01 \x01(\x0c\x12\x37\n\x07\x66igures\x18\x02 \x03(\x0b\x32&.sparring.v1.PolicyAnswer.FiguresEntry\x1a.\n\x0c\x46iguresEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"N\n\x05\x46\x65tch\x12%\n\x04what\x18\x01 \x01(\x0e\x32\x17.sparring.v1.Fetch.What\"\x1e\n\x04What\x12\t\n\x05STATE\x10\x00\x12\x0b\n\x07NETWORK\x10\x01\",\n\x06\x46inish\x12\r\n\x05steps\x18\x01 \x01(\x04\x12\x13\n\x0binterrupted\x18\x02 \x01(\x08\x32J\n\x05\x41rena\x12\x41\n\x04Play\x12\x19.sparring.v1.AgentMessage\x1a\x1a.sparring.v1.ServerMessage(\x01\x30\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,35 +41,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SERVERMESSAGE']._serialized_start=263
   _globals['_SERVERMESSAGE']._serialized_end=581
   _globals['_HELLO']._serialized_start=584
-  _globals['_HELLO']._serialized_end=891
-  _globals['_THEOREMASSUMPTIONS']._serialized_start=893
-  _globals['_THEOREMASSUMPTIONS']._serialized_end=1001
-  _globals['_INFLUENCE']._serialized_start=1003
-  _globals['_INFLUENCE']._serialized_end=1062
-  _globals['_WELCOME']._serialized_start=1065
-  _globals['_WELCOME']._serialized_end=1283
-  _globals['_WELCOME_TERMSENTRY']._serialized_start=1239
-  _globals['_WELCOME_TERMSENTRY']._serialized_end=1283
-  _globals['_OBSERVE']._serialized_start=1285
-  _globals['_OBSERVE']._serialized_end=1389
-  _globals['_FEEDBACK']._serialized_start=1391
-  _globals['_FEEDBACK']._serialized_end=1494
-  _globals['_ACT']._serialized_start=1496
-  _globals['_ACT']._serialized_end=1518
-  _globals['_POLICYQUERY']._serialized_start=1521
-  _globals['_POLICYQUERY']._serialized_end=1654
-  _globals['_POLICYQUERY_KIND']._serialized_start=1624
-  _globals['_POLICYQUERY_KIND']._serialized_end=1654
-  _globals['_POLICYANSWER']._serialized_start=1657
-  _globals['_POLICYANSWER']._serialized_end=1799
-  _globals['_POLICYANSWER_FIGURESENTRY']._serialized_start=1753
-  _globals['_POLICYANSWER_FIGURESENTRY']._serialized_end=1799
-  _globals['_FETCH']._serialized_start=1801
-  _globals['_FETCH']._serialized_end=1879
-  _globals['_FETCH_WHAT']._serialized_start=1849
-  _globals['_FETCH_WHAT']._serialized_end=1879
-  _globals['_FINISH']._serialized_start=1881
-  _globals['_FINISH']._serialized_end=1925
-  _globals['_ARENA']._serialized_start=1927
-  _globals['_ARENA']._serialized_end=2001
+  _globals['_HELLO']._serialized_end=931
+  _globals['_THEOREMASSUMPTIONS']._serialized_start=933
+  _globals['_THEOREMASSUMPTIONS']._serialized_end=1041
+  _globals['_INFLUENCE']._serialized_start=1043
+  _globals['_INFLUENCE']._serialized_end=1102
+  _globals['_WELCOME']._serialized_start=1105
+  _globals['_WELCOME']._serialized_end=1340
+  _globals['_WELCOME_TERMSENTRY']._serialized_start=1296
+  _globals['_WELCOME_TERMSENTRY']._serialized_end=1340
+  _globals['_OBSERVE']._serialized_start=1342
+  _globals['_OBSERVE']._serialized_end=1446
+  _globals['_FEEDBACK']._serialized_start=1448
+  _globals['_FEEDBACK']._serialized_end=1551
+  _globals['_ACT']._serialized_start=1553
+  _globals['_ACT']._serialized_end=1575
+  _globals['_POLICYQUERY']._serialized_start=1578
+  _globals['_POLICYQUERY']._serialized_end=1711
+  _globals['_POLICYQUERY_KIND']._serialized_start=1681
+  _globals['_POLICYQUERY_KIND']._serialized_end=1711
+  _globals['_POLICYANSWER']._serialized_start=1714
+  _globals['_POLICYANSWER']._serialized_end=1856
+  _globals['_POLICYANSWER_FIGURESENTRY']._serialized_start=1810
+  _globals['_POLICYANSWER_FIGURESENTRY']._serialized_end=1856
+  _globals['_FETCH']._serialized_start=1858
+  _globals['_FETCH']._serialized_end=1936
+  _globals['_FETCH_WHAT']._serialized_start=1906
+  _globals['_FETCH_WHAT']._serialized_end=1936
+  _globals['_FINISH']._serialized_start=1938
+  _globals['_FINISH']._serialized_end=1982
+  _globals['_ARENA']._serialized_start=1984
+  _globals['_ARENA']._serialized_end=2058
 # @@protoc_insertion_point(module_scope)

@@ -41,7 +41,7 @@ class ServerMessage(_message.Message):
     def __init__(self, welcome: _Optional[_Union[Welcome, _Mapping]] = ..., observe: _Optional[_Union[Observe, _Mapping]] = ..., policy_query: _Optional[_Union[PolicyQuery, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., state_names: _Optional[_Union[_common_pb2.StateNames, _Mapping]] = ..., restore: _Optional[_Union[_common_pb2.Piece, _Mapping]] = ..., finish: _Optional[_Union[Finish, _Mapping]] = ...) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network", "narrow", "theorem", "growing_lanes", "stratified_chance")
+    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network", "narrow", "theorem", "growing_lanes", "stratified_chance", "packed", "offers_network")
     SEAT_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -56,6 +56,8 @@ class Hello(_message.Message):
     THEOREM_FIELD_NUMBER: _ClassVar[int]
     GROWING_LANES_FIELD_NUMBER: _ClassVar[int]
     STRATIFIED_CHANCE_FIELD_NUMBER: _ClassVar[int]
+    PACKED_FIELD_NUMBER: _ClassVar[int]
+    OFFERS_NETWORK_FIELD_NUMBER: _ClassVar[int]
     seat: int
     token: str
     name: str
@@ -70,7 +72,9 @@ class Hello(_message.Message):
     theorem: TheoremAssumptions
     growing_lanes: bool
     stratified_chance: bool
-    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ..., narrow: _Optional[bool] = ..., theorem: _Optional[_Union[TheoremAssumptions, _Mapping]] = ..., growing_lanes: _Optional[bool] = ..., stratified_chance: _Optional[bool] = ...) -> None: ...
+    packed: bool
+    offers_network: bool
+    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ..., narrow: _Optional[bool] = ..., theorem: _Optional[_Union[TheoremAssumptions, _Mapping]] = ..., growing_lanes: _Optional[bool] = ..., stratified_chance: _Optional[bool] = ..., packed: _Optional[bool] = ..., offers_network: _Optional[bool] = ...) -> None: ...
 
 class TheoremAssumptions(_message.Message):
     __slots__ = ("given", "derived")
@@ -92,7 +96,7 @@ class Influence(_message.Message):
     def __init__(self, iota: _Optional[float] = ..., zeta: _Optional[float] = ..., imbalanced: _Optional[bool] = ...) -> None: ...
 
 class Welcome(_message.Message):
-    __slots__ = ("game", "seat", "lanes", "seed", "blind", "terms", "stratified")
+    __slots__ = ("game", "seat", "lanes", "seed", "blind", "terms", "stratified", "network")
     class TermsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -107,6 +111,7 @@ class Welcome(_message.Message):
     BLIND_FIELD_NUMBER: _ClassVar[int]
     TERMS_FIELD_NUMBER: _ClassVar[int]
     STRATIFIED_FIELD_NUMBER: _ClassVar[int]
+    NETWORK_FIELD_NUMBER: _ClassVar[int]
     game: _common_pb2.GameInfo
     seat: int
     lanes: int
@@ -114,7 +119,8 @@ class Welcome(_message.Message):
     blind: bool
     terms: _containers.ScalarMap[str, float]
     stratified: bool
-    def __init__(self, game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., seat: _Optional[int] = ..., lanes: _Optional[int] = ..., seed: _Optional[int] = ..., blind: _Optional[bool] = ..., terms: _Optional[_Mapping[str, float]] = ..., stratified: _Optional[bool] = ...) -> None: ...
+    network: bool
+    def __init__(self, game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., seat: _Optional[int] = ..., lanes: _Optional[int] = ..., seed: _Optional[int] = ..., blind: _Optional[bool] = ..., terms: _Optional[_Mapping[str, float]] = ..., stratified: _Optional[bool] = ..., network: _Optional[bool] = ...) -> None: ...
 
 class Observe(_message.Message):
     __slots__ = ("feedback", "now", "last")

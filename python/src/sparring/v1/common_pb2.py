@@ -24,21 +24,23 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18sparring/v1/common.proto\x12\x0bsparring.v1\"~\n\x08GameInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x64iscount\x18\x02 \x01(\x01\x12\x11\n\tactions_1\x18\x03 \x03(\t\x12\x11\n\tactions_2\x18\x04 \x03(\t\x12\x10\n\x08\x66\x65\x61tures\x18\x05 \x01(\r\x12\x1a\n\x12hidden_information\x18\x06 \x01(\x08\"=\n\x0cObservations\x12\x0c\n\x04keys\x18\x01 \x01(\x0c\x12\r\n\x05legal\x18\x02 \x01(\x0c\x12\x10\n\x08\x66\x65\x61tures\x18\x03 \x01(\x0c\")\n\nStateNames\x12\x0c\n\x04keys\x18\x01 \x01(\x0c\x12\r\n\x05names\x18\x02 \x03(\t\"#\n\x05Piece\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04more\x18\x02 \x01(\x08*2\n\x07Outcome\x12\r\n\tCONTINUED\x10\x00\x12\t\n\x05\x45NDED\x10\x01\x12\r\n\tTRUNCATED\x10\x02\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18sparring/v1/common.proto\x12\x0bsparring.v1\"\xa2\x01\n\x08GameInfo\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08\x64iscount\x18\x02 \x01(\x01\x12\x11\n\tactions_1\x18\x03 \x03(\t\x12\x11\n\tactions_2\x18\x04 \x03(\t\x12\x10\n\x08\x66\x65\x61tures\x18\x05 \x01(\r\x12\x1a\n\x12hidden_information\x18\x06 \x01(\x08\x12\"\n\x06shapes\x18\x07 \x03(\x0b\x32\x12.sparring.v1.Shape\"\x18\n\x05Shape\x12\x0f\n\x07lengths\x18\x01 \x03(\r\"S\n\x0cObservations\x12\x0c\n\x04keys\x18\x01 \x01(\x0c\x12\r\n\x05legal\x18\x02 \x01(\x0c\x12\x10\n\x08\x66\x65\x61tures\x18\x03 \x01(\x0c\x12\x14\n\x0c\x66\x65\x61ture_bits\x18\x04 \x01(\x0c\")\n\nStateNames\x12\x0c\n\x04keys\x18\x01 \x01(\x0c\x12\r\n\x05names\x18\x02 \x03(\t\"#\n\x05Piece\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12\x0c\n\x04more\x18\x02 \x01(\x08*2\n\x07Outcome\x12\r\n\tCONTINUED\x10\x00\x12\t\n\x05\x45NDED\x10\x01\x12\r\n\tTRUNCATED\x10\x02\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'sparring.v1.common_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_OUTCOME']._serialized_start=312
-  _globals['_OUTCOME']._serialized_end=362
-  _globals['_GAMEINFO']._serialized_start=41
-  _globals['_GAMEINFO']._serialized_end=167
-  _globals['_OBSERVATIONS']._serialized_start=169
-  _globals['_OBSERVATIONS']._serialized_end=230
-  _globals['_STATENAMES']._serialized_start=232
-  _globals['_STATENAMES']._serialized_end=273
-  _globals['_PIECE']._serialized_start=275
-  _globals['_PIECE']._serialized_end=310
+  _globals['_OUTCOME']._serialized_start=397
+  _globals['_OUTCOME']._serialized_end=447
+  _globals['_GAMEINFO']._serialized_start=42
+  _globals['_GAMEINFO']._serialized_end=204
+  _globals['_SHAPE']._serialized_start=206
+  _globals['_SHAPE']._serialized_end=230
+  _globals['_OBSERVATIONS']._serialized_start=232
+  _globals['_OBSERVATIONS']._serialized_end=315
+  _globals['_STATENAMES']._serialized_start=317
+  _globals['_STATENAMES']._serialized_end=358
+  _globals['_PIECE']._serialized_start=360
+  _globals['_PIECE']._serialized_end=395
 # @@protoc_insertion_point(module_scope)

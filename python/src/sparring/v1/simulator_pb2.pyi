@@ -58,20 +58,22 @@ class WorkerHello(_message.Message):
     def __init__(self, token: _Optional[str] = ..., game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., number: _Optional[int] = ..., note: _Optional[str] = ..., refusal: _Optional[str] = ..., seats: _Optional[_Iterable[str]] = ..., fixed_discount: _Optional[bool] = ...) -> None: ...
 
 class Start(_message.Message):
-    __slots__ = ("seeds", "first_lane", "features", "restart", "scatter", "draw")
+    __slots__ = ("seeds", "first_lane", "features", "restart", "scatter", "draw", "packed")
     SEEDS_FIELD_NUMBER: _ClassVar[int]
     FIRST_LANE_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     RESTART_FIELD_NUMBER: _ClassVar[int]
     SCATTER_FIELD_NUMBER: _ClassVar[int]
     DRAW_FIELD_NUMBER: _ClassVar[int]
+    PACKED_FIELD_NUMBER: _ClassVar[int]
     seeds: bytes
     first_lane: int
     features: bool
     restart: float
     scatter: float
     draw: bool
-    def __init__(self, seeds: _Optional[bytes] = ..., first_lane: _Optional[int] = ..., features: _Optional[bool] = ..., restart: _Optional[float] = ..., scatter: _Optional[float] = ..., draw: _Optional[bool] = ...) -> None: ...
+    packed: bool
+    def __init__(self, seeds: _Optional[bytes] = ..., first_lane: _Optional[int] = ..., features: _Optional[bool] = ..., restart: _Optional[float] = ..., scatter: _Optional[float] = ..., draw: _Optional[bool] = ..., packed: _Optional[bool] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("actions_1", "actions_2")
@@ -94,7 +96,7 @@ class Batch(_message.Message):
     def __init__(self, rewards: _Optional[bytes] = ..., outcomes: _Optional[bytes] = ..., now: _Optional[_Union[States, _Mapping]] = ..., cut: _Optional[_Union[States, _Mapping]] = ...) -> None: ...
 
 class States(_message.Message):
-    __slots__ = ("keys", "legal_1", "legal_2", "features", "keys_2", "features_2", "drawings")
+    __slots__ = ("keys", "legal_1", "legal_2", "features", "keys_2", "features_2", "drawings", "feature_bits", "feature_bits_2")
     KEYS_FIELD_NUMBER: _ClassVar[int]
     LEGAL_1_FIELD_NUMBER: _ClassVar[int]
     LEGAL_2_FIELD_NUMBER: _ClassVar[int]
@@ -102,6 +104,8 @@ class States(_message.Message):
     KEYS_2_FIELD_NUMBER: _ClassVar[int]
     FEATURES_2_FIELD_NUMBER: _ClassVar[int]
     DRAWINGS_FIELD_NUMBER: _ClassVar[int]
+    FEATURE_BITS_FIELD_NUMBER: _ClassVar[int]
+    FEATURE_BITS_2_FIELD_NUMBER: _ClassVar[int]
     keys: bytes
     legal_1: bytes
     legal_2: bytes
@@ -109,7 +113,9 @@ class States(_message.Message):
     keys_2: bytes
     features_2: bytes
     drawings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, keys: _Optional[bytes] = ..., legal_1: _Optional[bytes] = ..., legal_2: _Optional[bytes] = ..., features: _Optional[bytes] = ..., keys_2: _Optional[bytes] = ..., features_2: _Optional[bytes] = ..., drawings: _Optional[_Iterable[str]] = ...) -> None: ...
+    feature_bits: bytes
+    feature_bits_2: bytes
+    def __init__(self, keys: _Optional[bytes] = ..., legal_1: _Optional[bytes] = ..., legal_2: _Optional[bytes] = ..., features: _Optional[bytes] = ..., keys_2: _Optional[bytes] = ..., features_2: _Optional[bytes] = ..., drawings: _Optional[_Iterable[str]] = ..., feature_bits: _Optional[bytes] = ..., feature_bits_2: _Optional[bytes] = ...) -> None: ...
 
 class NameQuery(_message.Message):
     __slots__ = ("keys", "seat")

@@ -1,33 +1,146 @@
-//! The networks' default schedule. All views share one clock, since they share the weights.
+//! A network's default schedule. All views share one clock, since they share the weights.
 
+use crate::fsp::equations::raise_to_depth;
 use crate::fsp::schedule::{Progress, Rates, Schedule};
 
 /// The steps over which `τ` grows by 1.
-const PERIOD: f64 = 250e3;
-/// The `τ` at which the temperature and the share of uniform play stop falling. A network, unlike a
-/// table, forgets the actions that are no longer tried.
-const FINAL_TAU: f64 = 30.0;
-/// Adam's first learning rates, for the critic and for the energy.
-const LEARNING_RATES: [f64; 2] = [1.5e-3, 1e-3];
+const PERIOD: f64 = 100e3;
+/// The first temperature, and the highest. Like all rates here, it is for rewards of ±1.
+const LAMBDA: f64 = 0.07;
+
+/// What suits one kind of game.
+#[derive(Clone, Copy)]
+pub struct Constants {
+    /// The decisions that are kept for fitting. Old ones are a lag, which makes mixed play cycle.
+    pub replay: usize,
+    /// How much of a later decision's error a return takes over.
+    pub trace: f64,
+    /// The weight of the energies' error, beside that of `Q`.
+    pub energy_weight: f32,
+    /// The temperature falls as `1/τ` up to this `τ`, but not below this function of the residual.
+    final_tau: f64,
+    least_lambda: fn(f64) -> f64,
+    /// `α`, and the power of `τ` that it falls by.
+    step: f64,
+    step_decay: f64,
+    /// The `α` of the policy that is played.
+    lookahead: f64,
+    /// Neither step may be so long that the residual moves the energies by more than this. Where few
+    /// views have high stakes, a longer one would swing from one pure policy to the next.
+    most_change: [f64; 2],
+    /// The first share of uniform play. It falls as the root of the temperature.
+    epsilon: f64,
+    /// No energy lies further below the highest.
+    depth: f64,
+    /// Round `k` counts as this power of `k` in the average.
+    recency: f64,
+    /// See [`Rates::sharpening`].
+    sharpening: f64,
+}
+
+/// Where the seats take turns and see all, no move has to be random. The temperature only keeps play
+/// varied, and the result does without most of it.
+const TURNS: Constants = Constants {
+    replay: 16_384,
+    trace: 0.3,
+    energy_weight: 0.2,
+    final_tau: 45.0,
+    least_lambda: |residual| 1.2 * residual,
+    step: 1.0,
+    step_decay: 0.0,
+    lookahead: 10.0,
+    most_change: [f64::INFINITY; 2],
+    epsilon: 0.1,
+    depth: 8.0,
+    recency: 7.0,
+    sharpening: 9.0,
+};
+
+/// Play must come to rest at a mix, so the temperature falls, the steps are shorter, and the energies
+/// are fitted closely.
+const SIMULTANEOUS: Constants = Constants {
+    replay: 2560,
+    trace: 0.15,
+    energy_weight: 3.0,
+    final_tau: 70.0,
+    most_change: [0.02, 0.1],
+    epsilon: 0.03,
+    least_lambda: |residual| 8.0 * residual * residual,
+    step: 0.4,
+    depth: 5.4,
+    recency: 2.0,
+    sharpening: 0.0,
+    ..TURNS
+};
+
+/// Returns are noisy and play cycles slowly, so it takes short steps, keeps every action within reach,
+/// and averages over most of the run.
+const HIDDEN: Constants = Constants {
+    energy_weight: 1.5,
+    final_tau: 8.0,
+    most_change: [0.04, 0.25],
+    step: 0.5,
+    step_decay: 0.15,
+    lookahead: 7.0,
+    depth: 3.5,
+    recency: 1.0,
+    sharpening: 0.05,
+    ..SIMULTANEOUS
+};
+
+impl Constants {
+    pub fn of(hidden_information: bool, takes_turns: bool) -> Constants {
+        match (hidden_information, takes_turns) {
+            (true, _) => HIDDEN,
+            (false, true) => TURNS,
+            (false, false) => SIMULTANEOUS,
+        }
+    }
+}
 
 pub struct NetworkSchedule {
     /// Holds the temperature fixed.
-    pub lambda: Option<f64>,
+    lambda: Option<f64>,
+    constants: Constants,
+    hidden_information: bool,
+}
+
+impl NetworkSchedule {
+    pub fn new(lambda: Option<f64>, hidden_information: bool) -> NetworkSchedule {
+        let constants = Constants::of(hidden_information, false);
+        NetworkSchedule { lambda, constants, hidden_information }
+    }
 }
 
 impl Schedule for NetworkSchedule {
     fn rates(&self, progress: Progress, tau: f64, scale: f64) -> Rates {
-        let decay = libm::pow(tau.min(FINAL_TAU), -0.75);
-        let lambda = self.lambda.unwrap_or(0.05 * scale * decay);
-        let alpha = (0.2 / (scale * progress.variation.sqrt())).min(0.5 / lambda);
+        let own = self.constants;
+        let unit = if scale > 0.0 { scale } else { 1.0 };
+        let residual = progress.variation.sqrt() / unit;
+        let falling =
+            (LAMBDA / tau.min(own.final_tau)).max((own.least_lambda)(residual)).min(LAMBDA);
+        let lambda = self.lambda.unwrap_or(falling * unit);
+        let [most, most_ahead] = own.most_change.map(|change| change / residual);
+        let alpha = 1.0 / (unit / (own.step / libm::pow(tau, own.step_decay)).min(most) + lambda);
         Rates {
-            alpha: if scale > 0.0 { alpha } else { 0.0 },
+            alpha,
             lambda,
-            epsilon: 0.15 * decay,
-            weight: libm::pow(progress.updates + 1.0, 7.0),
-            lookahead: 1.0,
+            epsilon: own.epsilon * (falling / LAMBDA).sqrt(),
+            recency: own.recency,
+            lookahead: (own.lookahead.min(most_ahead) / unit).min(1.0 / lambda) / alpha,
+            sharpening: if self.lambda.is_some() { 0.0 } else { own.sharpening },
             ..Rates::default()
         }
+    }
+
+    fn limit_energies(&self, energy: &mut [f64], _: Progress) {
+        if self.lambda.is_none() {
+            raise_to_depth(energy, self.constants.depth);
+        }
+    }
+
+    fn observe_turns(&mut self, takes_turns: bool) {
+        self.constants = Constants::of(self.hidden_information, takes_turns);
     }
 }
 
@@ -36,7 +149,7 @@ pub fn tau(steps: u64) -> f64 {
     1.0 + steps as f64 / PERIOD
 }
 
-/// For the critic and for the energy, on any schedule.
-pub fn learning_rates(steps: u64) -> [f64; 2] {
-    LEARNING_RATES.map(|rate| rate / tau(steps).sqrt())
+/// On any schedule.
+pub fn learning_rate(steps: u64) -> f64 {
+    0.005 / (1.0 + steps as f64 / 200e3).sqrt()
 }

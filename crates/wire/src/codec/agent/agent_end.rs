@@ -11,8 +11,8 @@ use sparring_core::{
 use super::unpack_terms;
 use crate::codec::Malformed;
 use crate::codec::columns::{
-    ColumnWriter, ZeroEnd, count_truncated, pack, unpack, unpack_into, unpack_outcomes,
-    unpack_words,
+    ColumnWriter, ZeroEnd, count_truncated, pack, unpack, unpack_features, unpack_into,
+    unpack_outcomes, unpack_words,
 };
 use crate::codec::common::{Pieces, split_blob};
 use crate::proto::agent_message::Kind as FromAgent;
@@ -91,14 +91,17 @@ impl AgentCodec {
     }
 
     fn welcome(&mut self, welcome: proto::Welcome) -> Result<Welcome, Malformed> {
-        let proto::Welcome { game, seat, lanes, seed, blind, stratified, terms } = welcome;
+        let proto::Welcome { game, seat, lanes, seed, blind, stratified, network, terms } = welcome;
         let game = Info::from(game.unwrap_or_default());
+        if !game.shapes_fit() {
+            return Err(Malformed("the shapes do not fit the features".to_owned()));
+        }
         let seat = Seat::try_from(seat).map_err(Malformed)?;
-        let features = if self.wants_features { game.features } else { 0 };
+        let features = if self.wants_features || network { game.features } else { 0 };
         self.now.reset(game.actions[seat].len(), features);
         (self.cut, self.blind) = (self.now.clone(), blind);
         let theorem = unpack_terms(&terms, seat);
-        Ok(Welcome { game, seat, lanes: lanes as usize, seed, blind, stratified, theorem })
+        Ok(Welcome { game, seat, lanes: lanes as usize, seed, blind, stratified, network, theorem })
     }
 
     fn tick(&mut self, observe: proto::Observe) -> Result<Tick<'_>, Malformed> {
@@ -125,9 +128,14 @@ fn unpack_views(
     message: Option<proto::Observations>,
     out: &mut Observations,
 ) -> Result<(), Malformed> {
-    let proto::Observations { keys, legal, features } = message.unwrap_or_default();
+    let proto::Observations { keys, legal, features, feature_bits } = message.unwrap_or_default();
     let rows = legal.len() / out.mask_len.max(1);
     unpack_words("keys", &keys, rows, ZeroEnd::High, &mut out.keys)?;
     unpack_into("legal", &legal, Some(rows * out.mask_len), &mut out.legal)?;
-    unpack_into("features", &features, Some(rows * out.feature_len), &mut out.features)
+    unpack_features(
+        "features",
+        [&features, &feature_bits],
+        rows * out.feature_len,
+        &mut out.features,
+    )
 }

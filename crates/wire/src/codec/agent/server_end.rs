@@ -17,12 +17,18 @@ use crate::proto::{self, fetch, policy_query};
 
 #[derive(Default)]
 pub struct ServerCodec {
-    /// The agent can read narrow columns.
-    narrow: bool,
+    reads: Reads,
     writers: TickWriters,
     /// The buffer that came with the latest tick.
     actions: Vec<ActionId>,
     pieces: Pieces,
+}
+
+/// The shorter forms of columns that the agent can read.
+#[derive(Clone, Copy, Default)]
+struct Reads {
+    narrow: bool,
+    packed: bool,
 }
 
 /// One for each column of a tick.
@@ -43,18 +49,27 @@ struct ViewWriters {
 }
 
 impl ViewWriters {
-    fn write(&mut self, views: &Observations, narrow: bool) -> proto::Observations {
+    fn write(
+        &mut self,
+        views: &Observations,
+        Reads { narrow, packed }: Reads,
+    ) -> proto::Observations {
+        let bits = packed.then(|| self.features.write_bits(&views.features)).flatten();
         proto::Observations {
             keys: self.keys.write_words(&views.keys, narrow.then_some(ZeroEnd::High)),
             legal: self.legal.write(&views.legal),
-            features: self.features.write(&views.features),
+            features: self.features.write(if bits.is_some() { &[] } else { &views.features }),
+            feature_bits: bits.unwrap_or_default(),
         }
     }
 }
 
 impl ServerCodec {
     pub fn new(hello: &proto::Hello) -> ServerCodec {
-        ServerCodec { narrow: hello.narrow, ..ServerCodec::default() }
+        ServerCodec {
+            reads: Reads { narrow: hello.narrow, packed: hello.packed },
+            ..ServerCodec::default()
+        }
     }
 
     pub fn pack(&mut self, request: Request) -> Vec<ToAgent> {
@@ -68,7 +83,7 @@ impl ServerCodec {
                     PolicyKind::Played => policy_query::Kind::Played,
                     PolicyKind::Result => policy_query::Kind::Result,
                 };
-                let states = Some(self.writers.now.write(views, self.narrow));
+                let states = Some(self.writers.now.write(views, self.reads));
                 ToAgent::PolicyQuery(proto::PolicyQuery { kind: kind.into(), states })
             }
             Request::Fetch(blob) => {
@@ -78,7 +93,16 @@ impl ServerCodec {
                 };
                 ToAgent::Fetch(proto::Fetch { what: what.into() })
             }
-            Request::Welcome(Welcome { game, seat, lanes, seed, blind, stratified, theorem }) => {
+            Request::Welcome(Welcome {
+                game,
+                seat,
+                lanes,
+                seed,
+                blind,
+                stratified,
+                network,
+                theorem,
+            }) => {
                 let terms = theorem.map(|agreed| pack_terms(agreed, seat)).unwrap_or_default();
                 let (game, seat, lanes) = (Some(game.into()), seat.number(), lanes as u32);
                 ToAgent::Welcome(proto::Welcome {
@@ -88,6 +112,7 @@ impl ServerCodec {
                     seed,
                     blind,
                     stratified,
+                    network,
                     terms,
                 })
             }
@@ -104,14 +129,16 @@ impl ServerCodec {
     }
 
     fn pack_tick(&mut self, Tick { feedback, now, last }: Tick) -> proto::Observe {
-        let (writers, narrow) = (&mut self.writers, self.narrow);
+        let (writers, reads) = (&mut self.writers, self.reads);
         let feedback = feedback.map(|feedback| proto::Feedback {
-            rewards: writers.rewards.write_words(feedback.rewards, narrow.then_some(ZeroEnd::Low)),
+            rewards: writers
+                .rewards
+                .write_words(feedback.rewards, reads.narrow.then_some(ZeroEnd::Low)),
             outcomes: writers.outcomes.write(feedback.outcomes),
             opponent: writers.opponent.write(feedback.opponent),
-            cut: Some(writers.cut.write(feedback.cut, narrow)),
+            cut: Some(writers.cut.write(feedback.cut, reads)),
         });
-        proto::Observe { feedback, now: Some(writers.now.write(now, narrow)), last }
+        proto::Observe { feedback, now: Some(writers.now.write(now, reads)), last }
     }
 
     /// The reply that a message completes, if it does.

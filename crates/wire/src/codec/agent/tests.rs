@@ -19,6 +19,7 @@ fn welcome() -> Welcome {
         seed: 7,
         blind: false,
         stratified: true,
+        network: false,
         theorem: Some(theorem),
     }
 }

@@ -1,0 +1,106 @@
+"""A peer: masked PPO in PyTorch, which learns Connect Four by self-play on one thread.
+
+One network plays both seats. The game is vectorized in numpy, and the settings are those of
+CleanRL's PPO, with larger batches.
+"""
+
+import time
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from referee import Player, connect_four_features
+
+LANES, HORIZON, EPOCHS, MINIBATCHES = 512, 16, 4, 8
+WIDTH, RATE, CLIP, GAE, ENTROPY = 256, 1e-3, 0.2, 0.9, 0.02
+# Each column has seven bits, from the bottom up.
+CELLS = np.array([7 * col + 5 - row for row in range(6) for col in range(7)])
+
+
+class Games:
+    def __init__(self) -> None:
+        self.mover, self.other = np.zeros((2, LANES), np.int64)
+        self.turn = np.zeros(LANES, np.int64)
+
+    def observe(self) -> tuple[Any, Any]:
+        stones = np.stack([self.mover, self.other], axis=1)[:, None, :] >> CELLS[:, None] & 1
+        turn = np.stack([1 - self.turn, self.turn], axis=1)
+        features = np.concatenate([stones.reshape(LANES, -1), turn], axis=1, dtype=np.float32)
+        return torch.from_numpy(features), torch.from_numpy(stones[:, :7].sum(axis=2) == 0)
+
+    def step(self, columns: NDArray[np.int64]) -> tuple[Any, Any]:
+        """Whether the mover has won, and whether the game is over. The next begins at once."""
+        taken = self.mover | self.other
+        stones = self.mover | (taken + (1 << 7 * columns)) & ~taken
+        won = np.zeros(LANES, bool)
+        for step in 1, 6, 7, 8:
+            pairs = stones & stones >> step
+            won |= pairs & pairs >> 2 * step != 0
+        over = won | (np.bitwise_count(taken) == 41)
+        self.mover, self.other, self.turn = (
+            self.other * ~over,
+            stones * ~over,
+            (1 - self.turn) * ~over,
+        )
+        return torch.from_numpy(won).float(), torch.from_numpy(over).float()
+
+
+def evaluate(network: Any, features: Any, legal: Any) -> tuple[Any, Any]:
+    """The logarithms of the probabilities, and the value for the mover."""
+    outputs = network(features)
+    return outputs[:, :7].masked_fill(~legal, -1e8).log_softmax(1), outputs[:, 7]
+
+
+@torch.no_grad()
+def rollout(network: Any, games: Games) -> list[Any]:
+    steps = []
+    for _ in range(HORIZON):
+        features, legal = games.observe()
+        logs, value = evaluate(network, features, legal)
+        action = logs.exp().multinomial(1)
+        won, over = games.step(action[:, 0].numpy())
+        steps.append((features, legal, action, logs.gather(1, action)[:, 0], value, won, over))
+    # The next mover is the opponent, so its values and advantages count against this one.
+    rows, later, advantage = [], evaluate(network, *games.observe())[1], torch.zeros(LANES)
+    for *played, value, won, over in reversed(steps):
+        advantage = won - value - (1 - over) * (later + GAE * advantage)
+        rows.append((*played, advantage, value + advantage))
+        later = value
+    return [torch.cat(column) for column in zip(*rows, strict=True)]
+
+
+def train(seconds: float, seed: int) -> tuple[Player, float]:
+    """Trains for so much CPU time. Returns the player, and its steps per CPU-second."""
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    torch.manual_seed(seed)
+    nn = torch.nn
+    hidden = nn.Linear(86, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU()
+    network, games = nn.Sequential(*hidden, nn.Linear(WIDTH, 8)), Games()
+    adam = torch.optim.Adam(network.parameters(), RATE, eps=1e-5, fused=True)
+    began, steps = time.process_time(), 0
+    while (spent := time.process_time() - began) < seconds:
+        adam.param_groups[0]["lr"] = RATE * (1 - spent / seconds)
+        columns = rollout(network, games)
+        steps += LANES * HORIZON
+        for _ in range(EPOCHS):
+            for rows in torch.randperm(LANES * HORIZON).chunk(MINIBATCHES):
+                features, legal, action, before, advantage, target = (c[rows] for c in columns)
+                logs, value = evaluate(network, features, legal)
+                ratio = (logs.gather(1, action)[:, 0] - before).exp()
+                advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
+                gain = torch.min(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
+                entropy = -(logs.exp() * logs).sum(1)
+                adam.zero_grad()
+                (0.5 * (value - target) ** 2 - gain - ENTROPY * entropy).mean().backward()
+                nn.utils.clip_grad_norm_(network.parameters(), 0.5)
+                adam.step()
+
+    @torch.no_grad()
+    def play(state: Any) -> NDArray[np.float64]:
+        features = torch.from_numpy(connect_four_features(state))[None]
+        legal = torch.tensor([state.legal_actions_mask()], dtype=torch.bool)
+        return np.array(evaluate(network, features, legal)[0][0].exp(), np.float64)
+
+    return play, steps / spent

@@ -1,0 +1,66 @@
+//! The choice between a table and a network, for agents that leave it to the run.
+
+use sparring_arena::{MatchSettings, Repetition};
+use sparring_core::progress::Phase;
+use sparring_core::{Info, MAX_NETWORK_FEATURES, Seat};
+
+use super::Run;
+use crate::checkpoint::Checkpoint;
+use crate::{Control, Error};
+
+impl Run {
+    /// The seats that are to learn by a network if they offer one, and a sentence that says why.
+    /// A run that has a checkpoint keeps to its choice.
+    pub(super) async fn choose_models(
+        &mut self,
+        game: &Info,
+        checkpoint: Option<&Checkpoint>,
+        control: &mut Control,
+    ) -> Result<([bool; 2], Option<String>), Error> {
+        let profiles = self.session.profiles();
+        let Some(seat) = Seat::BOTH.into_iter().find(|&seat| profiles[seat].offers_network) else {
+            return Ok(([false; 2], None));
+        };
+        let has_table = self.plan.game.as_ref().is_some_and(|game| game.raw_table().is_ok());
+        let (networks, why) = match checkpoint {
+            Some(Checkpoint { identity, .. }) => (
+                identity.agents.each_ref().map(|agent| agent.has_network),
+                "the run began so".to_owned(),
+            ),
+            None if Repetition::is_needed(game, has_table, &profiles) => {
+                let repetition = self.measure_repetition(game, control).await?;
+                let (steps, percent) =
+                    (repetition.steps, 100.0 * repetition.share_new.unwrap_or(0.0));
+                let why = format!(
+                    "after {steps} steps of random play, {percent:.0}% of the states were new"
+                );
+                ([repetition.is_seldom(); 2], why)
+            }
+            None if has_table => ([false; 2], "the game's states can be listed".to_owned()),
+            None => {
+                let why = format!(
+                    "a network needs 1 to {MAX_NETWORK_FEATURES} features, and the game has {}",
+                    game.features
+                );
+                ([false; 2], why)
+            }
+        };
+        let (name, model) =
+            (&profiles[seat].name, if networks[seat] { "a network" } else { "a table" });
+        Ok((networks, Some(format!("{name} learns by {model}: {why}."))))
+    }
+
+    async fn measure_repetition(
+        &mut self,
+        game: &Info,
+        control: &mut Control,
+    ) -> Result<Repetition, Error> {
+        let _phase = Phase::begin("Finding out whether states repeat");
+        let settings =
+            MatchSettings { deadline: self.plan.config.deadline, ..Repetition::settings() };
+        let mut repetition = Repetition::default();
+        let sink = |record| repetition.record(record);
+        self.session.play_aside(control, Repetition::players(), game, settings, sink).await?;
+        control.check_interrupt().map(|()| repetition)
+    }
+}
