@@ -70,7 +70,7 @@ def pettingzoo(given: argparse.Namespace, seed: int) -> Figures:
 
 
 def boards(given: argparse.Namespace, seed: int) -> Figures:
-    figures = {}
+    figures: Figures = {}
     for game in given.board or BOARDS:
         with learned(given.binary, live("openspiel", game), seed) as (folder, cost):
             result = duel(game, referee.live_result(folder), mcts(game, 100, seed), given.games)

@@ -25,7 +25,7 @@ class Result(NamedTuple):
 
 
 def certain(state: Any, action: int) -> NDArray[np.float64]:
-    return (np.arange(state.num_distinct_actions()) == action).astype(np.float64)
+    return np.array(np.arange(state.num_distinct_actions()) == action, np.float64)
 
 
 def uniform(state: Any) -> NDArray[np.float64]:
@@ -48,7 +48,7 @@ def live_result(folder: Path) -> Player:
 
     def play(state: Any) -> NDArray[np.float64]:
         odds = seats[state.current_player()].probabilities(view(state))
-        return np.bincount(list(odds), list(odds.values()), state.num_distinct_actions())
+        return np.array([odds.get(action, 0.0) for action in range(state.num_distinct_actions())])
 
     return play
 

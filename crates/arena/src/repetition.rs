@@ -16,8 +16,6 @@ const FEWEST_STEPS: u64 = 2048;
 const MOST_STEPS: u64 = 16_384;
 /// Few, so that each plays many episodes or a long one.
 const LANES: usize = 32;
-/// With a greater share of new views, a table would seldom meet a view twice.
-const MOST_NEW: f64 = 0.4;
 
 /// Give it the records of a match between its [`players`](Repetition::players).
 #[derive(Debug, Default)]
@@ -32,6 +30,9 @@ pub struct Repetition {
 }
 
 impl Repetition {
+    /// With a greater share of new views, a table would seldom meet a view twice.
+    pub const MOST_NEW: f64 = 0.4;
+
     /// Whether an agent leaves the choice to the match, and a network could take this game. One that
     /// has a table of its own is always learned by a table.
     pub fn is_needed(game: &Info, has_table: bool, profiles: &[Profile; 2]) -> bool {
@@ -78,6 +79,6 @@ impl Repetition {
 
     /// Whether states repeat too seldom for a table.
     pub fn is_seldom(&self) -> bool {
-        self.share_new.is_some_and(|share| share > MOST_NEW)
+        self.share_new.is_some_and(|share| share > Self::MOST_NEW)
     }
 }

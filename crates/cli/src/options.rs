@@ -22,7 +22,7 @@ pub const USUAL_ADDRESS: &str = "127.0.0.1:7727";
 pub const AGENTS_HELP: &str = "\
 Agents:
   fsp[:key=value,...]    the learner: smooth fictitious self-play
-  fsp:model=network      it chooses a table or a network by itself; or say table, network or mlp
+  fsp:model=network      a network, where plain fsp would choose; or model=table
   fsp:schedule=theorem   the paper as written; it takes lambda, M or iota, and critic=exact
   uniform, fixed:ACTION  fixed opponents
   policy:FILE            a saved policy

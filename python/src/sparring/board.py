@@ -14,6 +14,8 @@ class Board:
         self.span = np.arange(rows * cols * self._planes) + header["start"]
         self._planes_first = header["planes_first"]
         self._kinds = np.array(header["kinds"], np.float32)
+        if header["start"] < 0 or not np.isfinite(self._kinds).all():
+            raise ValueError("its board is impossible")
         self._biases, self._by_plane = tensors["board.cells"], tensors["board.planes"]
 
         # Each table's rows are a linear function of the cells' digits.
@@ -22,7 +24,10 @@ class Board:
         down, right = row[:, None] - row, col[:, None] - col
         for number, pattern in enumerate(header["patterns"]):
             factors = sum(factor * ((down == i) & (right == j)) for i, j, factor in pattern)
-            self._tables.append((np.float32(factors), tensors[f"board.patterns.{number}"]))
+            table = tensors[f"board.patterns.{number}"]
+            if len(table) != 1 + len(self._kinds) * sum(factor for _, _, factor in pattern):
+                raise ValueError(f"table {number} has a shape that does not fit its pattern")
+            self._tables.append((np.float32(factors), table))
 
         filters = np.zeros((*self._biases.shape, len(header["taps"])), np.float32)
         for action, taps in enumerate(header["taps"]):
@@ -42,7 +47,7 @@ class Board:
             cells = features.reshape(*views, len(self._biases), self._planes)
         nearest = ((cells[..., None, :] - self._kinds) ** 2).sum(axis=-1).argmin(axis=-1)
         digits = (1 + nearest).astype(np.float32)
-        sums = self._biases + (cells - self._kinds[nearest]) @ self._by_plane
+        sums: Floats = self._biases + (cells - self._kinds[nearest]) @ self._by_plane
         for factors, table in self._tables:
             sums += table[(digits @ factors).astype(int)]
         return np.maximum(sums, 0).reshape(*views, self._biases.size)

@@ -35,6 +35,8 @@ use replay::{Decision, Next, Replay};
 use schedule::Constants;
 
 const ROUND_STEPS: u64 = 2048;
+/// The rounds after which the architecture may change. With many lanes, the first sees only openings.
+const SETTLING_ROUNDS: [f64; 3] = [0.0, 8.0, 32.0];
 const BATCH: usize = 512;
 /// How often a decision is drawn for a batch, on average.
 const PASSES: usize = 2;
@@ -162,7 +164,7 @@ impl NeuralAgent {
         lanes.into_iter().for_each(|lane| self.replay.close(lane));
     }
 
-    /// Replaces the network with one that suits the decisions so far.
+    /// Replaces the network with one that suits the latest decisions, at first or if they show more of a board.
     fn settle_architecture(&mut self) {
         let (game, replay) = (&self.game, &self.replay);
         let moves = replay.choices().map(|Decision { input, rank, next, .. }| {
@@ -175,6 +177,12 @@ impl NeuralAgent {
         });
         let shapes = if self.design.finds_board { &game.shapes[..] } else { &[] };
         let board = Board::detect(shapes, game.actions[self.seat].len(), &Vec::from_iter(moves));
+        let earlier = self.average.architecture.board();
+        if self.rounds.count > 0.0
+            && !board.as_ref().is_some_and(|board| board.improves_on(earlier))
+        {
+            return;
+        }
         let mut architecture = self.design.architecture(game, self.seat, board);
         architecture.fit_scales(replay.iter().map(|decision| &decision.input));
         self.replay.iter_mut().for_each(|decision| architecture.encode(&mut decision.input));
@@ -188,7 +196,7 @@ impl NeuralAgent {
         if self.replay.iter().all(|decision| decision.next == Next::Unknown) {
             return Ok(());
         }
-        if self.rounds.count == 0.0 {
+        if SETTLING_ROUNDS.contains(&self.rounds.count) {
             self.settle_architecture();
         }
         let fresh = std::mem::take(&mut self.rounds.fresh) as usize;

@@ -216,7 +216,7 @@ fn with_a_hidden_layer(mut architecture: Architecture, mut numbers: Vec<Vec<f32>
         numbers.extend(numbers.clone().into_iter().map(|number| -number));
     }
     let sign = |n: usize| {
-        f32::from(n % (2 * actions + 1) == 0) - f32::from(n % (2 * actions + 1) == actions)
+        f32::from(n.is_multiple_of(2 * actions + 1)) - f32::from(n % (2 * actions + 1) == actions)
     };
     numbers.push((0..2 * actions * actions).map(sign).collect());
     Network::of_energies(architecture, numbers)

@@ -15,9 +15,11 @@ const CELLS: usize = ROWS * COLS;
 struct Stones {
     planes_first: bool,
     actions: usize,
-    /// Where an action puts its stone, given a random number.
-    cell_of: fn(usize, usize) -> usize,
+    cell_of: CellOf,
 }
+
+/// Where an action puts its stone, given any other number.
+type CellOf = fn(usize, usize) -> usize;
 
 const BY_CELL: Stones = Stones { planes_first: false, actions: CELLS, cell_of: |action, _| action };
 const BY_COLUMN: Stones =
@@ -201,7 +203,7 @@ fn the_planes_and_the_cells_of_actions_are_found_from_play() {
     let centre = |taps: &[(u32, u32)]| {
         taps.iter().find(|(_, filter)| filter % 9 == 4).map(|tap| tap.0 as usize)
     };
-    let layouts: [(usize, fn(usize, usize) -> usize); 4] = [
+    let layouts: [(usize, CellOf); 4] = [
         (CELLS + 1, |action, any| if action < CELLS { action } else { any % CELLS }),
         (CELLS, |action, _| action % ROWS * COLS + action / ROWS),
         (3 * CELLS, |action, _| action / 3),
@@ -225,6 +227,28 @@ fn the_planes_and_the_cells_of_actions_are_found_from_play() {
     assert_eq!(BY_COLUMN.board().taps[2], [(2, 0), (7, 0), (12, 0), (17, 0)]);
     let unrelated = Stones { cell_of: |_, any| any % CELLS, ..BY_CELL };
     assert!(unrelated.board().taps.iter().all(Vec::is_empty));
+}
+
+#[test]
+fn a_clock_and_a_plane_of_noise_change_neither_the_kinds_nor_the_layout() {
+    let (mut views, mut rng) = (Observations::new(CELLS, 3 * CELLS), Rng::new(4));
+    let cell_of = |action: usize| action % ROWS * COLS + action / ROWS;
+    for step in 0..400 {
+        let features = views.push(ViewKey(0), [ActionId(0)]);
+        features[cell_of(step / 2 % CELLS)] = (step % 2) as f32;
+        features[(step / 2 * 7) % CELLS] -= 1.0;
+        features[CELLS..2 * CELLS].fill((step % 10) as f32);
+        features[2 * CELLS..].fill_with(|| rng.unit() as f32);
+    }
+    let inputs = inputs(&views, None);
+    let moves = inputs.chunks(2).enumerate().map(|(number, pair)| Move {
+        before: &pair[0],
+        action: ActionId((number % CELLS) as u16),
+        after: Some(&pair[1]),
+    });
+    let board = Board::detect(&[vec![1, 3, ROWS, COLS]], CELLS, &Vec::from_iter(moves)).unwrap();
+    assert_eq!(board.kinds, [[0.0, 0.0, 0.0], [-1.0, 0.0, 0.0]]);
+    assert!(board.taps[6].contains(&(cell_of(6) as u32, 4)));
 }
 
 #[test]

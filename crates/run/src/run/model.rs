@@ -31,8 +31,9 @@ impl Run {
                 let repetition = self.measure_repetition(game, control).await?;
                 let (steps, percent) =
                     (repetition.steps, 100.0 * repetition.share_new.unwrap_or(0.0));
+                let most = 100.0 * Repetition::MOST_NEW;
                 let why = format!(
-                    "after {steps} steps of random play, {percent:.0}% of the states were new"
+                    "after {steps} steps of random play, {percent:.0}% of the states were new; a table suits up to {most:.0}%"
                 );
                 ([repetition.is_seldom(); 2], why)
             }
@@ -47,7 +48,12 @@ impl Run {
         };
         let (name, model) =
             (&profiles[seat].name, if networks[seat] { "a network" } else { "a table" });
-        Ok((networks, Some(format!("{name} learns by {model}: {why}."))))
+        let alone = if profiles[seat.other()].offers_network {
+            String::new()
+        } else {
+            format!(" in {seat}")
+        };
+        Ok((networks, Some(format!("{name} learns by {model}{alone}: {why}."))))
     }
 
     async fn measure_repetition(

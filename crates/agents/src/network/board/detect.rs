@@ -46,14 +46,20 @@ impl Board {
             boards.extend(readings(start, shape));
             start += shape.iter().product::<usize>();
         }
-        // Along the wrong axis, a "cell" is a whole line of the board, and has far more kinds.
-        let counted = boards.into_iter().map(|board| (board.count_kinds(sample), board));
-        let varied = counted.filter(|(kinds, _)| kinds.len() > 1);
-        let (mut kinds, mut board) = varied
-            .min_by_key(|(kinds, board)| (Reverse(board.len()), kinds.len(), board.planes))?;
+        let counted = boards.into_iter().map(|board| {
+            let planes = board.telling_planes(sample);
+            (board.count_kinds(sample, &planes), planes, board)
+        });
+        // Along the wrong axis, a "cell" is a whole line of the board, and has far more kinds. Where both
+        // axes give many, a square board is the likelier.
+        let varied = counted.filter(|(kinds, ..)| kinds.len() > 1);
+        let (mut kinds, planes, mut board) = varied.min_by_key(|(kinds, _, board)| {
+            let is_oblong = board.rows != board.cols;
+            (Reverse(board.len()), kinds.len().min(MAX_KINDS + 1), is_oblong, board.planes)
+        })?;
         kinds.truncate(MAX_KINDS);
         board.kinds = kinds;
-        let layout = board.find_layout(actions, sample);
+        let layout = board.find_layout(actions, sample, &planes);
         board.taps = (0..actions).map(|action| board.taps_of(layout, actions, action)).collect();
         board.patterns = lines(board.kinds.len());
         if !matches!(layout, Some(Layout::Columns | Layout::Rows)) {
@@ -62,12 +68,43 @@ impl Board {
         Some(board)
     }
 
-    /// The values of the planes, cell after cell.
-    fn contents(&self, input: &Input) -> Vec<u32> {
+    /// Whether it tells more than a board that was found in an earlier sample.
+    pub fn improves_on(&self, earlier: Option<&Board>) -> bool {
+        let has_taps = |board: &Board| board.filters() > 0;
+        earlier.is_none_or(|earlier| {
+            self.kinds.len() > earlier.kinds.len() || has_taps(self) && !has_taps(earlier)
+        })
+    }
+
+    /// Which planes tell the kind of a cell. One that is the same in all cells, such as a clock, does not.
+    /// Nor does one with very many values, unless there is no other.
+    fn telling_planes(&self, sample: &[Move]) -> Vec<bool> {
+        let (all, mut varies) = (vec![true; self.planes], vec![false; self.planes]);
+        let mut values = vec![Vec::new(); self.planes];
+        for contents in sample.iter().map(|step| self.contents(step.before, &all)) {
+            for cell in contents.chunks_exact(self.planes) {
+                for (plane, (values, value)) in values.iter_mut().zip(cell).enumerate() {
+                    varies[plane] |= *value != contents[plane];
+                    if values.len() <= MAX_KINDS && !values.contains(value) {
+                        values.push(*value);
+                    }
+                }
+            }
+        }
+        let discrete = Vec::from_iter(
+            varies.iter().zip(values).map(|(&varies, values)| varies && values.len() <= MAX_KINDS),
+        );
+        if discrete.contains(&true) { discrete } else { varies }
+    }
+
+    /// The values of the planes, cell after cell, with 0 for all but the chosen `planes`.
+    fn contents(&self, input: &Input, planes: &[bool]) -> Vec<u32> {
         let mut contents = vec![0; self.len()];
         for &(position, x) in &input.features {
             let feature = (position as usize).checked_sub(self.start).filter(|&f| f < self.len());
-            if let Some((cell, plane)) = feature.map(|feature| self.place(feature)) {
+            if let Some((cell, plane)) = feature.map(|feature| self.place(feature))
+                && planes[plane]
+            {
                 contents[cell * self.planes + plane] = x.to_bits();
             }
         }
@@ -75,9 +112,9 @@ impl Board {
     }
 
     /// All that the cells hold in the sample, from the most frequent down.
-    fn count_kinds(&self, sample: &[Move]) -> Vec<Vec<f32>> {
+    fn count_kinds(&self, sample: &[Move], planes: &[bool]) -> Vec<Vec<f32>> {
         let mut counts = IndexMap::<Vec<u32>, usize>::new();
-        for contents in sample.iter().map(|step| self.contents(step.before)) {
+        for contents in sample.iter().map(|step| self.contents(step.before, planes)) {
             for cell in contents.chunks_exact(self.planes) {
                 match counts.get_mut(cell) {
                     Some(count) => *count += 1,
@@ -90,9 +127,10 @@ impl Board {
     }
 
     /// The layout under which moves most often change the cells of their actions.
-    fn find_layout(&self, actions: usize, sample: &[Move]) -> Option<Layout> {
+    fn find_layout(&self, actions: usize, sample: &[Move], planes: &[bool]) -> Option<Layout> {
         let changes = sample.iter().filter_map(|step| {
-            let [before, after] = [step.before, step.after?].map(|input| self.contents(input));
+            let [before, after] =
+                [step.before, step.after?].map(|input| self.contents(input, planes));
             let cells = before.chunks_exact(self.planes).zip(after.chunks_exact(self.planes));
             Some((step.action.index(), cells.map(|(a, b)| a != b).collect::<Vec<_>>()))
         });
@@ -160,7 +198,7 @@ impl Board {
 /// The ways to read an array of features as a board.
 fn readings(start: usize, shape: &[usize]) -> Vec<Board> {
     let is_flat_square = |cells: usize, planes| cells.isqrt().pow(2) == cells && cells > 4 * planes;
-    let sizes = match *shape {
+    let sizes = match Vec::from_iter(shape.iter().copied().filter(|&length| length > 1))[..] {
         [a, b, c] => vec![(a, b, c, false), (b, c, a, true)],
         [planes, cells] if is_flat_square(cells, planes) => {
             vec![(cells.isqrt(), cells.isqrt(), planes, true)]
