@@ -52,7 +52,6 @@ def evaluate(network: Any, features: Any, legal: Any) -> tuple[Any, Any]:
     return outputs[:, :7].masked_fill(~legal, -1e8).log_softmax(1), outputs[:, 7]
 
 
-@torch.no_grad()
 def rollout(network: Any, games: Games) -> list[Any]:
     steps = []
     for _ in range(HORIZON):
@@ -82,7 +81,8 @@ def train(seconds: float, seed: int) -> tuple[Player, float]:
     began, steps = time.process_time(), 0
     while (spent := time.process_time() - began) < seconds:
         adam.param_groups[0]["lr"] = RATE * (1 - spent / seconds)
-        columns = rollout(network, games)
+        with torch.no_grad():
+            columns = rollout(network, games)
         steps += LANES * HORIZON
         for _ in range(EPOCHS):
             for rows in torch.randperm(LANES * HORIZON).chunk(MINIBATCHES):
@@ -97,10 +97,9 @@ def train(seconds: float, seed: int) -> tuple[Player, float]:
                 nn.utils.clip_grad_norm_(network.parameters(), 0.5)
                 adam.step()
 
-    @torch.no_grad()
     def play(state: Any) -> NDArray[np.float64]:
         features = torch.from_numpy(connect_four_features(state))[None]
         legal = torch.tensor([state.legal_actions_mask()], dtype=torch.bool)
-        return np.array(evaluate(network, features, legal)[0][0].exp(), np.float64)
+        return np.array(evaluate(network, features, legal)[0][0].exp().detach(), np.float64)
 
     return play, steps / spent
