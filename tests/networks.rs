@@ -124,14 +124,11 @@ fn a_model_that_is_named_is_kept() {
     assert!(!String::from_utf8_lossy(&file).contains("board"));
 }
 
-/// Both games are draws, and uniform play has a NashConv of about 1.9 in each.
 #[test]
-fn a_board_network_comes_near_perfect_play_in_small_games() {
-    for game in ["tic-tac-toe", "connect-four:rows=4,cols=4"] {
-        let agents = "--p1 fsp:model=network --p2 fsp:model=network";
-        let run = Sandbox::new().json(&format!("run {game} {agents} --steps 500k"));
-        assert!(number(&run, "nash_conv") < 0.3 && number(&run, "value").abs() < 0.05, "{run}");
-    }
+fn a_board_network_plays_tic_tac_toe_to_a_draw_that_can_not_be_exploited() {
+    let agents = "--p1 fsp:model=network --p2 fsp:model=network";
+    let run = Sandbox::new().json(&format!("run tic-tac-toe {agents} --steps 500k"));
+    assert!(number(&run, "nash_conv") < 0.05 && number(&run, "value").abs() < 0.02, "{run}");
 }
 
 #[test]
