@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use sparring_agents::BuiltinAgent;
 use sparring_core::{Info, MAX_NETWORK_FEATURES, Player, Profile, Seat, ViewKey};
 
-use crate::{Lanes, MatchSettings, Queries, Record, Round, RoundQueries};
+use crate::{MatchSettings, Record, Round};
 
 /// The share is first taken after so many steps, then whenever they have doubled, and last after the most.
 const FEWEST_STEPS: u64 = 2048;
@@ -48,13 +48,7 @@ impl Repetition {
 
     /// Its seed is fixed, so that every run of a game makes the same choice.
     pub fn settings() -> MatchSettings {
-        let rounds = RoundQueries { steps: true, ..RoundQueries::default() };
-        MatchSettings {
-            lanes: Lanes::AtMost(LANES),
-            exploring: false,
-            queries: Queries { rounds, ..Queries::default() },
-            ..MatchSettings::new(MOST_STEPS)
-        }
+        MatchSettings::whole_episodes(MOST_STEPS, LANES)
     }
 
     /// Breaks once it is clear that states repeat.

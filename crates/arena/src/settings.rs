@@ -61,6 +61,17 @@ pub struct RoundQueries {
 }
 
 impl MatchSettings {
+    /// A match that records every step of whole episodes, in up to so many lanes, and asks nothing else.
+    pub fn whole_episodes(steps: u64, lanes: usize) -> MatchSettings {
+        let rounds = RoundQueries { steps: true, ..RoundQueries::default() };
+        MatchSettings {
+            lanes: Lanes::AtMost(lanes),
+            exploring: false,
+            queries: Queries { rounds, ..Queries::default() },
+            ..MatchSettings::new(steps)
+        }
+    }
+
     /// A match of that many steps which asks for the results, and has no deadline or limit.
     pub fn new(steps: u64) -> MatchSettings {
         MatchSettings {

@@ -18,17 +18,15 @@ impl Positions {
     /// The positions at which the flags are true.
     #[inline]
     pub fn of(&mut self, flags: impl Iterator<Item = bool>) -> &mut Vec<usize> {
-        // Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
-        const GATHER: u64 = 0x0102_0408_1020_4080;
         let Positions { flags: bytes, found } = self;
         bytes.clear();
         bytes.extend(flags.map(u8::from));
         bytes.resize(bytes.len().next_multiple_of(64), 0);
         found.clear();
         for (block, bytes) in bytes.as_chunks::<64>().0.iter().enumerate() {
-            let eights = bytes.as_chunks().0.iter().map(|&eight| u64::from_le_bytes(eight));
+            let eights = bytes.as_chunks().0.iter();
             let mut bits =
-                eights.rfold(0, |bits, eight| bits << 8 | eight.wrapping_mul(GATHER) >> 56);
+                eights.rfold(0u64, |bits, &eight| bits << 8 | u64::from(pack_flags(eight)));
             found.extend((0..bits.count_ones()).map(|_| {
                 let position = 64 * block + bits.trailing_zeros() as usize;
                 bits &= bits - 1;
@@ -37,6 +35,14 @@ impl Positions {
         }
         found
     }
+}
+
+/// Eight flags, each 0 or 1, as the bits of a byte from the least significant up.
+#[inline]
+pub fn pack_flags(flags: [u8; 8]) -> u8 {
+    // Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    (u64::from_le_bytes(flags).wrapping_mul(GATHER) >> 56) as u8
 }
 
 /// Replaces the contents of a buffer, and keeps its memory.

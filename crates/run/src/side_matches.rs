@@ -5,10 +5,7 @@ use std::io;
 use std::ops::ControlFlow;
 
 use sparring_agents::BuiltinAgent;
-use sparring_arena::{
-    Lanes, MatchResult, MatchSettings, PlayedSteps, Queries, Record, Round, RoundQueries,
-    StopReason,
-};
+use sparring_arena::{MatchResult, MatchSettings, PlayedSteps, Record, Round, StopReason};
 use sparring_core::progress::{self, Phase};
 use sparring_core::{Info, Player, Rng, Seat};
 use sparring_eval::samples::{EpisodeLog, SampleEpisode};
@@ -76,7 +73,7 @@ impl SideMatches<'_> {
     ) -> Result<Mean, Error> {
         let mut score = Score::new(self.settings.game.discount, steps, self.settings.lanes);
         while let Some(steps) = score.begin_match() {
-            let settings = whole_episodes(steps, score.lanes());
+            let settings = MatchSettings::whole_episodes(steps, score.lanes());
             let add = |steps: PlayedSteps| {
                 progress::add(steps.rewards.len(), "steps");
                 score.add(&steps.rewards, &steps.outcomes)
@@ -95,7 +92,7 @@ impl SideMatches<'_> {
         pair: [&BuiltinAgent; 2],
     ) -> Result<Option<SampleEpisode>, Error> {
         let (mut settings, mut log) =
-            (whole_episodes(EpisodeLog::MOST_STEPS, 1), EpisodeLog::default());
+            (MatchSettings::whole_episodes(EpisodeLog::MOST_STEPS, 1), EpisodeLog::default());
         (settings.queries.results, settings.queries.pictures) = ([true; 2], true);
         let seeds = &mut self.seeds(Purpose::Episode);
         let result = self.play(players(pair), settings, seeds, |step| log.add(step)).await?;
@@ -124,14 +121,4 @@ impl SideMatches<'_> {
 
 fn players(pair: [&BuiltinAgent; 2]) -> [Player; 2] {
     pair.map(|agent| agent.player(None))
-}
-
-fn whole_episodes(steps: u64, lanes: usize) -> MatchSettings {
-    let rounds = RoundQueries { steps: true, ..RoundQueries::default() };
-    MatchSettings {
-        lanes: Lanes::AtMost(lanes),
-        exploring: false,
-        queries: Queries { rounds, ..Queries::default() },
-        ..MatchSettings::new(steps)
-    }
 }

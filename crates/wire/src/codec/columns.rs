@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use bytemuck::{NoUninit, Pod};
 use bytes::{Bytes, BytesMut};
-use sparring_core::hot::refill;
+use sparring_core::hot::{pack_flags, refill};
 use sparring_core::simulator::Outcome;
 
 use super::Malformed;
@@ -59,8 +59,6 @@ impl ColumnWriter {
 
     /// Writes features as bits, if all are 0 or 1.
     pub fn write_bits(&mut self, features: &[f32]) -> Option<Bytes> {
-        // Multiplying by this gathers the lowest bits of eight bytes in the highest byte.
-        const GATHER: u64 = 0x0102_0408_1020_4080;
         for block in features.chunks(256) {
             let (mut flags, mut is_binary) = ([0; 256], true);
             for (flag, &x) in flags.iter_mut().zip(block) {
@@ -72,8 +70,7 @@ impl ColumnWriter {
                 return None;
             }
             let eights = flags.as_chunks().0;
-            let gathered =
-                |byte: usize| (u64::from_le_bytes(eights[byte]).wrapping_mul(GATHER) >> 56) as u8;
+            let gathered = |byte: usize| pack_flags(eights[byte]);
             self.0.extend_from_slice(&from_fn::<_, 32, _>(gathered)[..block.len().div_ceil(8)]);
         }
         Some(self.0.split().freeze())
