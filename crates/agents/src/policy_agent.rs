@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use sparring_core::{
-    ActionId, Agent, AgentError, Mask, Observations, PolicyAnswer, PolicyKind, Rng, Tick, ViewKey,
-    Welcome,
+    ActionId, Agent, AgentError, Mask, Observations, PolicyAnswer, PolicyKind, Rng, Seat, Tick,
+    ViewKey, Welcome,
 };
 use sparring_formats::PolicyFile;
 
@@ -23,11 +23,15 @@ pub struct PolicyAgent {
 }
 
 impl PolicyAgent {
-    pub fn new(file: Arc<PolicyFile>, welcome: &Welcome) -> Result<PolicyAgent, AgentError> {
-        if file.seat() != welcome.seat {
-            let message = format!("the policy is for {}, not for {}", file.seat(), welcome.seat);
-            return Err(AgentError(message));
+    pub fn check(file: &PolicyFile, seat: Seat) -> Result<(), AgentError> {
+        match file.seat() {
+            own if own == seat => Ok(()),
+            own => Err(AgentError(format!("the policy is for {own}, not for {seat}"))),
         }
+    }
+
+    pub fn new(file: Arc<PolicyFile>, welcome: &Welcome) -> Result<PolicyAgent, AgentError> {
+        PolicyAgent::check(&file, welcome.seat)?;
         let actions = welcome.game.actions[welcome.seat].clone();
         let (names, distributions) = Default::default();
         let (has_views, rng) = (welcome.game.hidden_information, Rng::new(welcome.seed));

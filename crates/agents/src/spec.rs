@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use sparring_core::Seat;
 use sparring_core::spec::{self, Parameters, SpecError, parse_count};
 
 use crate::classical::ClassicalConfig;
 use crate::fsp::FspConfig;
+use crate::mcts::MctsConfig;
 
-const AGENTS: &str = "fsp, uniform, fixed:ACTION, policy:FILE, best-response, \
-                      switching:every=STEPS, q-learning, minimax-q, exec:COMMAND, remote";
+const AGENTS: &str = "fsp, uniform, fixed:ACTION, policy:PATH, equilibrium, mcts, human, \
+                      best-response, switching:every=STEPS, q-learning, minimax-q, exec:COMMAND, remote";
 const SWITCHING_EVERY: u64 = 1_000_000;
 
 /// Any agent. It is displayed and serialized as the text that it was parsed from.
@@ -29,12 +31,11 @@ pub enum AgentSpec {
 #[derive(Clone, Debug, PartialEq)]
 pub struct BuiltinSpec {
     text: String,
-    pub(crate) kind: Kind<PathBuf>,
+    pub(crate) kind: Kind,
 }
 
-/// The built-in agents. `P` is a stored policy: first its path, and then its contents.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Kind<P> {
+pub(crate) enum Kind {
     Fsp(FspConfig),
     Classical(ClassicalConfig),
     Uniform,
@@ -43,7 +44,11 @@ pub(crate) enum Kind<P> {
     Switching {
         every: u64,
     },
-    Policy(P),
+    /// A file, or a folder with one for each seat.
+    Policy(PathBuf),
+    Equilibrium,
+    Mcts(MctsConfig),
+    Human,
     BestResponse,
 }
 
@@ -65,11 +70,43 @@ impl AgentSpec {
     pub fn with_path(&self, path: &Path) -> AgentSpec {
         self.path().map_or_else(|| self.clone(), |_| AgentSpec::policy(path))
     }
+
+    /// See [`BuiltinSpec::in_seat`].
+    pub fn in_seat(&self, seat: Seat) -> Result<AgentSpec, SpecError> {
+        match self {
+            AgentSpec::Builtin(builtin) => builtin.in_seat(seat).map(AgentSpec::Builtin),
+            foreign => Ok(foreign.clone()),
+        }
+    }
 }
 
 impl BuiltinSpec {
-    pub(crate) fn policy(path: &Path) -> BuiltinSpec {
+    pub fn policy(path: &Path) -> BuiltinSpec {
         BuiltinSpec { text: format!("policy:{}", path.display()), kind: Kind::Policy(path.into()) }
+    }
+
+    /// Whether it begins knowing nothing, and learns from play.
+    pub fn is_learner(&self) -> bool {
+        matches!(self.kind, Kind::Fsp(_) | Kind::Classical(_))
+    }
+
+    /// Whether its policy changes in the course of a match.
+    pub fn adapts(&self) -> bool {
+        self.is_learner() || matches!(self.kind, Kind::BestResponse | Kind::Switching { .. })
+    }
+
+    /// For a folder of policies, the agent that plays the seat's file. Any other stays as it is.
+    pub fn in_seat(&self, seat: Seat) -> Result<BuiltinSpec, SpecError> {
+        let Kind::Policy(folder) = &self.kind else { return Ok(self.clone()) };
+        let stem = format!("policy-{}", seat.number());
+        let files = ["safetensors", "json"].map(|kind| folder.join(&stem).with_extension(kind));
+        match files.iter().find(|file| file.is_file()) {
+            Some(file) => Ok(BuiltinSpec::policy(file)),
+            None if folder.is_dir() => Err(SpecError(format!(
+                "{self}: the folder has no {stem}.json or {stem}.safetensors"
+            ))),
+            None => Ok(self.clone()),
+        }
     }
 }
 
@@ -98,8 +135,11 @@ impl FromStr for AgentSpec {
                 Ok(Kind::Switching { every })
             })?,
             "best-response" => with_parameters(&|_| Ok(Kind::BestResponse))?,
+            "equilibrium" => with_parameters(&|_| Ok(Kind::Equilibrium))?,
+            "mcts" => with_parameters(&|given| MctsConfig::parse(given).map(Kind::Mcts))?,
+            "human" => with_parameters(&|_| Ok(Kind::Human))?,
             "fixed" => Kind::Fixed(argument("ACTION")?),
-            "policy" => Kind::Policy(argument("FILE")?.into()),
+            "policy" => Kind::Policy(argument("PATH")?.into()),
             "exec" => return argument("COMMAND").map(AgentSpec::Exec),
             "remote" => return Parameters::parse(name, rest)?.finish().map(|()| AgentSpec::Remote),
             _ => return Err(SpecError(format!("unknown agent `{name}`; the agents are {AGENTS}"))),

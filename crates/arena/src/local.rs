@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sparring_agents::BuiltinAgent;
+use sparring_agents::BuiltinSpec;
 use sparring_core::spec::SpecError;
 use sparring_core::{Fault, FaultKind, Peer, Player, Seat};
 use sparring_game::Game;
@@ -40,11 +40,10 @@ pub enum LocalMatchError {
 impl LocalMatch {
     /// Between two built-in agents, named as on the command line.
     pub fn new(game: &Game, agents: [&str; 2], steps: u64) -> Result<LocalMatch, SpecError> {
-        let table = game.table().ok();
         let player = |seat: Seat| {
-            let agent: BuiltinAgent = agents[seat].parse()?;
-            agent.check(game.info(), table.map(AsRef::as_ref), seat, false)?;
-            Ok(agent.player(table.cloned()))
+            let agent = agents[seat].parse::<BuiltinSpec>()?.in_seat(seat)?.load()?;
+            agent.check(game.info(), Some(game), seat, false)?;
+            Ok(agent.player(Some(game)))
         };
         LocalMatch::between(game, [player(Seat::One)?, player(Seat::Two)?], steps)
     }
@@ -77,8 +76,9 @@ impl LocalMatch {
         mut self,
         mut keep: impl FnMut(Record),
     ) -> Result<Box<MatchResult>, LocalMatchError> {
-        let (mut machine, mut simulator) =
-            (Match::new(self.pairing()?, None), self.game.simulator());
+        let pairing = self.pairing()?;
+        let mut simulator = self.game.simulator_for(&pairing.setup(0));
+        let mut machine = Match::new(pairing, None);
         let failed = |peer, why| FaultKind::Failed(why).by(peer);
         loop {
             let event = match machine.poll().expect("every request has been answered") {

@@ -10,6 +10,7 @@ mod replies;
 mod stages;
 #[cfg(test)]
 mod tests;
+mod trial;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -23,6 +24,7 @@ use sparring_core::{
 use sparring_game::Policy;
 
 use crate::policy_query::PolicyQuery;
+use crate::scorecard::Scorecard;
 use crate::{
     MatchResult, MatchState, Pairing, PlayedSteps, Record, Results, SeenViews, StopReason,
     ViewIndex,
@@ -80,6 +82,7 @@ pub struct Match {
     negated_rewards: Vec<f64>,
     /// What is known so far of the step under way, if steps are recorded.
     stepping: Option<PlayedSteps>,
+    scorecard: Option<Scorecard>,
     next_evaluation: u64,
     checkpoint_due: bool,
     next_pause: u64,
@@ -104,6 +107,8 @@ struct SeatState {
     result: Option<PolicyAnswer>,
     saved: Option<Vec<u8>>,
     network: Option<Vec<u8>>,
+    /// How long the match has waited for its actions.
+    awaited: Duration,
 }
 
 struct PendingReply<Expected> {
@@ -135,7 +140,9 @@ impl Match {
             from.seen = SeenViews::empty(pairing.game.hidden_information);
         }
         let seen = || ViewIndex::Seen(std::mem::take(&mut from.seen).into());
+        let scorecard = |deal| Scorecard::new(deal, pairing.lanes.most, pairing.game.discount);
         let mut this = Match {
+            scorecard: pairing.settings.deal.map(scorecard),
             views: pairing.table.clone().map_or_else(seen, ViewIndex::Table),
             pairing,
             stages: VecDeque::new(),
@@ -174,7 +181,7 @@ impl Match {
 
     /// Takes what happened at the time `now`. A fault ends the match.
     pub fn handle(&mut self, event: Event, now: Duration) -> Result<(), Fault> {
-        self.now = now;
+        let elapsed = now.saturating_sub(std::mem::replace(&mut self.now, now));
         match event {
             Event::Agent(seat, _) if self.abandoned.contains(&Peer::Agent(seat)) => {}
             Event::Simulator(_) if self.abandoned.contains(&Peer::Simulator) => {}
@@ -187,6 +194,7 @@ impl Match {
             Event::Idle => {
                 self.abandon_slow_peers();
                 self.check_deadlines()?;
+                self.check_pace(elapsed)?;
             }
             Event::CheckpointDue => self.checkpoint_due = true,
             Event::Stop => self.stop_requested = true,

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use sparring_agents::fsp::theorem::{TheoremConstants, agree};
-use sparring_core::simulator::{Exploring, Setup};
+use sparring_core::simulator::{Duplicate, Exploring, Setup, horizon};
 use sparring_core::spec::SpecError;
 use sparring_core::{
-    Info, LaneSchedule, OpponentAccess, Profile, Rng, Seat, Welcome, lanes_for_short_run,
-    lanes_that_fit,
+    Info, LaneSchedule, OpponentAccess, Pace, Profile, Rng, Seat, StateAccess, Welcome,
+    lanes_for_short_run, lanes_that_fit,
 };
 use sparring_game::Table;
 
@@ -91,6 +91,11 @@ impl Pairing {
         &self.profiles
     }
 
+    /// Sets [`MatchSettings::trial`], which may depend on the lanes.
+    pub fn set_trial(&mut self, trial: [Option<Pace>; 2]) {
+        self.settings.trial = trial;
+    }
+
     pub fn lanes(&self) -> LaneSchedule {
         self.lanes
     }
@@ -124,7 +129,7 @@ impl Pairing {
         self.profiles.iter().all(|profile| profile.stratified_chance)
     }
 
-    fn exploring(&self) -> Exploring {
+    pub fn exploring(&self) -> Exploring {
         let may_explore = self.settings.exploring && self.profiles.iter().all(|p| p.markov);
         // Without a table, a discount is the only sign that play may be meant to go on for ever.
         let may_loop = || self.table.as_deref().map_or(self.game.discount < 1.0, Table::has_loops);
@@ -143,12 +148,24 @@ impl Pairing {
     /// For lanes that begin after so many `ticks`. The seed depends on that number, so that lanes
     /// which could not be restored do not repeat their past.
     pub(crate) fn setup(&self, ticks: u64) -> Setup {
+        let (deal, horizon) = (self.settings.deal, horizon(self.game.discount));
         Setup {
             lanes: self.lanes.lanes(ticks),
-            seed: self.stream(SIMULATOR, ticks).bits(),
+            seed: deal.map_or(self.stream(SIMULATOR, ticks).bits(), |deal| deal.seed),
             exploring: self.exploring(),
             features: self.profiles.each_ref().map(|profile| profile.wants_features),
-            draw: self.settings.queries.pictures,
+            draw: self.settings.queries.pictures
+                || Seat::BOTH.iter().any(|&seat| self.state_access(seat) == StateAccess::Drawings),
+            duplicate: deal.map(|deal| Duplicate { opening: deal.opening, horizon }),
+        }
+    }
+
+    /// A whole state would show a seat what is hidden.
+    pub(crate) fn state_access(&self, seat: Seat) -> StateAccess {
+        if self.game.hidden_information {
+            StateAccess::Never
+        } else {
+            self.profiles[seat].state_access
         }
     }
 
@@ -191,6 +208,8 @@ fn lane_schedule(
         false if features => FEATURE_LANES,
         false => usize::MAX,
     };
+    let useful =
+        profiles.iter().flat_map(|profile| profile.pace).map(Pace::lanes).fold(useful, usize::min);
     let suitable = |most: usize| most.min(fit).min(useful).max(1);
     let schedule = match settings.lanes {
         Lanes::Exactly(lanes) => LaneSchedule::fixed(lanes),

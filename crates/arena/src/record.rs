@@ -6,7 +6,7 @@ use sparring_core::simulator::{Batch, Outcome};
 use sparring_core::{ActionId, PolicyAnswer, Seat, ViewKey};
 use sparring_game::Policy;
 
-use crate::{SeenViews, ViewIndex};
+use crate::{PlayedGame, SeenViews, ViewIndex};
 
 /// Records come in the order of play.
 #[derive(Debug)]
@@ -61,6 +61,8 @@ pub struct MatchResult {
     pub stop: StopReason,
     pub results: Results,
     pub views: ViewIndex,
+    /// Those of the match's [`Deal`](crate::Deal). `None` for a game that was not played to its end.
+    pub games: Vec<Option<PlayedGame>>,
 }
 
 impl MatchResult {

@@ -42,8 +42,7 @@ impl Repetition {
     }
 
     pub fn players() -> [Player; 2] {
-        let uniform: BuiltinAgent = "uniform".parse().expect("it is a built-in agent");
-        Seat::BOTH.map(|_| uniform.player(None))
+        Seat::BOTH.map(|_| BuiltinAgent::uniform().player(None))
     }
 
     /// Its seed is fixed, so that every run of a game makes the same choice.

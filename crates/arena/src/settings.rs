@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
-use sparring_core::DEFAULT_LANES;
+use sparring_core::{DEFAULT_LANES, Pace};
+
+use crate::Deal;
 
 #[derive(Clone, Copy, Debug)]
 pub struct MatchSettings {
     /// The total, which rounds up to whole ticks. Nothing but the end depends on it.
     pub steps: u64,
+    /// The match ends once these games are over, however many steps are left.
+    pub deal: Option<Deal>,
     pub lanes: Lanes,
     pub seed: u64,
     /// Agents are not told each other's actions.
@@ -18,6 +22,9 @@ pub struct MatchSettings {
     pub networks: [bool; 2],
     /// How long a peer may take over one answer.
     pub deadline: Duration,
+    /// By seat: if the agent proves slower than this in the first ticks, the match fails at once with
+    /// [`Outpaced`](sparring_core::FaultKind::Outpaced), so that it can begin anew with fewer lanes.
+    pub trial: [Option<Pace>; 2],
     /// In a game without a table, the match stops once it has seen more views than this.
     pub max_views: usize,
     pub queries: Queries,
@@ -72,16 +79,25 @@ impl MatchSettings {
         }
     }
 
+    /// A match that plays these games in up to so many lanes, and asks nothing else.
+    pub fn games(deal: Deal, lanes: usize) -> MatchSettings {
+        let (deal, queries) = (Some(deal), Queries::default());
+        // No game outlasts its horizon, so this only has to be more than any match can play.
+        MatchSettings { deal, queries, ..MatchSettings::whole_episodes(u64::MAX / 2, lanes) }
+    }
+
     /// A match of that many steps which asks for the results, and has no deadline or limit.
     pub fn new(steps: u64) -> MatchSettings {
         MatchSettings {
             steps,
+            deal: None,
             lanes: Lanes::Growing(DEFAULT_LANES),
             seed: 0,
             blind: false,
             exploring: true,
             networks: [false; 2],
             deadline: Duration::MAX,
+            trial: [None; 2],
             max_views: usize::MAX,
             queries: Queries { results: [true; 2], networks: true, ..Queries::default() },
         }

@@ -2,8 +2,10 @@
 
 mod check_agent;
 mod eval;
+mod exploit;
 mod export;
 mod games;
+mod league;
 mod play;
 mod regret;
 mod report;
@@ -24,6 +26,8 @@ pub enum Command {
     Resume(run::Resume),
     Serve(run::Serve),
     Play(play::Play),
+    Match(league::MatchCommand),
+    Exploit(exploit::ExploitCommand),
     Regret(regret::RegretCommand),
     CheckAgent(check_agent::CheckAgent),
     Report(report::ReportCommand),
@@ -45,6 +49,8 @@ impl Command {
             Command::Resume(command) => block_on(command.run()),
             Command::Serve(command) => block_on(command.run()),
             Command::Play(command) => block_on(command.run()),
+            Command::Match(command) => block_on(command.run()),
+            Command::Exploit(command) => block_on(command.run()),
             Command::Regret(command) => block_on(command.run()),
             Command::CheckAgent(command) => block_on(command.run()),
             Command::Report(command) => command.run(),

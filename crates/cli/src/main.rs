@@ -8,6 +8,7 @@ mod progress;
 mod scoreboard;
 mod screen;
 mod signals;
+mod table;
 
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;

@@ -25,12 +25,18 @@ Agents:
   fsp:model=network      a network, where plain fsp would choose; or model=table
   fsp:schedule=theorem   the paper as written; it takes lambda, M or iota, and critic=exact
   uniform, fixed:ACTION  fixed opponents
-  policy:FILE            a saved policy
+  policy:PATH            a saved policy, or the folder of a run or of `solve`
+  equilibrium            the exact solution
+  mcts:simulations=N     Monte Carlo tree search, with 1000 simulations by default
+  human                  you, at the terminal
   best-response          an exact best response to the other seat, anew in each round
   switching:every=STEPS  a random pure policy, drawn anew at that interval
   q-learning, minimax-q  the classical learners; both take epsilon=0.1,decay=0.7
   exec:COMMAND           an agent of your own, started for you
   remote                 an agent of your own, which dials in";
+
+pub const GAME_HELP: &str = "A file, one of `sparring games` as NAME[:key=value,...], or a simulator of \
+                             your own as exec:COMMAND or remote";
 
 #[derive(Args)]
 pub struct GameOptions {
@@ -52,40 +58,19 @@ impl GameOptions {
 
 /// The settings of a run, apart from its agents. Each overrides what `--config` says.
 #[derive(Args)]
-pub struct MatchOptions {
-    /// A file, one of `sparring games` as NAME[:key=value,...], or a simulator of your own as
-    /// exec:COMMAND or remote
-    #[arg(required_unless_present = "config")]
+pub struct RunOptions {
+    #[arg(help = GAME_HELP, required_unless_present = "config")]
     game: Option<GameSpec>,
     /// Steps to play in all, as 20000, 20k, 100M or 1e8 [default: 100M; 30M for a network; 2M
-    /// with workers]
+    /// with workers; fewer for a slow agent]
     #[arg(long, value_name = "N", value_parser = parse_count)]
     steps: Option<u64>,
-    /// One seed gives one result, however the run is spread over processes [default: 0]
-    #[arg(long, value_name = "N")]
-    seed: Option<u64>,
-    /// From 0 to 1 [default: the game's own]
-    #[arg(long, value_name = "G", allow_negative_numbers = true)]
-    discount: Option<f64>,
-    /// Never tell an agent the opponent's actions
-    #[arg(long)]
-    blind: bool,
     /// Take the settings from a file, such as a run's config.toml
     #[arg(long, value_name = "FILE.toml")]
     config: Option<PathBuf>,
-    /// The run folder [default: a new one under runs/]
-    #[arg(long, value_name = "DIR")]
-    pub out: Option<PathBuf>,
-    /// Print the result as one JSON object
-    #[arg(long)]
-    pub json: bool,
+    #[command(flatten)]
+    pub session: SessionOptions,
 
-    /// Copies of the game that are played at once [default: 16384; fewer for live games or networks]
-    #[arg(long, value_name = "N", help_heading = "Tuning")]
-    lanes: Option<usize>,
-    /// Processes that share the lanes of a game that is exec:COMMAND or remote [default: 1]
-    #[arg(long, value_name = "N", help_heading = "Tuning")]
-    workers: Option<usize>,
     /// Run the built-in agents inside the server
     #[arg(long, help_heading = "Tuning")]
     in_process: bool,
@@ -99,6 +84,37 @@ pub struct MatchOptions {
     /// How often to save the run [default: 60s]
     #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = "Tuning")]
     checkpoint_every: Option<Duration>,
+    /// How long to wait for a failed remote peer to be replaced [default: 0s, or 60s for serve]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = "Peers")]
+    patience: Option<Duration>,
+}
+
+/// What every command takes that seats agents.
+#[derive(Args)]
+pub struct SessionOptions {
+    /// One seed gives one result, however the work is spread over processes [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// From 0 to 1 [default: the game's own]
+    #[arg(long, value_name = "G", allow_negative_numbers = true)]
+    discount: Option<f64>,
+    /// Never tell an agent the opponent's actions
+    #[arg(long)]
+    blind: bool,
+    /// The folder for the results [default: a new one under runs/]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Print the result as one JSON object
+    #[arg(long)]
+    pub json: bool,
+
+    /// Copies of the game that are played at once [default: 16384; fewer for live games, networks or
+    /// a slow agent]
+    #[arg(long, value_name = "N", help_heading = "Tuning")]
+    lanes: Option<usize>,
+    /// Processes that share the lanes of a game that is exec:COMMAND or remote [default: 1]
+    #[arg(long, value_name = "N", help_heading = "Tuning")]
+    workers: Option<usize>,
 
     /// Where peers dial in [default: loopback; any free port, or 7727 for serve]
     #[arg(long, value_name = "ADDR", value_parser = parse_address, help_heading = "Peers")]
@@ -115,12 +131,28 @@ pub struct MatchOptions {
     /// How long a peer may take over one answer [default: 60s]
     #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = "Peers")]
     deadline: Option<Duration>,
-    /// How long to wait for a failed remote peer to be replaced [default: 0s, or 60s for serve]
-    #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = "Peers")]
-    patience: Option<Duration>,
 }
 
-impl MatchOptions {
+impl SessionOptions {
+    /// These options, over other settings.
+    pub fn over(&self, base: Config) -> Config {
+        Config {
+            discount: self.discount.or(base.discount),
+            seed: self.seed.unwrap_or(base.seed),
+            lanes: self.lanes.or(base.lanes),
+            workers: self.workers.unwrap_or(base.workers),
+            blind: self.blind || base.blind,
+            listen: self.listen.or(base.listen),
+            plaintext: self.plaintext || base.plaintext,
+            tls_cert: self.tls_cert.clone().or(base.tls_cert),
+            tls_key: self.tls_key.clone().or(base.tls_key),
+            deadline: self.deadline.unwrap_or(base.deadline),
+            ..base
+        }
+    }
+}
+
+impl RunOptions {
     /// These options, over the file's settings, with what the command itself `implies` between.
     pub fn config(&self, implies: impl FnOnce(&mut Config)) -> Result<Config, Failure> {
         let file = self.config.as_deref().map(Config::read).transpose();
@@ -136,26 +168,16 @@ impl MatchOptions {
             base = base.with_fallbacks_in(&folder);
         }
         implies(&mut base);
-        Ok(Config {
+        Ok(self.session.over(Config {
             game: self.game.clone().unwrap_or(base.game),
-            discount: self.discount.or(base.discount),
             steps: self.steps.or(base.steps),
-            seed: self.seed.unwrap_or(base.seed),
-            lanes: self.lanes.or(base.lanes),
-            workers: self.workers.unwrap_or(base.workers),
-            blind: self.blind || base.blind,
             in_process: self.in_process || base.in_process,
             max_states: self.max_states.unwrap_or(base.max_states),
             estimate_steps: self.estimate_steps.or(base.estimate_steps),
-            listen: self.listen.or(base.listen),
-            plaintext: self.plaintext || base.plaintext,
-            tls_cert: self.tls_cert.clone().or(base.tls_cert),
-            tls_key: self.tls_key.clone().or(base.tls_key),
-            deadline: self.deadline.unwrap_or(base.deadline),
             checkpoint_every: self.checkpoint_every.unwrap_or(base.checkpoint_every),
             patience: self.patience.unwrap_or(base.patience),
             ..base
-        })
+        }))
     }
 }
 

@@ -24,8 +24,6 @@ struct State {
     label: String,
     latest: String,
     next_line: Instant,
-    /// Play is over, and the matches of an estimate are shown.
-    estimating: bool,
 }
 
 impl Progress {
@@ -36,7 +34,6 @@ impl Progress {
             label: String::new(),
             latest: String::new(),
             next_line: Instant::now() + FIRST_LINE,
-            estimating: false,
         })));
         let observer = progress.clone();
         (progress, signals::control(move |notice| observer.show(notice)))
@@ -75,7 +72,7 @@ impl Progress {
                 ));
             }
             Notice::Estimating { steps } => {
-                (state.label, state.estimating) = (" for the estimate".to_owned(), true);
+                state.bar.take().inspect(ProgressBar::finish_and_clear);
                 let steps = words::count(steps);
                 say(&format!(
                     "The policies are saved. Estimating a lower bound on their NashConv, in about \
@@ -83,8 +80,7 @@ impl Progress {
                 ));
             }
             Notice::Note(note) => say(&words::name(note)),
-            Notice::Progress { aside: true, .. } if !state.estimating => {}
-            Notice::Progress { steps, total, .. } => state.advance(steps, total),
+            Notice::Progress { steps, total } => state.advance(steps, total),
             Notice::Measured(metrics) => {
                 state.latest = headline(metrics).unwrap_or(state.latest.clone());
             }
@@ -140,7 +136,7 @@ fn headline(metrics: &Metrics) -> Option<String> {
     if let Some(nash_conv) = metrics.nash_conv {
         return Some(format!("NashConv {}", words::figure(nash_conv)));
     }
-    let scores = metrics.against_uniform.iter().flatten().map(|s| words::margin(s.estimate));
+    let scores = metrics.scores.against_uniform.iter().flatten().map(|s| words::margin(s.estimate));
     let scores = scores.reduce(|one, two| format!("{one} and {two}"))?;
     Some(format!("against uniform play about {scores}"))
 }

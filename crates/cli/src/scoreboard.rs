@@ -7,7 +7,7 @@ use sparring_agents::AgentSpec;
 use sparring_core::Seat;
 use sparring_eval::{Caveat, Metrics, Regret};
 
-use crate::words;
+use crate::{table, words};
 
 const HEADER: [&str; 7] =
     ["against", "steps", "mean value", "final value", "regret", "shortfall", "notes"];
@@ -23,7 +23,7 @@ pub fn write<'a>(
     };
     let runs: Vec<_> = runs.into_iter().filter_map(read).collect();
     let caveats: BTreeSet<_> = runs.iter().flat_map(|run| &run.2.caveats).copied().collect();
-    let mut lines = vec![HEADER.map(str::to_owned)];
+    let mut lines = vec![Vec::from(HEADER.map(str::to_owned))];
     lines
         .extend(runs.iter().map(|(against, steps, regret)| row(against, *steps, regret, &caveats)));
 
@@ -32,14 +32,13 @@ pub fn write<'a>(
         "{} in {seat}; all figures are in its own reward.\n",
         words::name(&agent.to_string())
     )?;
-    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
-    for line in &lines {
-        let pad = |(column, cell)| format!("{cell:0$}  ", width(column).unwrap_or(0));
-        writeln!(out, "{}", line.iter().enumerate().map(pad).collect::<String>().trim_end())?;
-    }
+    table::write(&lines, out)?;
     writeln!(out)?;
     if lines.iter().any(|line| line[4].contains(" to ")) {
-        writeln!(out, "Where the opponent changed, the regret is bracketed by two bounds.")?;
+        writeln!(
+            out,
+            "Where the opponent changed or gave no policy, the regret lies between two bounds."
+        )?;
     }
     if !caveats.is_empty() {
         writeln!(out, "~ marks an estimate, and ± its 95% confidence interval.")?;
@@ -60,8 +59,9 @@ pub fn write<'a>(
     Ok(())
 }
 
-fn row(against: &str, steps: u64, regret: &Regret, notes: &BTreeSet<Caveat>) -> [String; 7] {
-    let margin = regret.mean_value_high.zip(regret.mean_value).map(|(high, mean)| high - mean);
+fn row(against: &str, steps: u64, regret: &Regret, notes: &BTreeSet<Caveat>) -> Vec<String> {
+    let ends = regret.mean_value_low.zip(regret.mean_value_high).zip(regret.mean_value);
+    let margin = ends.map(|((low, high), mean)| (high - mean).max(mean - low));
     let text = words::figure;
     let cell = |text: Option<String>, estimated: bool, margin: Option<f64>| {
         let margin =
@@ -69,12 +69,14 @@ fn row(against: &str, steps: u64, regret: &Regret, notes: &BTreeSet<Caveat>) -> 
         let mark = if estimated { "~" } else { "" };
         text.map_or("unknown".to_owned(), |text| format!("{mark}{text}{margin}"))
     };
-    let ends = regret.regret_low.map(text).zip(regret.regret_high.map(text));
-    let bracket =
-        ends.map(|(low, high)| if low == high { low } else { format!("{low} to {high}") });
+    let bracket = regret.regret_low.map(text).map(|low| match regret.regret_high.map(text) {
+        None => format!("{low} or more"),
+        Some(high) if low == high => low,
+        Some(high) => format!("{low} to {high}"),
+    });
     let numbers = (1..).zip(notes).filter(|(_, caveat)| regret.caveats.contains(caveat));
-    [
-        words::name(against),
+    vec![
+        against.to_owned(),
         words::count(steps),
         cell(regret.mean_value.map(text), margin.is_some(), margin),
         cell(regret.final_value.map(text), regret.final_is_estimated(), None),

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::simulator::Exploring;
 use crate::simulator::Outcome;
 use crate::theorem::{AgreedConstants, Assumptions};
-use crate::{ActionId, Info, Observations, Seat, ViewKey};
+use crate::{ActionId, Info, Observations, Pace, Seat, ViewKey};
 
 /// A player. It is made from a [`Welcome`], and then sees one [`Tick`] after another. Its policy
 /// may change between ticks, and is frozen within one.
@@ -33,6 +33,11 @@ pub trait Agent: Send {
     /// Called in every tick with the other seat's whole policy, if the profile asks for
     /// [`OpponentAccess`]. The probabilities are indexed by the slots of the game's table.
     fn observe_opponent(&mut self, _probabilities: &[f64]) {}
+
+    /// Called before each tick, if the profile has a [`StateAccess`].
+    fn observe_states(&mut self, _states: States) -> Result<(), AgentError> {
+        Ok(())
+    }
 
     /// The result as a safetensors file, if it is a network.
     fn network(&self) -> Option<Vec<u8>> {
@@ -72,6 +77,28 @@ pub struct Profile {
     /// Present if it follows the paper's own schedule.
     pub theorem: Option<Assumptions>,
     pub opponent_access: OpponentAccess,
+    pub state_access: StateAccess,
+    /// Present if it is known to be slow.
+    pub pace: Option<Pace>,
+}
+
+/// What an agent is shown of the lanes' whole states. Only an agent inside the server's process can
+/// ask for it, and only in a game without hidden information.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StateAccess {
+    #[default]
+    Never,
+    Saved,
+    Drawings,
+}
+
+/// The answer to a [`StateAccess`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum States<'a> {
+    /// As [`Simulator::save`](crate::Simulator::save) gives them.
+    Saved(&'a [u8]),
+    /// One for each lane, or none if the game does not draw itself.
+    Drawings(&'a [String]),
 }
 
 /// When an agent is shown the policy that the other seat plays. Only an agent inside the server's

@@ -37,6 +37,9 @@ pub enum FaultKind {
     Disconnected(String),
     #[error("was too slow: no answer within the deadline of {0:?}")]
     TooSlow(Duration),
+    /// Only a match whose settings have a trial fails so.
+    #[error("is too slow for this many lanes")]
+    Outpaced,
     #[error("played the illegal action {action} in {place} (lane {lane})")]
     IllegalAction { action: String, place: String, lane: usize },
     #[error("sent a malformed message: {0}")]

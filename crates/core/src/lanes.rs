@@ -53,9 +53,38 @@ pub fn lanes_for_short_run(steps: u64) -> usize {
     usize::try_from(steps.div_ceil(LEAST_TICKS)).unwrap_or(usize::MAX)
 }
 
+/// The seconds that a slow agent takes for one step in one lane.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Pace(pub f64);
+
+impl Pace {
+    /// An agent that is faster than this needs no smaller defaults.
+    pub const SLOW: Pace = Pace(1e-4);
+
+    /// The lanes with which a tick takes up to a quarter of a second. Like [`Pace::steps`] it is a
+    /// round number, so that a measured pace seldom changes it.
+    pub fn lanes(self) -> usize {
+        1 << ((0.25 / self.0) as usize).max(1).ilog2()
+    }
+
+    /// The steps that take up to so many `seconds`: 1, 2 or 5 times a power of ten, and at least 100.
+    pub fn steps(self, seconds: f64) -> u64 {
+        let steps = ((seconds / self.0) as u64).max(100);
+        let power = 10u64.pow(steps.ilog10());
+        power * [1, 2, 2, 2, 5][(steps / power).min(5) as usize - 1]
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pace_gives_round_numbers_that_fit_the_time() {
+        let given =
+            [5e-3, 2e-4, 30.0].map(|seconds| (Pace(seconds).lanes(), Pace(seconds).steps(60.0)));
+        assert_eq!(given, [(32, 10_000), (1024, 200_000), (1, 100)]);
+    }
 
     #[test]
     fn steps_are_the_sum_of_the_lanes_and_a_total_is_overshot_by_little() {

@@ -27,12 +27,13 @@ pub mod theorem;
 mod version;
 
 pub use agent::{
-    Agent, AgentError, Feedback, OpponentAccess, PolicyAnswer, PolicyKind, Profile, Tick, Welcome,
+    Agent, AgentError, Feedback, OpponentAccess, PolicyAnswer, PolicyKind, Profile, StateAccess,
+    States, Tick, Welcome,
 };
 pub use fault::{Fault, FaultKind, Peer};
 pub use ids::{ActionId, Seat, ViewKey};
 pub use info::{Info, REWARD_LIMIT};
-pub use lanes::{LaneSchedule, lanes_for_short_run};
+pub use lanes::{LaneSchedule, Pace, lanes_for_short_run};
 pub use limits::{
     DEFAULT_LANES, LIVE_LANES, MAX_LANES, MAX_NETWORK_FEATURES, MAX_WORKERS, MESSAGE_LIMIT,
     lanes_that_fit, views_per_query,

@@ -5,7 +5,8 @@
 
 use crate::simulator::{Batch, Setup, SimulatorError};
 use crate::{
-    ActionId, Observations, PolicyAnswer, PolicyKind, Seat, Simulator, Tick, ViewKey, Welcome,
+    ActionId, Observations, PolicyAnswer, PolicyKind, Seat, Simulator, States, Tick, ViewKey,
+    Welcome,
 };
 
 /// To an agent. The first three are answered with a [`Reply`] of the matching kind.
@@ -20,6 +21,8 @@ pub enum Request<'a> {
     Names(Vec<(ViewKey, String)>),
     /// For [`Agent::observe_opponent`](crate::Agent::observe_opponent). It has no form on the wire.
     OpponentPolicy(&'a [f64]),
+    /// For [`Agent::observe_states`](crate::Agent::observe_states). It has none either.
+    States(States<'a>),
     Finish {
         steps: u64,
         interrupted: bool,

@@ -51,6 +51,7 @@ impl Player {
                 names.iter().try_for_each(|(key, name)| agent.name_view(*key, name))?;
             }
             Request::OpponentPolicy(probabilities) => agent.observe_opponent(probabilities),
+            Request::States(states) => agent.observe_states(states)?,
             Request::Welcome(_) | Request::Finish { .. } => {}
         }
         Ok(reply)

@@ -44,6 +44,24 @@ pub struct Setup {
     pub features: [bool; 2],
     /// Whether batches carry drawings.
     pub draw: bool,
+    pub duplicate: Option<Duplicate>,
+}
+
+/// Episodes that can be played again with the same luck, as the deals of duplicate bridge are. An
+/// episode's opening and chance events follow from the seed, its lane and its number in that lane,
+/// whatever was played before it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Duplicate {
+    /// An episode begins after so many steps of random play, or after fewer if no episode outlasts them.
+    pub opening: u32,
+    /// An episode is truncated after so many steps.
+    pub horizon: u32,
+}
+
+/// The steps after which an episode is cut short for scoring: the discount has then shrunk its
+/// rewards to a ten-thousandth, or it is 10,000 steps old.
+pub fn horizon(discount: f64) -> u32 {
+    (0..10_000).take_while(|&age| discount.powi(age) > 1e-4).count() as u32
 }
 
 /// How play is spread over states that the policies would not reach. The default is not at all:

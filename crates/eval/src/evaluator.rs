@@ -5,18 +5,20 @@ use std::sync::Arc;
 use sparring_arena::{Pairing, Results, Round, RoundQueries};
 use sparring_core::Seat;
 use sparring_game::{Policy, Table};
-use sparring_solve::{evaluate, nash_conv};
+use sparring_solve::{evaluate, nash_conv, value};
 
 use crate::baseline::without_ruinous_actions;
 use crate::regret::RegretEvaluator;
+use crate::tally::TallyEvaluator;
 use crate::theorem_gap::TheoremGap;
-use crate::{Metrics, RegretTest, RoundingNoise, SavedEvaluator};
+use crate::{Interval, Metrics, RegretTest, RoundingNoise, SavedEvaluator, SideScores};
 
 /// Takes a match's records in the order of play, and measures all that its pairing allows.
 pub struct Evaluator {
     table: Option<Arc<Table>>,
     theorem_gap: Option<TheoremGap>,
     regret: Option<RegretEvaluator>,
+    tally: Option<TallyEvaluator>,
 }
 
 /// What one evaluation found.
@@ -29,27 +31,38 @@ pub struct Evaluated {
 }
 
 impl Evaluator {
-    /// It has the `pairing` record what it must be shown of each round.
-    pub fn new(pairing: &mut Pairing, regret: Option<RegretTest>) -> Evaluator {
+    /// It has the `pairing` record what it must be shown of each round. Seat 1's return in a drawn
+    /// episode is `even`.
+    pub fn new(pairing: &mut Pairing, regret: Option<RegretTest>, even: f64) -> Evaluator {
         let theorem_gap = TheoremGap::new(pairing);
         let regret = regret.map(|test| RegretEvaluator::new(test, pairing));
         let mut rounds = regret.as_ref().map(RegretEvaluator::queries).unwrap_or_default();
         if theorem_gap.is_some() {
             rounds = RoundQueries { policies: 1.0, ..rounds };
         }
+        let has_black_box = pairing.profiles().iter().any(|profile| !profile.gives_policy);
+        let tally = (has_black_box && regret.is_none()).then(|| TallyEvaluator::new(pairing, even));
+        rounds.steps |= tally.is_some();
         pairing.record_rounds(rounds, regret.as_ref().is_some_and(|r| r.needs_whole_episodes()));
-        Evaluator { table: pairing.table().cloned(), theorem_gap, regret }
+        Evaluator { table: pairing.table().cloned(), theorem_gap, regret, tally }
     }
 
     pub fn add_round(&mut self, round: &Round) {
         self.theorem_gap.iter_mut().for_each(|gap| gap.add_round(round));
         self.regret.iter_mut().for_each(|regret| regret.add_round(round));
+        self.tally.iter_mut().zip(&round.steps).for_each(|(tally, steps)| tally.add(steps));
     }
 
     /// The `last` evaluation of a stretch of play takes more care, and adds uniform play's NashConv.
-    pub fn evaluate(&self, results: Results, seconds: f64, last: bool) -> Evaluated {
+    pub fn evaluate(
+        &self,
+        results: Results,
+        scores: SideScores,
+        seconds: f64,
+        last: bool,
+    ) -> Evaluated {
         let Results { steps, mut answers, .. } = results;
-        let mut metrics = Metrics { steps, seconds, ..Metrics::default() };
+        let mut metrics = Metrics { steps, seconds, scores, ..Metrics::default() };
         let policies = Seat::BOTH.map(|seat| {
             let answer = answers[seat].take()?;
             metrics.reported[seat] = answer.figures;
@@ -57,8 +70,21 @@ impl Evaluator {
         });
         let occupancy = match (&self.table, &policies) {
             (Some(table), [Some(one), Some(two)]) => exact(table, [one, two], last, &mut metrics),
+            (Some(table), _) if self.tally.is_some() => {
+                let against_uniform = |policy: &Policy| {
+                    let (seat, uniform) =
+                        (policy.seat, Policy::uniform(table, policy.seat.other()));
+                    Interval::exact(value(table, seat.arrange(policy, &uniform))).for_seat(seat)
+                };
+                metrics.scores.against_uniform =
+                    policies.each_ref().map(|p| p.as_ref().map(against_uniform));
+                Vec::new()
+            }
             _ => Vec::new(),
         };
+        if let Some((tally, mean_return)) = self.tally.as_ref().map(TallyEvaluator::measure) {
+            (metrics.tally, metrics.mean_return) = (Some(tally), mean_return);
+        }
         self.theorem_gap.iter().for_each(|gap| gap.measure(&mut metrics));
         let given = policies.each_ref().map(Option::as_ref);
         metrics.regret = self.regret.as_ref().map(|regret| regret.measure(given, last));
@@ -70,6 +96,7 @@ impl Evaluator {
         SavedEvaluator {
             theorem_gap: self.theorem_gap.as_ref().map(|gap| gap.tally),
             regret: self.regret.as_ref().map(RegretEvaluator::save),
+            tally: self.tally.as_ref().map(|tally| tally.sums.clone()),
         }
     }
 
@@ -81,6 +108,8 @@ impl Evaluator {
         if let (Some(regret), Some(saved)) = (&mut self.regret, saved.regret) {
             regret.restore(saved);
         }
+        // A tally that began in the middle of its run would pass for the whole run's.
+        self.tally = self.tally.take().zip(saved.tally).map(|(tally, sums)| tally.with(sums));
     }
 }
 

@@ -18,6 +18,8 @@ pub enum Figure {
     ValueEstimate,
     NashConvLowerBound,
     AgainstUniform(Seat),
+    AgainstEarlier,
+    MeanReturn,
     MeanValue,
     FinalValue,
     RegretLow,
@@ -47,7 +49,7 @@ pub struct Column {
 
 impl Figure {
     /// All but those that agents report.
-    const OURS: [Figure; 21] = [
+    const OURS: [Figure; 23] = [
         Figure::NashConv,
         Figure::Value,
         Figure::Gain(Seat::One),
@@ -62,6 +64,8 @@ impl Figure {
         Figure::NashConvLowerBound,
         Figure::AgainstUniform(Seat::One),
         Figure::AgainstUniform(Seat::Two),
+        Figure::AgainstEarlier,
+        Figure::MeanReturn,
         Figure::MeanValue,
         Figure::FinalValue,
         Figure::RegretLow,
@@ -85,6 +89,8 @@ impl Figure {
             Figure::ValueEstimate => "value_estimate",
             Figure::NashConvLowerBound => "nash_conv_lower_bound",
             Figure::AgainstUniform(seat) => return format!("against_uniform_{}", seat.number()),
+            Figure::AgainstEarlier => "against_earlier",
+            Figure::MeanReturn => "mean_return",
             Figure::MeanValue => "mean_value",
             Figure::FinalValue => "final_value",
             Figure::RegretLow => "regret_low",
@@ -106,7 +112,15 @@ impl Figure {
     /// The other figures' intervals follow from these.
     fn stores_interval(&self) -> bool {
         use Figure::*;
-        matches!(self, ValueEstimate | NashConvLowerBound | AgainstUniform(_) | MeanValue)
+        matches!(
+            self,
+            ValueEstimate
+                | NashConvLowerBound
+                | AgainstUniform(_)
+                | AgainstEarlier
+                | MeanReturn
+                | MeanValue
+        )
     }
 }
 
@@ -123,7 +137,7 @@ impl Reading {
 
 impl From<Interval> for Reading {
     fn from(Interval { estimate, low, high }: Interval) -> Reading {
-        Reading::within(estimate, Some([low, high]))
+        Reading { value: estimate, estimated: low < high, interval: Some([low, high]) }
     }
 }
 
@@ -141,7 +155,9 @@ impl Metrics {
             Figure::PaperBound => Reading::exact(self.paper_bound?),
             Figure::ValueEstimate => self.value_estimate?.into(),
             Figure::NashConvLowerBound => self.nash_conv_lower_bound?.into(),
-            Figure::AgainstUniform(seat) => self.against_uniform[*seat]?.into(),
+            Figure::AgainstUniform(seat) => self.scores.against_uniform[*seat]?.into(),
+            Figure::AgainstEarlier => self.scores.against_earlier?.into(),
+            Figure::MeanReturn => self.mean_return?.into(),
             Figure::Reported(seat, name) => Reading::exact(*self.reported[*seat].get(name)?),
             of_regret => self.regret.as_ref()?.reading(of_regret)?,
         };
@@ -175,10 +191,7 @@ impl Regret {
         Some(match figure {
             Figure::MeanValue => Reading::within(self.mean_value?, mean_ends),
             Figure::FinalValue => marked(self.final_value?, self.final_is_estimated()),
-            Figure::RegretLow => {
-                let low = self.regret_low?;
-                Reading { interval: self.regret_margin.map(|m| [low - m, low + m]), ..regret(low) }
-            }
+            Figure::RegretLow => regret(self.regret_low?),
             Figure::RegretHigh => regret(self.regret_high?),
             Figure::RegretMargin => regret(self.regret_margin?),
             Figure::Shortfall => {

@@ -1,4 +1,4 @@
-//! Figures from play: exact ones, regret, and scores with their intervals.
+//! Figures from play: exact ones, regret, scores with their intervals, and ratings.
 //!
 //! An [`Evaluator`] is shown a match's records, and turns each evaluation point into [`Metrics`].
 //! A [`Figure`] names one number of those, and a [`Reading`] says how far it can be trusted.
@@ -7,22 +7,25 @@ mod baseline;
 mod evaluator;
 mod figure;
 mod interval;
+pub mod league;
 mod metrics;
 mod noise;
+mod opponent_model;
 mod regret;
 pub mod samples;
-mod score;
 mod stored;
+mod tally;
 mod theorem_gap;
 
 pub use evaluator::{Evaluated, Evaluator};
 pub use figure::{Column, Figure, Reading};
-pub use interval::{Interval, Mean, lower_bound};
-pub use metrics::Metrics;
+pub use interval::{Interval, Mean, ReturnRange};
+pub use metrics::{Metrics, SideScores};
 pub use noise::RoundingNoise;
+pub use opponent_model::OpponentModel;
 pub use regret::{Caveat, Regret, RegretTest};
-pub use score::Score;
 pub use stored::SavedEvaluator;
+pub use tally::Tally;
 
 /// The standard errors on each side of a 95% confidence interval.
 const NORMAL_95: f64 = 1.96;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use sparring_core::{Seat, Version};
 
-use crate::{Caveat, Figure, Interval, Regret};
+use crate::{Caveat, Figure, Interval, Regret, Tally};
 
 /// `docs/runs.md` lists the figures. Each is absent where the run can't tell it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,14 +26,37 @@ pub struct Metrics {
     pub paper_bound: Option<f64>,
     pub value_estimate: Option<Interval>,
     pub nash_conv_lower_bound: Option<Interval>,
-    /// What each result earns against uniform play, in its own reward, where nothing is exact.
-    pub against_uniform: [Option<Interval>; 2],
+    /// Attackers were trained, and found nothing. There is then no lower bound.
+    pub inconclusive: bool,
+    pub scores: SideScores,
+    /// Where an agent gives no policy: who won the run's episodes, and seat 1's mean return in them.
+    pub tally: Option<Tally>,
+    pub mean_return: Option<Interval>,
     pub regret: Option<Regret>,
     /// The figures that each agent reported, by its own names for them.
     pub reported: [BTreeMap<String, f64>; 2],
 }
 
+/// How a run without an exact NashConv is getting on.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct SideScores {
+    /// What each result earns against uniform play, in its own reward.
+    pub against_uniform: [Option<Interval>; 2],
+    /// What the results earn against those of the previous such evaluation, over both seats.
+    pub against_earlier: Option<Interval>,
+}
+
 impl Metrics {
+    /// The seat that is clearly ahead, by the best figure at hand. Seat 1's return in a draw is `even`.
+    pub fn winner(&self, even: f64) -> Option<Seat> {
+        let value = self.value.map(Interval::exact).or(self.value_estimate).or(self.mean_return);
+        let lead = match value {
+            Some(value) => value.plus(Interval::exact(-even)),
+            None => self.tally?.lead(),
+        };
+        Seat::BOTH.into_iter().find(|&seat| lead.for_seat(seat).low > 0.0)
+    }
+
     /// The play that `nash_conv` is best compared with, and its own NashConv.
     pub fn yardstick(&self) -> Option<(&'static str, f64)> {
         let baseline =
@@ -42,7 +65,7 @@ impl Metrics {
     }
 }
 
-/// The stored form: one flat object of finite numbers. Flags are 1 where they hold.
+/// The stored form: one flat object of finite numbers. The flags of regret are 1 where they hold.
 #[derive(Serialize, Deserialize)]
 struct Line {
     version: Version<1>,
@@ -50,8 +73,12 @@ struct Line {
     seconds: f64,
     value: Option<f64>,
     nash_conv: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    inconclusive: Option<bool>,
     #[serde(flatten)]
-    others: BTreeMap<String, f64>,
+    tally: Option<Tally>,
+    #[serde(flatten)]
+    others: BTreeMap<String, Option<f64>>,
 }
 
 /// The flag that every regret run has: whether none of its figures is an estimate.
@@ -65,18 +92,30 @@ impl From<Metrics> for Line {
     fn from(mut metrics: Metrics) -> Line {
         let (value, nash_conv) = (metrics.value.take(), metrics.nash_conv.take());
         let columns = metrics.columns().into_iter();
-        let mut others: BTreeMap<_, _> = columns.map(|c| (c.name, c.value)).collect();
+        let mut others: BTreeMap<_, _> = columns.map(|c| (c.name, Some(c.value))).collect();
         if let Some(regret) = &metrics.regret {
-            others.insert(EXACT.to_owned(), regret.is_exact().into());
-            others.extend(regret.caveats.iter().map(|&caveat| (flag(caveat), 1.0)));
+            others.insert(EXACT.to_owned(), Some(regret.is_exact().into()));
+            others.extend(regret.caveats.iter().map(|&caveat| (flag(caveat), Some(1.0))));
         }
-        let Metrics { steps, seconds, .. } = metrics;
-        Line { version: Version, steps, seconds, value, nash_conv, others }
+        if metrics.inconclusive {
+            let bound = Figure::NashConvLowerBound;
+            others.extend(
+                bound.interval_names().into_iter().chain([bound.name()]).map(|name| (name, None)),
+            );
+        }
+        let attacked = metrics.inconclusive || metrics.nash_conv_lower_bound.is_some();
+        let inconclusive = attacked.then_some(metrics.inconclusive);
+        let Metrics { steps, seconds, tally, .. } = metrics;
+        Line { version: Version, steps, seconds, value, nash_conv, inconclusive, tally, others }
     }
 }
 
 impl From<Line> for Metrics {
-    fn from(Line { steps, seconds, value, nash_conv, others, .. }: Line) -> Metrics {
+    fn from(
+        Line { steps, seconds, value, nash_conv, inconclusive, tally, others, .. }: Line,
+    ) -> Metrics {
+        let others =
+            BTreeMap::from_iter(others.into_iter().filter_map(|(name, x)| Some((name, x?))));
         let get = |figure: Figure| others.get(&figure.name()).copied();
         let both =
             |figure: fn(Seat) -> Figure| Some([get(figure(Seat::One))?, get(figure(Seat::Two))?]);
@@ -103,6 +142,9 @@ impl From<Line> for Metrics {
             let own = |(name, &x): (&String, &f64)| Some((name.strip_prefix(&prefix)?.into(), x));
             others.iter().filter_map(own).collect()
         });
+        // A line without the flag may hold a bound that shows nothing.
+        let bound = interval(Figure::NashConvLowerBound);
+        let inconclusive = inconclusive.unwrap_or(bound.is_some_and(|bound| bound.low <= 0.0));
         Metrics {
             steps,
             seconds,
@@ -115,8 +157,14 @@ impl From<Line> for Metrics {
             paper_gap: get(Figure::PaperGap),
             paper_bound: get(Figure::PaperBound),
             value_estimate: interval(Figure::ValueEstimate),
-            nash_conv_lower_bound: interval(Figure::NashConvLowerBound),
-            against_uniform: Seat::BOTH.map(|seat| interval(Figure::AgainstUniform(seat))),
+            nash_conv_lower_bound: bound.filter(|_| !inconclusive),
+            inconclusive,
+            scores: SideScores {
+                against_uniform: Seat::BOTH.map(|seat| interval(Figure::AgainstUniform(seat))),
+                against_earlier: interval(Figure::AgainstEarlier),
+            },
+            tally,
+            mean_return: interval(Figure::MeanReturn),
             regret,
             reported,
         }
@@ -131,19 +179,35 @@ mod tests {
 
     #[test]
     fn every_figure_of_a_stored_line_is_read_and_written_again() {
-        let mut line = json!({"version": 1, "steps": 5, "seconds": 0.5, "exact": 0.0});
+        let mut line = json!({"version": 1, "steps": 5, "seconds": 0.5, "exact": 0.0, "inconclusive": false,
+ "wins": 3, "draws": 2, "losses": 1, "exploring_starts": true, "reward_per_step": 0.5});
         let names = "value nash_conv gain_1 gain_2 entropy_1 entropy_2 uniform_nash_conv paper_gap \
             paper_bound value_estimate value_estimate_low value_estimate_high nash_conv_lower_bound \
             nash_conv_lower_bound_low nash_conv_lower_bound_high mean_value mean_value_low \
             mean_value_high final_value regret_low regret_high regret_margin shortfall mean_reward \
             p1/loss p2/loss_low p2/p1/x against_uniform_2 against_uniform_2_low \
-            against_uniform_2_high baseline_nash_conv";
+            against_uniform_2_high baseline_nash_conv against_earlier against_earlier_low \
+            against_earlier_high mean_return mean_return_low mean_return_high";
         names.split(' ').zip(1..).for_each(|(name, n)| line[name] = f64::from(n).into());
         Caveat::all().for_each(|caveat| line[flag(caveat)] = 1.0.into());
 
         let metrics: Metrics = serde_json::from_value(line.clone()).unwrap();
         assert_eq!((metrics.gains, metrics.reported[1]["loss_low"]), (Some([3.0, 4.0]), 26.0));
         assert_eq!(serde_json::to_value(&metrics).unwrap(), line);
+    }
+
+    #[test]
+    fn a_stored_bound_that_reaches_0_is_inconclusive() {
+        let line = |bound: Option<f64>| {
+            json!({"version": 1, "steps": 5, "seconds": 0.5, "value": null, "nash_conv": null,
+                "nash_conv_lower_bound": bound, "nash_conv_lower_bound_low": bound,
+                "nash_conv_lower_bound_high": bound})
+        };
+        let (metrics, mut expected): (Metrics, _) =
+            (serde_json::from_value(line(Some(0.0))).unwrap(), line(None));
+        expected["inconclusive"] = true.into();
+        assert_eq!(serde_json::to_value(&metrics).unwrap(), expected);
+        assert_eq!(serde_json::from_value::<Metrics>(expected).unwrap(), metrics);
     }
 
     #[test]

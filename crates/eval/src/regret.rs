@@ -18,8 +18,8 @@ use sparring_core::{LaneSchedule, OpponentAccess, Seat};
 use sparring_game::{Policy, Table};
 use sparring_solve::{Equilibrium, best_response, equilibrium, value};
 
-use crate::RoundingNoise;
 use crate::stored::{Behaviour, Frequencies, Returns, SavedRegret};
+use crate::{Interval, ReturnRange, RoundingNoise};
 pub use figures::{Caveat, Regret};
 use rounds::Rounds;
 
@@ -46,6 +46,7 @@ pub(crate) struct RegretEvaluator {
     opponent_responds: bool,
     /// With whether it is within the solver's tolerance.
     equilibrium: OnceLock<(Equilibrium, bool)>,
+    range: OnceLock<ReturnRange>,
     /// The seats that give no policy, or have ever declined to.
     black_box: [bool; 2],
     // Each estimator is present only if the run could come to need it.
@@ -58,9 +59,9 @@ pub(crate) struct RegretEvaluator {
 /// What the tested agent earned.
 #[derive(Clone, Copy)]
 pub(crate) struct Earned {
-    mean: f64,
+    pub mean: f64,
     /// Half the width of the mean's confidence interval, unless it is exact.
-    margin: Option<f64>,
+    pub margin: Option<f64>,
     /// In about the last tenth of the rounds.
     lately: f64,
 }
@@ -69,7 +70,8 @@ pub(crate) struct Earned {
 #[derive(Clone, Copy)]
 pub(crate) struct Attainable {
     low: f64,
-    high: f64,
+    /// `None` if nothing bounds it.
+    high: Option<f64>,
     /// As in [`Earned`], for the low end. `None` if it is not known.
     margin: Option<f64>,
 }
@@ -100,6 +102,7 @@ impl RegretEvaluator {
             opponent_is_markov: profiles[opponent].markov,
             opponent_responds: profiles[opponent].opponent_access == OpponentAccess::BeforeActing,
             equilibrium: OnceLock::new(),
+            range: OnceLock::new(),
             black_box,
             rounds: followed.map(|table| Rounds::new(table, tested)),
             returns: realized.then(|| Returns::new(tested, pairing.game().discount, ending)),
@@ -147,7 +150,7 @@ impl RegretEvaluator {
     pub fn add_round(&mut self, round: &Round) {
         let RegretEvaluator { black_box, rounds, returns, frequencies, behaviour, .. } = self;
         if let (Some(play), Some(returns)) = (&round.steps, returns) {
-            returns.add(play);
+            returns.add(play, |_, _| {});
         }
         let Some(table) = &self.table else { return };
         if let Some(play) = &round.steps {
@@ -167,12 +170,14 @@ impl RegretEvaluator {
 
     fn figures(&self, results: [Option<&Policy>; 2], thorough: bool) -> Regret {
         let mut caveats = Vec::new();
-        let earned = self.earned(&mut caveats);
+        let mut earned = self.earned(&mut caveats);
         let mut figures = Regret::default();
-        if let Some(Earned { mean, margin, .. }) = earned {
-            figures.mean_value = Some(mean);
-            figures.mean_value_low = margin.map(|margin| mean - margin);
-            figures.mean_value_high = margin.map(|margin| mean + margin);
+        if let Some(Earned { mean, margin, .. }) = &mut earned {
+            let interval = margin.map(|margin| self.possible(Interval::around(*mean, margin)));
+            *mean = interval.map_or(*mean, |interval| interval.estimate);
+            figures.mean_value = Some(*mean);
+            figures.mean_value_low = interval.map(|interval| interval.low);
+            figures.mean_value_high = interval.map(|interval| interval.high);
         }
         figures.final_value = self.final_value(results, &mut caveats).or_else(|| {
             caveats.push(Caveat::EstimatedFinal);
@@ -187,7 +192,7 @@ impl RegretEvaluator {
                     // The equilibrium policy is a candidate too, and earns this against anyone.
                     let low = best.low.max(value - equilibrium.nash_conv);
                     figures.regret_low = Some(low - earned.mean);
-                    figures.regret_high = Some(best.high.max(low) - earned.mean);
+                    figures.regret_high = best.high.map(|high| high.max(low) - earned.mean);
                     figures.regret_margin = best.margin.zip(earned.margin).map(|(a, b)| a + b);
                 }
             }
@@ -198,6 +203,12 @@ impl RegretEvaluator {
             }
         }
         Regret { caveats, ..figures }
+    }
+
+    /// An interval for the tested agent's return, cut down to what the game can pay.
+    fn possible(&self, interval: Interval) -> Interval {
+        let range = self.range.get_or_init(|| ReturnRange::of(self.table.as_deref()));
+        range.limit(interval.for_seat(self.tested)).for_seat(self.tested)
     }
 
     fn earned(&self, caveats: &mut Vec<Caveat>) -> Option<Earned> {

@@ -85,8 +85,8 @@ pub struct SampleEpisode {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SampleStep {
     pub state: ShownState,
-    /// Each seat's action, with the probability that it had.
-    pub actions: [(String, f64); 2],
+    /// Each seat's action, with the probability that it had if that is known.
+    pub actions: [(String, Option<f64>); 2],
     /// Seat 1's.
     pub reward: f64,
 }

@@ -17,6 +17,8 @@ pub(crate) const GROUPS: usize = 16;
 pub struct SavedEvaluator {
     pub(crate) theorem_gap: Option<GapTally>,
     pub(crate) regret: Option<SavedRegret>,
+    #[serde(default)]
+    pub(crate) tally: Option<SavedTally>,
 }
 
 impl SavedEvaluator {
@@ -28,6 +30,7 @@ impl SavedEvaluator {
         Ok(SavedEvaluator {
             theorem_gap: theorem_gap.map(postcard::from_bytes).transpose()?,
             regret: regret.map(postcard::from_bytes::<v1::Regret>).transpose()?.map(Into::into),
+            tally: None,
         })
     }
 }
@@ -37,6 +40,13 @@ pub(crate) struct GapTally {
     pub rounds: u64,
     /// Of the rounds' gaps. NaN once one of them is unknown.
     pub sum: f64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct SavedTally {
+    pub returns: Returns,
+    /// Seat 1's wins, draws and losses.
+    pub results: [u64; 3],
 }
 
 /// Each estimator is present only if the run could come to need it.

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use sparring_core::simulator::Setup;
 use sparring_core::spec::SpecError;
 use sparring_core::{Info, Simulator};
 
+use crate::table::TableModel;
 use crate::{
-    AnyModel, EndlessPlay, ImperfectRecall, Table, TableError, TableSimulator, TooLarge, builtin,
+    AnyModel, Cursor, EndlessPlay, ImperfectRecall, Table, TableError, TableSimulator, TooLarge,
+    builtin,
 };
 
 /// A [`Model`](crate::Model) with its discount settled, and its [`Table`] if it fits in one. Clones
@@ -120,6 +123,28 @@ impl Game {
             Ok(table) => Box::new(TableSimulator::new(table.clone())),
             Err(_) => self.model.clone().simulator(),
         }
+    }
+
+    /// The fastest that can be started with this `setup`. All give the same keys.
+    pub fn simulator_for(&self, setup: &Setup) -> Box<dyn Simulator> {
+        if setup.duplicate.is_some() { self.as_played().simulator() } else { self.simulator() }
+    }
+
+    /// A cursor over the lanes that any of its simulators saves.
+    pub fn cursor(&self) -> Box<dyn Cursor> {
+        self.as_played().cursor()
+    }
+
+    /// The model whose states the simulators hold.
+    fn as_played(&self) -> Arc<dyn AnyModel> {
+        self.table.clone().map_or(self.model.clone(), |table| Arc::new(TableModel(table)))
+    }
+}
+
+impl From<Arc<Table>> for Game {
+    fn from(table: Arc<Table>) -> Game {
+        let (info, model) = (Arc::new(table.info().clone()), Arc::new(TableModel(table.clone())));
+        Game { model, info, table: Ok(table) }
     }
 }
 

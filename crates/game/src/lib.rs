@@ -7,6 +7,7 @@
 
 pub mod builtin;
 mod check;
+mod cursor;
 mod features;
 mod game;
 mod graph;
@@ -14,11 +15,13 @@ mod matrix;
 mod model;
 mod policy;
 pub mod repeated;
+mod sampler;
 mod sequence_form;
 mod simulators;
 mod table;
 
 pub use check::{Flaw, check_game};
+pub use cursor::{Cursor, CursorStep};
 pub use game::{Game, GameError, Intractable};
 pub use graph::{Components, EndlessPlay};
 pub use matrix::Matrix;

@@ -7,7 +7,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sparring_core::{ActionId, Info, Seat, Simulator, ViewKey};
 
-use crate::{Flaw, ModelSimulator, Table, TableError, check};
+use crate::cursor::ModelCursor;
+use crate::{Cursor, Flaw, ModelSimulator, Table, TableError, check};
 
 /// An upper bound on the size of a game, known without enumerating it.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -107,6 +108,9 @@ pub trait AnyModel: Send + Sync {
     /// A simulator that asks the model at every step.
     fn simulator(self: Arc<Self>) -> Box<dyn Simulator>;
 
+    /// A cursor over the lanes of that simulator.
+    fn cursor(self: Arc<Self>) -> Box<dyn Cursor>;
+
     /// The part of [`check_game`](crate::check_game) that walks the model's own states.
     fn check_rules(&self) -> Result<(), Flaw>;
 }
@@ -122,6 +126,10 @@ impl<M: Model> AnyModel for M {
 
     fn simulator(self: Arc<Self>) -> Box<dyn Simulator> {
         Box::new(ModelSimulator::new(self))
+    }
+
+    fn cursor(self: Arc<Self>) -> Box<dyn Cursor> {
+        Box::new(ModelCursor::new(self))
     }
 
     fn check_rules(&self) -> Result<(), Flaw> {

@@ -18,7 +18,9 @@ fn save_lanes(part: &impl Serialize) -> Result<Vec<u8>, SimulatorError> {
 }
 
 /// Reads one part, and returns what follows it too.
-fn restore_lanes<Part: DeserializeOwned>(saved: &[u8]) -> Result<(Part, &[u8]), SimulatorError> {
+pub(crate) fn restore_lanes<Part: DeserializeOwned>(
+    saved: &[u8],
+) -> Result<(Part, &[u8]), SimulatorError> {
     let unusable = |error| SimulatorError(format!("the saved lanes can't be used: {error}"));
     postcard::take_from_bytes(saved).map_err(unusable)
 }

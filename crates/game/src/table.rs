@@ -1,6 +1,8 @@
 //! A game written out as flat arrays.
 
+mod as_model;
 mod enumerate;
+mod return_range;
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -8,6 +10,7 @@ use std::sync::OnceLock;
 use sparring_core::{ActionId, Info, Observations, Seat, ViewKey};
 
 use crate::{Intractable, SequenceForm, Size};
+pub(crate) use as_model::TableModel;
 use enumerate::StateList;
 
 /// Every state and transition of a [`Model`](crate::Model).

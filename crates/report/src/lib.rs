@@ -1,7 +1,10 @@
-//! What is shown of runs: their pages, and their curves in TensorBoard. `docs/reports.md`
-//! describes both.
+//! What is shown of runs, leagues and attacks: their pages, and a run's curves in TensorBoard.
+//! `docs/reports.md` describes both.
 
 mod chart;
+pub mod exploit;
+pub mod league;
+pub mod outcome;
 mod page;
 mod publisher;
 mod tensorboard;

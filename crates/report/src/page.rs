@@ -6,7 +6,7 @@
 mod answer;
 mod comparison;
 mod curves;
-mod play;
+pub(crate) mod play;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -19,7 +19,7 @@ use sparring_eval::Metrics;
 use sparring_eval::samples::Samples;
 use sparring_run::{Config, FolderError, RunFolder, Snapshot, Status, Summary};
 
-use crate::words;
+use crate::{outcome, words};
 use comparison::Comparison;
 pub use curves::Across;
 
@@ -121,6 +121,11 @@ impl Run {
         (is_last && !extended).then_some(summary.status)
     }
 
+    fn winner(&self) -> Option<[String; 2]> {
+        let summary = self.summary.as_ref().filter(|_| self.status().is_some())?;
+        outcome::winner(summary, &self.config)
+    }
+
     fn page(&self, across: Across) -> String {
         let body = html! {
             (answer::section(self))
@@ -139,7 +144,20 @@ impl Run {
     }
 }
 
-fn document(title: &str, subtitle: Markup, body: Markup) -> String {
+/// The first of the `rows` is the heading, and each row's first cell names it.
+pub(crate) fn table(rows: &[Vec<String>]) -> Markup {
+    html! {
+        table.results {
+            thead { tr { @for head in &rows[0] { th { (head) } } } }
+            tbody { @for row in &rows[1..] { tr {
+                th scope="row" { bdi { (row[0]) } }
+                @for (head, cell) in rows[0].iter().zip(row).skip(1) { td data-name=(head) { bdi { (cell) } } }
+            } } }
+        }
+    }
+}
+
+pub(crate) fn document(title: &str, subtitle: Markup, body: Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {

@@ -22,8 +22,8 @@ pub enum Notice<'a> {
     AwaitingWorkers { count: usize, address: SocketAddr, tls: bool, token: Option<&'a Token> },
     /// One line that the user should read before the run, such as how the game was read.
     Note(&'a str),
-    /// Many times a second, while a match is on. One that is played `aside` measures the run.
-    Progress { steps: u64, total: u64, aside: bool },
+    /// Many times a second, while the run's own match is on.
+    Progress { steps: u64, total: u64 },
     /// Play is over, and about that many more steps go into an estimate of its results' quality.
     Estimating { steps: u64 },
     /// From the recorder's thread.

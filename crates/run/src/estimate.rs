@@ -1,63 +1,170 @@
-//! What can be said of two results without a model: an estimate of a lower bound on their NashConv.
-//!
-//! A response is trained against each frozen result, and then frozen itself. Whatever it gains on
-//! fresh episodes, a best response would gain at least as much.
+//! What can be said of a run's results without a table: their scores as it goes on, and at its end
+//! a lower bound on their NashConv.
 
-use std::ops::ControlFlow;
+use std::fs;
 
-use sparring_agents::{BuiltinAgent, Exploiter};
-use sparring_arena::{Lanes, MatchSettings, Queries};
-use sparring_core::{LIVE_LANES, Rng, Seat};
-use sparring_eval::{Metrics, lower_bound};
+use sparring_agents::{BuiltinAgent, BuiltinSpec};
+use sparring_arena::{Results, ViewIndex};
+use sparring_core::progress::Phase;
+use sparring_core::{Info, Seat};
+use sparring_eval::league::{PairTally, Schedule};
+use sparring_eval::{Interval, Metrics, ReturnRange, SideScores};
 
-use crate::folder::LockedFolder;
-use crate::results::policy_file;
+use crate::attack::attack_lanes;
+use crate::folder::{LockedFolder, policy_stem};
+use crate::results::StoredPolicy;
 use crate::session::REPLACEMENTS;
-use crate::side_matches::{Purpose, SideMatches, SideSettings};
-use crate::{Control, Error, Notice, Session, Status, Summary};
+use crate::side_matches::{Purpose, SideMatches};
+use crate::{Control, Error, FolderError, Notice, Session, Status, Summary};
 
-/// The share of the estimate's steps that each of the two responses is trained on.
-const TRAINING: f64 = 0.4;
-/// The share that each of the three pairs is scored on.
-const SCORING: f64 = (1.0 - 2.0 * TRAINING) / 3.0;
-/// A response gets fewer lanes than the run had, if it would otherwise have fewer ticks than this.
-const TRAINING_TICKS: usize = 1000;
+/// A score takes this share of the steps played so far, up to a limit.
+const SCORE_SHARE: f64 = 0.02;
+const MOST_SCORE_STEPS: u64 = 200_000;
+/// It has at least one game in each of so many lanes.
+const FEWEST_LANES: usize = 32;
+/// Against earlier results, a pair of games is taken to last so many steps.
+const STEPS_PER_GAME_PAIR: usize = 64;
+/// Two networks may play the same game again and again, so theirs begin with so many random steps.
+const NETWORK_OPENING: u32 = 2;
 
-/// What is still to be measured once the run's results are written.
-pub(crate) struct Estimate {
-    pub settings: SideSettings,
-    /// The agents that play the results. A bound needs both.
-    pub frozen: [Option<BuiltinAgent>; 2],
-    /// For the bound.
+/// A run's results after some steps, as agents that play them.
+pub(crate) struct FrozenResults {
+    pub game: Info,
+    pub seed: u64,
     pub steps: u64,
+    /// `None` for an agent that gave no policy.
+    agents: [Option<BuiltinAgent>; 2],
+    /// Of the agents that learn.
+    policies: [Option<StoredPolicy>; 2],
 }
 
-impl Estimate {
-    /// Adds the figures to the summary and to the last evaluation. Until they are there, the folder
-    /// says that the run was interrupted, so that `resume` makes the estimate again.
+impl FrozenResults {
+    /// A `builtin` agent that learns nothing plays its own result.
+    pub fn new(
+        game: &Info,
+        seed: u64,
+        builtin: &[Option<BuiltinAgent>; 2],
+        results: &Results,
+        views: &ViewIndex,
+    ) -> FrozenResults {
+        let unchanging = builtin.clone().map(|agent| agent.filter(BuiltinAgent::is_frozen));
+        let policies = Seat::BOTH.map(|seat| {
+            unchanging[seat].is_none().then(|| StoredPolicy::of(game, results, views, seat))?
+        });
+        let agents = Seat::BOTH
+            .map(|seat| unchanging[seat].clone().or_else(|| policies[seat].as_ref()?.agent().ok()));
+        FrozenResults { game: game.clone(), seed, steps: results.steps, agents, policies }
+    }
+
+    fn matches<'a>(
+        &'a self,
+        session: &'a mut Session,
+        control: &'a mut Control,
+        purpose: Purpose,
+        lanes: usize,
+    ) -> SideMatches<'a> {
+        let (game, seeds, range) =
+            (&self.game, purpose.seeds(self.seed, self.steps), ReturnRange::default());
+        SideMatches { session, control, game, blind: false, lanes, range, seeds }
+    }
+
+    /// Keeps them in the folder's history, for later results to be scored against.
+    pub fn keep(&self, folder: &LockedFolder) -> Result<(), FolderError> {
+        let path = folder.history_path(self.steps);
+        for (seat, policy) in Seat::BOTH.into_iter().zip(&self.policies) {
+            if let Some(policy) = policy {
+                fs::create_dir_all(&path).map_err(FolderError::unwritable(&path))?;
+                policy.write(&policy_stem(&path, seat))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn scores(
+        &self,
+        folder: &LockedFolder,
+        session: &mut Session,
+        control: &mut Control,
+    ) -> Result<SideScores, Error> {
+        let _phase = Phase::begin("Scoring the policies");
+        let steps = ((SCORE_SHARE * self.steps as f64) as u64).min(MOST_SCORE_STEPS);
+        let lanes = attack_lanes(4 * steps).max(FEWEST_LANES);
+        let (matches, mut scores) =
+            (&mut self.matches(session, control, Purpose::Progress, lanes), SideScores::default());
+        for seat in Seat::BOTH {
+            if let Some(agent) = &self.agents[seat] {
+                let [mut own, mut other] =
+                    [agent, &BuiltinAgent::uniform()].map(|a| matches.session.guest(a));
+                let score =
+                    matches.score(&mut seat.arrange(&mut own, &mut other), steps, None).await?;
+                scores.against_uniform[seat] = Some(score.mean.for_seat(seat));
+            }
+        }
+        scores.against_earlier = self.against_earlier(matches, folder, steps as usize).await?;
+        Ok(scores)
+    }
+
+    async fn against_earlier(
+        &self,
+        matches: &mut SideMatches<'_>,
+        folder: &LockedFolder,
+        steps: usize,
+    ) -> Result<Option<Interval>, Error> {
+        let ([Some(one), Some(two)], Some(path)) =
+            (&self.agents, folder.earlier_results(self.steps))
+        else {
+            return Ok(None);
+        };
+        let earlier = |seat: Seat, now: &BuiltinAgent| match self.policies[seat] {
+            Some(_) => BuiltinSpec::policy(&path).in_seat(seat)?.load(),
+            None => Ok(now.clone()),
+        };
+        // A foreign agent may have declined to give its policy then.
+        let (Ok(old_one), Ok(old_two)) = (earlier(Seat::One, one), earlier(Seat::Two, two)) else {
+            return Ok(None);
+        };
+        let [mut one, mut old_two, mut old_one, mut two] =
+            [one, &old_two, &old_one, two].map(|a| matches.session.guest(a));
+        let has_network =
+            self.policies.iter().any(|policy| matches!(policy, Some(StoredPolicy::Network(_))));
+        let openings =
+            if has_network && !self.game.hidden_information { NETWORK_OPENING } else { 0 };
+        let deal = matches.deal((steps / STEPS_PER_GAME_PAIR).max(matches.lanes), openings);
+        let seatings = [&mut [&mut one, &mut old_two], &mut [&mut old_one, &mut two]];
+        let mut tally = PairTally::new(Schedule {
+            games: 2 * deal.games,
+            lanes: matches.lanes,
+            openings,
+            sprt: None,
+        });
+        tally.add(&matches.duplicate(seatings, deal, None).await.map_err(|(_, error)| error)?);
+        Ok(tally.mean(matches.range))
+    }
+
+    /// Adds the last scores and an attack of so many `steps` to the summary and to the last evaluation.
+    /// Until they are there, the folder says that the run was interrupted, so that `resume` makes them.
     pub async fn complete(
-        self,
+        &self,
+        steps: u64,
         mut summary: Summary,
         folder: &LockedFolder,
         session: &mut Session,
         control: &mut Control,
     ) -> Result<Summary, Error> {
-        let (mut matches, mut replaced) =
-            (SideMatches { settings: &self.settings, session, control }, 0);
+        let mut replaced = 0;
         loop {
-            match self.measure(&mut matches, folder, &mut summary.metrics).await {
+            match self.measure(steps, folder, session, control, &mut summary.metrics).await {
                 Ok(()) => break,
                 Err(Error::Interrupted) => return Ok(summary),
-                Err(Error::Fault(fault))
-                    if replaced < REPLACEMENTS && matches.session.vacate(&fault) =>
-                {
+                Err(Error::Fault(fault)) if replaced < REPLACEMENTS && session.vacate(&fault) => {
                     replaced += 1;
-                    matches.session.wait_for_peers(matches.control, Some(&fault)).await?;
+                    session.wait_for_peers(control, Some(&fault)).await?;
                 }
                 Err(error) => return Err(error),
             }
         }
-        summary.status = Status::Finished;
+        (summary.status, summary.winner) =
+            (Status::Finished, summary.metrics.winner(session.even()));
         control.publisher.restart_curves(folder, &folder.rewind_metrics(summary.metrics.steps)?)?;
         folder.append_metrics(&summary.metrics)?;
         control.publisher.extend_curves(folder, &summary.metrics)?;
@@ -67,69 +174,41 @@ impl Estimate {
 
     async fn measure(
         &self,
-        matches: &mut SideMatches<'_>,
+        steps: u64,
         folder: &LockedFolder,
+        session: &mut Session,
+        control: &mut Control,
         metrics: &mut Metrics,
     ) -> Result<(), Error> {
-        metrics.against_uniform = matches.against_uniform(&self.frozen, metrics.steps).await?;
-        let [Some(one), Some(two)] = &self.frozen else { return Ok(()) };
-        let episode = matches.episode([one, two]).await?;
-        folder.update_page(&*matches.control.publisher, |page| {
+        metrics.scores = self.scores(folder, session, control).await?;
+        let [Some(one), Some(two)] = &self.agents else { return Ok(()) };
+        let [mut one, mut two] = [one, two].map(|agent| session.guest(agent));
+        let episode = self
+            .matches(session, control, Purpose::Episode, 1)
+            .episode(&mut [&mut one, &mut two], true)
+            .await?;
+        folder.update_page(&*control.publisher, |page| {
             page.samples.get_or_insert_default().episode = episode;
         });
 
-        (matches.control.observer)(Notice::Estimating { steps: self.steps });
-        let seeds = &mut matches.seeds(Purpose::Estimate);
-        let responses = [
-            self.respond(matches, folder, Seat::One, two, seeds).await?,
-            self.respond(matches, folder, Seat::Two, one, seeds).await?,
-        ];
-        let steps = (SCORING * self.steps as f64) as usize;
-        let value = matches.score([one, two], steps, seeds).await?;
-        let most = matches.score([&responses[0], two], steps, seeds).await?;
-        let least = matches.score([one, &responses[1]], steps, seeds).await?;
-        metrics.value_estimate = Some(value.interval());
-        metrics.nash_conv_lower_bound = Some(lower_bound(most, value, least));
+        (control.observer)(Notice::Estimating { steps });
+        let lanes = attack_lanes(steps).max(FEWEST_LANES);
+        let mut targets = [Some(one), Some(two)];
+        let attack = self
+            .matches(session, control, Purpose::Attack, lanes)
+            .attack(&mut targets, steps)
+            .await?;
+        for seat in Seat::BOTH {
+            let stem = folder.path().join(format!("response-{}", seat.number()));
+            // An extended run may find another kind of response than it did before, or none.
+            ["json", "safetensors"]
+                .iter()
+                .for_each(|kind| _ = fs::remove_file(stem.with_extension(kind)));
+            attack.policy(seat).map(|policy| policy.write(&stem)).transpose()?;
+        }
+        (metrics.value_estimate, metrics.nash_conv_lower_bound) =
+            (attack.value, attack.gain().filter(|gain| gain.low > 0.0));
+        metrics.inconclusive = metrics.nash_conv_lower_bound.is_none();
         Ok(())
-    }
-
-    /// Trains a response in the `seat`, and keeps it in the folder.
-    async fn respond(
-        &self,
-        matches: &mut SideMatches<'_>,
-        folder: &LockedFolder,
-        seat: Seat,
-        frozen: &BuiltinAgent,
-        seeds: &mut Rng,
-    ) -> Result<BuiltinAgent, Error> {
-        let SideSettings { game, lanes, run } = &self.settings;
-        let learner = match frozen.profile().wants_features {
-            true => "fsp:model=network".parse::<BuiltinAgent>()?.player(None),
-            false => Exploiter::player(),
-        };
-        let steps = (TRAINING * self.steps as f64).ceil() as u64;
-        let training = MatchSettings {
-            lanes: Lanes::AtMost(LIVE_LANES.max(steps as usize / TRAINING_TICKS).min(*lanes)),
-            max_views: run.max_views,
-            queries: Queries {
-                results: seat.arrange(true, false),
-                networks: true,
-                ..Queries::default()
-            },
-            ..MatchSettings::new(steps)
-        };
-        let players = seat.arrange(learner, frozen.player(None));
-        let result = matches.play(players, training, seeds, |_| ControlFlow::Continue(())).await?;
-        Ok(match &result.results.networks[seat] {
-            Some(bytes) => {
-                folder.write_response(seat, "safetensors", |out| out.write_all(bytes))?;
-                BuiltinAgent::from_network(bytes)?
-            }
-            None => {
-                let file = policy_file(game, &result.results, &result.views, seat);
-                folder.write_response(seat, "json", |out| file.write(out))?;
-                BuiltinAgent::from_policy(file)
-            }
-        })
     }
 }

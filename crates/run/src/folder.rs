@@ -3,11 +3,13 @@
 mod atomic;
 mod error;
 mod locked;
+mod naming;
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use sparring_core::Seat;
 use sparring_core::progress::Phase;
 use sparring_eval::Metrics;
@@ -17,6 +19,7 @@ use crate::{Config, Snapshot, Summary};
 pub use atomic::write_atomically;
 pub use error::FolderError;
 pub(crate) use locked::LockedFolder;
+pub(crate) use naming::{create_folder, folder_name};
 
 const CONFIG: &str = "config.toml";
 const METRICS: &str = "metrics.jsonl";
@@ -24,8 +27,13 @@ const SUMMARY: &str = "summary.json";
 const SNAPSHOT: &str = "snapshot.json";
 const PAGE: &str = "report.html";
 const CHECKPOINT: &str = "checkpoint/state";
+const HISTORY: &str = "history";
 const INPUTS: &str = "inputs";
 const LOCK: &str = "checkpoint/lock";
+/// The settings of a league, whose folder is no run folder.
+pub(crate) const LEAGUE: &str = "match.toml";
+/// Where folders go that were given no name.
+pub(crate) const RUNS: &str = "runs";
 
 /// A run folder, for reading. Its run may still be going.
 #[derive(Clone, Debug)]
@@ -52,12 +60,13 @@ impl RunFolder {
 
     /// Refuses a folder with anything in it that a new run would overwrite.
     pub fn check_vacant(path: &Path) -> Result<(), FolderError> {
-        let folder = RunFolder(path.to_owned());
-        let policies = Seat::BOTH.map(|seat| [folder.policy_path(seat), folder.network_path(seat)]);
-        let others =
-            [CONFIG, METRICS, SUMMARY, SNAPSHOT, PAGE, CHECKPOINT].map(|name| path.join(name));
+        let policies = Seat::BOTH.map(|seat| {
+            ["json", "safetensors"].map(|kind| policy_stem(path, seat).with_extension(kind))
+        });
+        let others = [CONFIG, METRICS, SUMMARY, SNAPSHOT, PAGE, CHECKPOINT, LEAGUE]
+            .map(|name| path.join(name));
         match others.iter().chain(policies.as_flattened()).any(|file| file.exists()) {
-            true => Err(FolderError::Occupied(folder.0)),
+            true => Err(FolderError::Occupied(path.to_owned())),
             false => Ok(()),
         }
     }
@@ -71,12 +80,16 @@ impl RunFolder {
         self.0.join(INPUTS).join(role).join(original.file_name().unwrap_or_default())
     }
 
-    pub fn policy_path(&self, seat: Seat) -> PathBuf {
-        policy_path(&self.0, seat)
+    /// Where the results after so many steps are kept, in a run without exact figures.
+    pub(crate) fn history_path(&self, steps: u64) -> PathBuf {
+        self.0.join(HISTORY).join(steps.to_string())
     }
 
-    pub fn network_path(&self, seat: Seat) -> PathBuf {
-        self.policy_path(seat).with_extension("safetensors")
+    /// The folder of the latest results that were kept before so many steps.
+    pub(crate) fn earlier_results(&self, steps: u64) -> Option<PathBuf> {
+        let entries = fs::read_dir(self.0.join(HISTORY)).ok()?.flatten();
+        let kept = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u64>().ok());
+        Some(self.history_path(kept.filter(|&earlier| earlier < steps).max()?))
     }
 
     pub fn config(&self) -> Result<Config, FolderError> {
@@ -86,11 +99,10 @@ impl RunFolder {
     /// The evaluations so far, less a last line that is still being written or was torn.
     pub fn metrics(&self) -> Result<Vec<Metrics>, FolderError> {
         let lines = self.read(METRICS, |bytes| {
-            let whole = bytes.split_inclusive(|&byte| byte == b'\n').filter(|l| l.ends_with(b"\n"));
             let parse = |(line, number)| {
                 serde_json::from_slice(line).map_err(|error| format!("line {number}: {error}"))
             };
-            whole.zip(1..).map(parse).collect()
+            whole_lines(bytes).zip(1..).map(parse).collect()
         });
         lines.map(Option::unwrap_or_default)
     }
@@ -133,5 +145,25 @@ pub fn page_path(folder: &Path) -> PathBuf {
 }
 
 pub fn policy_path(folder: &Path, seat: Seat) -> PathBuf {
-    folder.join(format!("policy-{}.json", seat.number()))
+    policy_stem(folder, seat).with_extension("json")
+}
+
+/// The path of a seat's policy, without the extension of its kind.
+pub(crate) fn policy_stem(folder: &Path, seat: Seat) -> PathBuf {
+    folder.join(format!("policy-{}", seat.number()))
+}
+
+pub(crate) fn json_line(value: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut line = serde_json::to_vec(value)?;
+    line.push(b'\n');
+    Ok(line)
+}
+
+/// The lines of a file that grows, less a last one that is still being written or was torn.
+pub(crate) fn whole_lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"))
+}
+
+pub fn write_summary(folder: &Path, summary: &impl Serialize) -> Result<(), FolderError> {
+    write_atomically(&folder.join(SUMMARY), |out| out.write_all(&json_line(summary)?))
 }

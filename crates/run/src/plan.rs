@@ -22,8 +22,8 @@ pub struct Plan {
     pub(crate) sources: Config,
     /// `None` if workers simulate it. Then their hellos say what it is.
     pub(crate) game: Option<Game>,
-    /// What the user should know of the game, a sentence each.
-    pub(crate) notes: Vec<String>,
+    /// What the game's file was read as, in a sentence.
+    pub(crate) reading: Option<String>,
     /// `None` for a foreign agent.
     pub(crate) builtin: [Option<BuiltinAgent>; 2],
 }
@@ -33,7 +33,8 @@ fn refuse<T>(message: impl Into<String>) -> Result<T, Error> {
 }
 
 impl Plan {
-    pub fn new(config: Config) -> Result<Plan, Error> {
+    pub fn new(mut config: Config) -> Result<Plan, Error> {
+        (config.p1, config.p2) = (config.p1.in_seat(Seat::One)?, config.p2.in_seat(Seat::Two)?);
         Plan::read(config.clone(), config, None)
     }
 
@@ -50,12 +51,10 @@ impl Plan {
     fn read(config: Config, sources: Config, mut game: Option<Game>) -> Result<Plan, Error> {
         check_numbers(&config)?;
         check_exposure(&config)?;
-        let mut notes = Vec::new();
+        let mut reading = None;
         if game.is_none() && !config.game.is_live() {
             let loaded = sources.game.load(config.discount)?;
-            notes.extend(loaded.sentence(&config.game));
-            let inexact = loaded.game.table().err();
-            notes.extend(inexact.map(|why| format!("No figure will be exact: {why}.")));
+            reading = loaded.sentence(&config.game);
             game = Some(loaded.game);
         }
         let (mut config, sources) = (config.anchored()?, sources.anchored()?);
@@ -64,7 +63,7 @@ impl Plan {
             AgentSpec::Builtin(spec) => spec.load().map(Some),
             AgentSpec::Exec(_) | AgentSpec::Remote => Ok(None),
         });
-        let plan = Plan { config, sources, game, notes, builtin: [one?, two?] };
+        let plan = Plan { config, sources, game, reading, builtin: [one?, two?] };
         if let Some(game) = &plan.game {
             plan.check_agents(game.info())?;
         }
@@ -76,13 +75,20 @@ impl Plan {
         self.game.as_ref()?.table().ok()
     }
 
+    /// What the user should know of the game before a run, a sentence each.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        let inexact = self.game.as_ref().and_then(|game| game.table().err());
+        let inexact = inexact.map(|why| format!("No figure will be exact: {why}."));
+        self.reading.iter().cloned().chain(inexact).collect()
+    }
+
     /// Whether matches on the side measure the run, as nothing can be measured exactly.
     pub(crate) fn is_estimated(&self) -> bool {
         let Config { estimate_steps, regret, .. } = self.config;
         self.table().is_none() && regret.is_none() && estimate_steps != Some(0)
     }
 
-    pub(crate) fn opponent_access(&self, seat: Seat) -> OpponentAccess {
+    fn opponent_access(&self, seat: Seat) -> OpponentAccess {
         self.builtin[seat].as_ref().map(|a| a.profile().opponent_access).unwrap_or_default()
     }
 
@@ -90,7 +96,12 @@ impl Plan {
         let table = self.table().map(Arc::as_ref);
         for seat in Seat::BOTH {
             if let Some(agent) = &self.builtin[seat] {
-                agent.check(game, table, seat, self.config.blind || game.hidden_information)?;
+                agent.check(
+                    game,
+                    self.game.as_ref(),
+                    seat,
+                    self.config.blind || game.hidden_information,
+                )?;
             }
         }
         if let [Some(one), Some(two)] = &self.builtin {

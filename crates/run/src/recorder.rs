@@ -11,7 +11,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use sparring_arena::{MatchResult, Record, Results};
-use sparring_eval::{Interval, Metrics};
+use sparring_eval::{Metrics, SideScores};
 use tokio::sync::{oneshot, watch};
 
 use crate::checkpoint::Pending;
@@ -76,13 +76,13 @@ impl Recorder {
     pub fn record(&mut self, record: Record) {
         self.send(match record {
             Record::Round(round) => Work::Round(round),
-            Record::Results(results) => Work::Evaluation(results, [None; 2]),
+            Record::Results(results) => Work::Evaluation(results, SideScores::default()),
             Record::Checkpoint(state) => Work::Checkpoint(Arc::new((*state).into())),
         });
     }
 
-    pub fn record_scores(&mut self, results: Results, against_uniform: [Option<Interval>; 2]) {
-        self.send(Work::Evaluation(results, against_uniform));
+    pub fn record_scores(&mut self, results: Results, scores: SideScores) {
+        self.send(Work::Evaluation(results, scores));
     }
 
     pub fn note_step(&self) {

@@ -1,5 +1,8 @@
 //! What the agents handed in, as files and as agents that play it.
 
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
 use sparring_agents::BuiltinAgent;
 use sparring_arena::{MatchResult, Results, ViewIndex};
 use sparring_core::progress::Phase;
@@ -7,62 +10,74 @@ use sparring_core::{Info, Seat};
 use sparring_formats::PolicyFile;
 use sparring_game::Policy;
 
-use crate::FolderError;
-use crate::folder::LockedFolder;
+use crate::folder::policy_stem;
+use crate::{Error, FolderError, write_atomically};
+
+/// One seat's policy, in a form that can be stored.
+#[derive(Clone)]
+pub(crate) enum StoredPolicy {
+    Json(Arc<PolicyFile>),
+    Network(Vec<u8>),
+}
+
+impl StoredPolicy {
+    /// The seat's network, or else its policy, if it handed in either.
+    pub fn of(
+        game: &Info,
+        results: &Results,
+        views: &ViewIndex,
+        seat: Seat,
+    ) -> Option<StoredPolicy> {
+        let network = results.networks[seat].clone().map(StoredPolicy::Network);
+        network.or_else(|| StoredPolicy::json(game, results, views, seat))
+    }
+
+    fn json(game: &Info, results: &Results, views: &ViewIndex, seat: Seat) -> Option<StoredPolicy> {
+        let answer = results.answers[seat].as_ref().filter(|a| !a.probabilities.is_empty())?;
+        let mut probabilities = answer.probabilities.iter().copied();
+        if let ViewIndex::Table(table) = views {
+            let policy = Policy { seat, probabilities: probabilities.collect() };
+            return Some(StoredPolicy::Json(PolicyFile::from_policy(table, &policy).into()));
+        }
+        // Views that play never reached are played uniformly.
+        let mut file = PolicyFile::new(&game.name, seat, true);
+        for (view, legal) in views.all(seat).masks().enumerate() {
+            let actions = legal.actions().map(|action| game.actions[seat][action.index()].clone());
+            file.insert(views.name(view, seat), actions.zip(&mut probabilities));
+        }
+        Some(StoredPolicy::Json(file.into()))
+    }
+
+    pub fn agent(&self) -> Result<BuiltinAgent, Error> {
+        match self {
+            StoredPolicy::Json(file) => Ok(BuiltinAgent::from_policy(file.clone())),
+            StoredPolicy::Network(bytes) => Ok(BuiltinAgent::from_network(bytes)?),
+        }
+    }
+
+    /// Writes it to the `stem` with the extension of its kind, and returns that path.
+    pub fn write(&self, stem: &Path) -> Result<PathBuf, FolderError> {
+        let is_json = matches!(self, StoredPolicy::Json(_));
+        let path = stem.with_added_extension(if is_json { "json" } else { "safetensors" });
+        write_atomically(&path, |out| match self {
+            StoredPolicy::Json(file) => file.write(out),
+            StoredPolicy::Network(bytes) => out.write_all(bytes),
+        })?;
+        Ok(path)
+    }
+}
 
 pub(crate) fn write_results(
-    folder: &LockedFolder,
+    folder: &Path,
     game: &Info,
     MatchResult { results, views, .. }: &MatchResult,
 ) -> Result<(), FolderError> {
     let _phase = Phase::begin("Writing the policies");
     for seat in Seat::BOTH {
-        if let Some(network) = &results.networks[seat] {
-            folder.write_network(seat, network)?;
-        }
-        if has_policy(results, seat) {
-            folder.write_policy(&policy_file(game, results, views, seat))?;
+        let network = results.networks[seat].clone().map(StoredPolicy::Network);
+        for policy in network.into_iter().chain(StoredPolicy::json(game, results, views, seat)) {
+            policy.write(&policy_stem(folder, seat))?;
         }
     }
     Ok(())
-}
-
-/// An agent that plays the seat's result, unless it handed in nothing that can be played.
-pub(crate) fn freeze(
-    game: &Info,
-    results: &Results,
-    views: &ViewIndex,
-    seat: Seat,
-) -> Option<BuiltinAgent> {
-    match &results.networks[seat] {
-        Some(network) => BuiltinAgent::from_network(network).ok(),
-        None if has_policy(results, seat) => {
-            Some(BuiltinAgent::from_policy(policy_file(game, results, views, seat)))
-        }
-        None => None,
-    }
-}
-
-fn has_policy(results: &Results, seat: Seat) -> bool {
-    results.answers[seat].as_ref().is_some_and(|answer| !answer.probabilities.is_empty())
-}
-
-pub(crate) fn policy_file(
-    game: &Info,
-    results: &Results,
-    views: &ViewIndex,
-    seat: Seat,
-) -> PolicyFile {
-    let mut probabilities = results.answers[seat].iter().flat_map(|a| &a.probabilities).copied();
-    if let ViewIndex::Table(table) = views {
-        let policy = Policy { seat, probabilities: probabilities.collect() };
-        return PolicyFile::from_policy(table, &policy);
-    }
-    // Views that play never reached are played uniformly.
-    let mut file = PolicyFile::new(&game.name, seat, true);
-    for (view, legal) in views.all(seat).masks().enumerate() {
-        let actions = legal.actions().map(|action| game.actions[seat][action.index()].clone());
-        file.insert(views.name(view, seat), actions.zip(&mut probabilities));
-    }
-    file
 }

@@ -66,7 +66,7 @@ async fn take_up(folder: LockedFolder, plan: Plan) -> Result<Resumed, Error> {
     }
     let session = Session::open(&plan).await?;
     folder.write_config(&plan.config)?;
-    Ok(Resumed::Ready(Run { plan, folder: folder.into(), session, is_new: false }.into()))
+    Ok(Resumed::Ready(Run::new(plan, folder, session, false).into()))
 }
 
 fn has_played_all(checkpoint: &Checkpoint, plan: &Plan) -> Result<bool, Error> {

@@ -1,6 +1,7 @@
 //! A run from its settings to its summary.
 
 mod model;
+mod pace;
 mod sink;
 
 use std::io;
@@ -10,36 +11,42 @@ use std::sync::Arc;
 use sparring_agents::AgentSpec;
 use sparring_arena::{MatchSettings, MatchState, Pairing, StopReason};
 use sparring_core::progress::Phase;
-use sparring_core::{Fault, Info, LaneSchedule, Seat};
+use sparring_core::{Fault, FaultKind, Info, LaneSchedule, Peer, Seat};
 use sparring_eval::samples::Sampler;
 use sparring_eval::{Evaluator, RegretTest};
 use sparring_wire::WorkerGame;
 
 use crate::checkpoint::{Checkpoint, Identity, fingerprint};
-use crate::estimate::Estimate;
-use crate::folder::LockedFolder;
+use crate::estimate::FrozenResults;
+use crate::folder::{LockedFolder, RUNS, folder_name};
 use crate::recorder::{Journal, Recorded, Recorder, RecorderState};
 use crate::session::{REPLACEMENTS, check_command};
-use crate::side_matches::SideSettings;
 use crate::{Config, Control, Ending, Error, Notice, Plan, RunFolder, Session, Status, Summary};
+use pace::Trial;
 use sink::RunSink;
 
-/// Where runs go that were given no folder.
-const RUNS: &str = "runs";
-
-/// How play ended, and the estimate that is still to be made.
-type Played = (Summary, Option<Estimate>);
+/// How play ended, and the results that are still to be estimated.
+type Played = (Summary, Option<FrozenResults>);
 
 /// A run whose settings have been checked, and whose folder is its own.
 pub struct Run {
-    pub(crate) plan: Plan,
-    pub(crate) folder: Arc<LockedFolder>,
-    pub(crate) session: Session,
+    plan: Plan,
+    folder: Arc<LockedFolder>,
+    session: Session,
     /// It was created just now, and has not begun to play.
-    pub(crate) is_new: bool,
+    is_new: bool,
+    trial: Option<Trial>,
+    /// What the user has been told before play, a sentence each.
+    notes: Vec<String>,
 }
 
 impl Run {
+    pub(crate) fn new(plan: Plan, folder: LockedFolder, session: Session, is_new: bool) -> Run {
+        let Config { lanes, steps, .. } = plan.config;
+        let trial = (lanes.is_none() && !folder.has_checkpoint()).then_some(Trial { steps });
+        Run { plan, folder: folder.into(), session, is_new, trial, notes: Vec::new() }
+    }
+
     /// Begins a run in `out`, or else in a new folder under `runs`. Bad settings leave no folder.
     pub async fn create(config: Config, out: Option<&Path>) -> Result<Run, Error> {
         out.map(RunFolder::check_vacant).transpose()?;
@@ -47,9 +54,13 @@ impl Run {
         let session = Session::open(&plan).await?;
         let folder = match out {
             Some(path) => LockedFolder::create(path, &plan.config)?,
-            None => LockedFolder::create_in(Path::new(RUNS), &folder_name(&plan), &plan.config)?,
+            None => LockedFolder::create_in(
+                Path::new(RUNS),
+                &folder_name(&plan.config.game),
+                &plan.config,
+            )?,
         };
-        Ok(Run { plan, folder: folder.into(), session, is_new: true })
+        Ok(Run::new(plan, folder, session, true))
     }
 
     /// Begins a run in a new folder under `parent`, or else `runs`, named for the game and `label`.
@@ -60,10 +71,10 @@ impl Run {
     ) -> Result<Run, Error> {
         let plan = Plan::new(config)?;
         let session = Session::open(&plan).await?;
-        let name = format!("{}-{label}", folder_name(&plan));
+        let name = format!("{}-{label}", folder_name(&plan.config.game));
         let folder =
             LockedFolder::create_in(parent.unwrap_or(Path::new(RUNS)), &name, &plan.config)?;
-        Ok(Run { plan, folder: folder.into(), session, is_new: true })
+        Ok(Run::new(plan, folder, session, true))
     }
 
     /// Refuses all that can be refused without starting anything, for a run that is to come later.
@@ -86,8 +97,9 @@ impl Run {
         self.folder.update_page(&*control.publisher, |snapshot| snapshot.failure = None);
         let outcome = match self.play_with_replacements(control).await {
             Ok((summary, None)) => Ok(summary),
-            Ok((summary, Some(estimate))) => {
-                estimate.complete(summary, &self.folder, &mut self.session, control).await
+            Ok((summary, Some(results))) => {
+                let steps = self.plan.config.estimate_steps.unwrap_or(results.steps / 2);
+                results.complete(steps, summary, &self.folder, &mut self.session, control).await
             }
             Err(error) => Err(error),
         };
@@ -117,13 +129,28 @@ impl Run {
             }
             self.session.keep_seats_for(checkpoint.as_ref().map(|c| &c.identity.agents));
             self.session.wait_for_peers(control, faults.last()).await?;
-            match self.play_from(checkpoint, faults.is_empty(), control).await {
+            let game = self.plan.game_to_play(self.session.game_account())?;
+            match self.play_from(&game, checkpoint, control).await {
+                Err(Error::Fault(Fault { peer: Peer::Agent(seat), kind: FaultKind::Outpaced })) => {
+                    let note = self.suit_measured_pace(seat, &game, control).await?;
+                    self.tell(note, control);
+                }
                 Err(Error::Fault(fault))
                     if faults.len() < REPLACEMENTS && self.session.vacate(&fault) =>
                 {
                     faults.push(fault);
+                    self.trial.take_if(|_| self.folder.has_checkpoint());
                 }
                 outcome => return outcome,
+            }
+        }
+    }
+
+    /// Says each of the sentences that has not been said, and puts it on the page.
+    fn tell(&mut self, notes: impl IntoIterator<Item = String>, control: &Control) {
+        for note in notes {
+            if !self.notes.contains(&note) {
+                (control.observer)(Notice::Note(self.notes.push_mut(note)));
             }
         }
     }
@@ -131,39 +158,32 @@ impl Run {
     /// One stretch of play, with everyone seated.
     async fn play_from(
         &mut self,
+        game: &Info,
         checkpoint: Option<Checkpoint>,
-        is_first: bool,
         control: &mut Control,
     ) -> Result<Played, Error> {
         let WorkerGame { note, seats, .. } = self.session.game_account().clone();
-        let mut notes = Vec::from_iter(self.plan.notes.iter().cloned().chain(note));
-        let observer = control.observer.clone();
-        let tell = |note: &String| is_first.then(|| observer(Notice::Note(note)));
-        notes.iter().for_each(|note| _ = tell(note));
-        let game = self.plan.game_to_play(self.session.game_account())?;
-        let (networks, choice) = self.choose_models(&game, checkpoint.as_ref(), control).await?;
-        notes.extend(choice.inspect(|note| _ = tell(note)));
-        let note = (!notes.is_empty()).then(|| notes.join(" "));
+        self.tell(self.plan.notes().into_iter().chain(note), control);
+        let (networks, choice) = self.choose_models(game, checkpoint.as_ref(), control).await?;
+        let pace = self.suit_known_pace();
+        self.tell(choice.into_iter().chain(pace), control);
+        let note = (!self.notes.is_empty()).then(|| self.notes.join(" "));
         self.folder
             .update_page(&*control.publisher, |page| (page.note, page.seats) = (note, seats));
 
-        let mut pairing = self.pair(&game, networks, checkpoint.as_ref())?;
+        let mut pairing = self.pair(game, networks, checkpoint.as_ref())?;
+        self.put_on_trial(&mut pairing);
         let (recorder, from) = self.start_recorder(&mut pairing, checkpoint, control)?;
-        let (game, lanes, run) =
-            (pairing.game().clone(), pairing.lanes().most, self.plan.match_settings());
-        let side = SideSettings { game, lanes, run };
-        let mut sink = RunSink { recorder, side, builtin: &self.plan.builtin };
+        let Plan { config, builtin, .. } = &self.plan;
+        let mut sink = RunSink { recorder, folder: &self.folder, game, seed: config.seed, builtin };
         let (result, failure) = match self.session.play(control, pairing, from, &mut sink).await {
             Ok(result) => (Some(result), None),
             Err(failure) => (None, Some(failure)),
         };
         let stop = result.as_ref().map(|result| result.stop);
         let finished = result.as_ref().filter(|result| result.stop == StopReason::Finished);
-        let estimate = finished.filter(|_| self.plan.is_estimated()).map(|result| Estimate {
-            settings: sink.side.clone(),
-            frozen: sink.frozen(&result.results, &result.views),
-            steps: self.plan.config.estimate_steps.unwrap_or(result.results.steps / 2),
-        });
+        let estimated = finished.filter(|_| self.plan.is_estimated());
+        let estimate = estimated.map(|result| sink.freeze(&result.results, &result.views));
         // Even after a fault, a checkpoint that is on its way is worth waiting for.
         let (metrics, stop) = match (sink.recorder.finish(result, control).await?, stop) {
             (Recorded::Whole(Some(metrics)), Some(stop)) => (metrics, stop),
@@ -176,7 +196,8 @@ impl Run {
             StopReason::Finished | StopReason::Interrupted => Status::Interrupted,
             StopReason::TooManyViews => Status::TooManyStates,
         };
-        let summary = Summary { metrics, status, folder: self.folder.path().to_owned() };
+        let winner = metrics.winner(self.session.even());
+        let summary = Summary { metrics, winner, status, folder: self.folder.path().to_owned() };
         self.folder.write_summary(&summary)?;
         Ok((summary, estimate))
     }
@@ -222,7 +243,7 @@ impl Run {
         let (plan, game, table) = (&self.plan, pairing.game().clone(), pairing.table().cloned());
         let may_decline = plan.builtin.each_ref().map(Option::is_none);
         let regret = plan.config.regret.map(|tested| RegretTest { tested, may_decline });
-        let mut evaluator = Evaluator::new(pairing, regret);
+        let mut evaluator = Evaluator::new(pairing, regret, self.session.even());
         let (steps, seconds) = checkpoint.as_ref().map_or((0, 0.0), |c| (c.steps(), c.seconds));
         let (identity, from, pending) = match checkpoint {
             Some(checkpoint) => {
@@ -258,12 +279,5 @@ impl Run {
         };
         control.follow(&state.journal);
         Ok((Recorder::start(state, steps, seconds, pending)?, from))
-    }
-}
-
-fn folder_name(plan: &Plan) -> String {
-    match plan.config.game.path().and_then(Path::file_stem) {
-        Some(stem) => stem.display().to_string(),
-        None => plan.config.game.to_string(),
     }
 }

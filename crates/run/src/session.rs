@@ -4,7 +4,9 @@ mod checkpoint_timer;
 mod child;
 mod closing;
 mod drive;
+mod guests;
 mod joining;
+mod pace;
 mod seat_connection;
 mod secrets;
 mod simulator_connection;
@@ -16,18 +18,19 @@ use std::sync::Arc;
 
 use sparring_agents::AgentSpec;
 use sparring_arena::{MatchSettings, Pairing};
-use sparring_core::{Info, OpponentAccess, Profile, Seat};
+use sparring_core::{Info, Profile, Seat};
 use sparring_formats::GameSpec;
-use sparring_game::Table;
+use sparring_game::{Game, Table};
 use sparring_wire::{Server, Tls, WorkerGame};
 
 use crate::checkpoint::AgentIdentity;
 use crate::{Config, Control, Error, Notice, Plan};
-use child::Child;
 pub(crate) use child::check_command;
+use child::{Child, Launch};
 pub use closing::Ending;
 pub use drive::RecordSink;
-use seat_connection::SeatConnection;
+pub(crate) use guests::Guests;
+pub(crate) use seat_connection::SeatConnection;
 pub use secrets::Secrets;
 use simulator_connection::SimulatorConnection;
 use worker_pool::WorkerPool;
@@ -42,10 +45,11 @@ const ANY_LOOPBACK_PORT: SocketAddr = SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCAL
 /// [play](Session::play), and close it.
 pub struct Session {
     config: Config,
-    table: Option<Arc<Table>>,
+    /// `None` if workers simulate the game.
+    rules: Option<Game>,
     server: Server,
-    /// Where remote peers dial. There is none if every peer is in this process.
-    address: Option<SocketAddr>,
+    /// Where remote peers dial, and where children do. It listens only once a peer needs that.
+    addresses: Option<[SocketAddr; 2]>,
     /// Whether each seat's token was made up here, and then the workers'.
     made_up: [bool; 3],
     seats: [SeatConnection; 2],
@@ -64,61 +68,92 @@ impl Session {
 
     pub async fn open_with(plan: &Plan, secrets: Secrets) -> Result<Session, Error> {
         let (config, Secrets { tokens, made_up }) = (plan.config.clone(), secrets);
-        let mut server = Server::new(tokens);
-        let local = Seat::BOTH.map(|seat| {
-            let needs_table = plan.opponent_access(seat) != OpponentAccess::Never;
-            plan.builtin[seat].as_ref().filter(|_| config.in_process || needs_table)
-        });
-        let addresses = match local {
-            [Some(_), Some(_)] if config.listen.is_none() && plan.game.is_some() => None,
-            _ => Some(listen(&mut server, &config).await?),
-        };
-        let connect = |seat: Seat| match (local[seat], addresses) {
-            (Some(own), _) => Ok(SeatConnection::in_process(own.player(plan.table().cloned()))),
-            (None, addresses) => {
-                let start = |(words, (_, private)): (Vec<OsString>, (_, SocketAddr))| {
-                    let variables = [("SPARRING_SEAT", seat.number().to_string())];
-                    Child::spawn(&words, private, &server.tokens().seats[seat], &variables)
-                };
-                let child =
-                    command(plan.sources.agents()[seat])?.zip(addresses).map(start).transpose();
-                child.map(SeatConnection::expected)
-            }
-        };
-        let seats = [connect(Seat::One)?, connect(Seat::Two)?];
-        let worker = |number: usize| {
-            let start = |(command, (_, private))| {
-                let variables = [("SPARRING_WORKER", number.to_string())];
-                Child::spawn(&child::words(command)?, private, &server.tokens().workers, &variables)
-            };
-            let command =
-                if let GameSpec::Exec(command) = &config.game { Some(&**command) } else { None };
-            command.zip(addresses).map(start).transpose()
-        };
         let simulator = match &plan.game {
             Some(game) => SimulatorConnection::in_process(game),
-            None => {
-                let children: Result<_, _> = (1..=config.workers).map(worker).collect();
-                SimulatorConnection::Workers(WorkerPool::new(children?))
-            }
+            None => SimulatorConnection::Workers(WorkerPool::new(Vec::new())),
         };
-        let address = addresses.map(|(public, _)| public);
-        let (table, kept_for, is_aside) = (plan.table().cloned(), [None, None], false);
-        Ok(Session {
+        let mut session = Session {
             config,
-            table,
-            server,
-            address,
+            rules: plan.game.clone(),
+            server: Server::new(tokens),
+            addresses: None,
             made_up,
-            seats,
-            kept_for,
+            seats: Seat::BOTH.map(|_| SeatConnection::expected(None)),
+            kept_for: [None, None],
             simulator,
-            is_aside,
-        })
+            is_aside: false,
+        };
+        if session.config.listen.is_some() {
+            session.listen().await?;
+        }
+        for seat in Seat::BOTH {
+            let own =
+                plan.builtin[seat].as_ref().filter(|own| plan.config.in_process || own.is_local());
+            session.seats[seat] = match own {
+                Some(own) => SeatConnection::in_process(own.player(plan.game.as_ref())),
+                None => session.expect(plan.sources.agents()[seat], seat).await?,
+            };
+            session.seats[seat].start()?;
+        }
+        if plan.game.is_none() {
+            session.start_workers().await?;
+        }
+        Ok(session)
     }
 
+    /// A place for an agent in another process, which has yet to be started.
+    pub(crate) async fn expect(
+        &mut self,
+        agent: &AgentSpec,
+        seat: Seat,
+    ) -> Result<SeatConnection, Error> {
+        let ([_, address], token) =
+            (self.listen().await?, self.server.tokens().seats[seat].clone());
+        let place = ("SPARRING_SEAT", seat.number() as usize);
+        Ok(SeatConnection::expected(command(agent)?.map(|words| Launch {
+            words,
+            address,
+            token,
+            place,
+        })))
+    }
+
+    async fn start_workers(&mut self) -> Result<(), Error> {
+        let [_, address] = self.listen().await?;
+        let start = |number| {
+            let GameSpec::Exec(command) = &self.config.game else { return Ok(None) };
+            let (words, token) = (child::words(command)?, self.server.tokens().workers.clone());
+            Child::spawn(&Launch { words, address, token, place: ("SPARRING_WORKER", number) })
+                .map(Some)
+        };
+        let children = (1..=self.config.workers).map(start).collect::<Result<_, _>>()?;
+        self.simulator = SimulatorConnection::Workers(WorkerPool::new(children));
+        Ok(())
+    }
+
+    async fn listen(&mut self) -> Result<[SocketAddr; 2], Error> {
+        match self.addresses {
+            Some(addresses) => Ok(addresses),
+            None => Ok(*self.addresses.insert(listen(&mut self.server, &self.config).await?)),
+        }
+    }
+
+    /// Where remote peers dial. There is none if every peer is in this process.
     pub fn address(&self) -> Option<SocketAddr> {
-        self.address
+        self.addresses.map(|[public, _]| public)
+    }
+
+    pub(crate) fn rules(&self) -> Option<&Game> {
+        self.rules.as_ref()
+    }
+
+    pub(crate) fn table(&self) -> Option<&Arc<Table>> {
+        self.rules()?.table().ok()
+    }
+
+    /// Seat 1's return in a drawn episode.
+    pub(crate) fn even(&self) -> f64 {
+        self.game_account().constant_sum / 2.0
     }
 
     pub fn has_child(&self, seat: Seat) -> bool {
@@ -128,14 +163,18 @@ impl Session {
     /// Says how to take each remote seat, and how to join as a worker.
     pub fn announce(&self, control: &Control) {
         let observer = &control.observer;
-        let Some(address) = self.address else { return };
+        let Some(address) = self.address() else { return };
         let (tokens, tls) = (self.server.tokens(), self.config.tls_cert.is_some());
         let [seats @ .., workers] = self.made_up;
-        for seat in Seat::BOTH.into_iter().filter(|&seat| self.seats[seat].is_remote()) {
+        for seat in Seat::BOTH
+            .into_iter()
+            .filter(|&seat| self.seats[seat].is_remote() && self.seats[seat].profile().is_none())
+        {
             let token = seats[seat].then_some(&tokens.seats[seat]);
             observer(Notice::AwaitingAgent { seat, address, tls, token });
         }
-        if matches!(&self.simulator, SimulatorConnection::Workers(pool) if pool.is_remote()) {
+        if matches!(&self.simulator, SimulatorConnection::Workers(pool) if pool.is_remote() && pool.game().is_none())
+        {
             let (count, token) = (self.config.workers, workers.then_some(&tokens.workers));
             observer(Notice::AwaitingWorkers { count, address, tls, token });
         }
@@ -158,7 +197,7 @@ impl Session {
     /// A pairing of those agents on this session's simulator. The `game` is the simulator's, with
     /// the discount that is to be used.
     pub fn pair(&self, game: &Info, settings: MatchSettings) -> Result<Pairing, Error> {
-        Ok(Pairing::new(game, self.table.clone(), self.profiles(), settings)?)
+        Ok(Pairing::new(game, self.table().cloned(), self.profiles(), settings)?)
     }
 
     /// From now on, a foreign agent is seated only if it can continue from this earlier one.
@@ -171,7 +210,7 @@ impl Session {
 }
 
 /// The address for remote peers, and the one for children, which need no certificate.
-async fn listen(server: &mut Server, config: &Config) -> Result<(SocketAddr, SocketAddr), Error> {
+async fn listen(server: &mut Server, config: &Config) -> Result<[SocketAddr; 2], Error> {
     let files = config.tls_cert.clone().zip(config.tls_key.clone());
     let tls = files.map(|(certificate, key)| Tls { certificate, key });
     let public = server.listen(config.listen.unwrap_or(ANY_LOOPBACK_PORT), tls.as_ref()).await?;
@@ -182,7 +221,7 @@ async fn listen(server: &mut Server, config: &Config) -> Result<(SocketAddr, Soc
         IpAddr::V6(Ipv6Addr::UNSPECIFIED) => (Ipv6Addr::LOCALHOST, public.port()).into(),
         _ => public,
     };
-    Ok((public, private))
+    Ok([public, private])
 }
 
 /// The command that starts an agent, unless someone else does. Our own are this very program.

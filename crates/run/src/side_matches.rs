@@ -1,124 +1,151 @@
-//! Matches between frozen agents, which measure a run in a game without a table. They borrow the
-//! run's simulator, and touch no checkpoint.
+//! Matches that are played for a score, between agents that do not change. They borrow a session's
+//! simulator, and touch no checkpoint.
 
 use std::io;
 use std::ops::ControlFlow;
 
-use sparring_agents::BuiltinAgent;
-use sparring_arena::{MatchResult, MatchSettings, PlayedSteps, Record, Round, StopReason};
-use sparring_core::progress::{self, Phase};
-use sparring_core::{Info, Player, Rng, Seat};
+use sparring_arena::{Deal, MatchResult, MatchSettings, PlayedSteps, Record, Round, StopReason};
+use sparring_core::{Info, Rng, Seat};
+use sparring_eval::league::GamePair;
 use sparring_eval::samples::{EpisodeLog, SampleEpisode};
-use sparring_eval::{Interval, Mean, Score};
+use sparring_eval::{Interval, Mean, ReturnRange};
 
+use crate::session::Guests;
 use crate::{Control, Error, Session};
 
-/// A score against uniform play takes this share of the steps played so far, up to a limit.
-const SCORE_SHARE: f64 = 0.02;
-const MOST_SCORE_STEPS: usize = 200_000;
+/// The games of one match of a score.
+const FEWEST_GAMES: usize = 8;
+const MOST_GAMES: usize = 1 << 20;
 
-/// The owners of their random streams, among those that derive from the run's seed.
+/// The owners of their random streams, among those that derive from the seed.
 #[derive(Clone, Copy)]
 pub enum Purpose {
-    Estimate = 4,
-    AgainstUniform = 5,
+    Attack = 4,
+    Progress = 5,
     Episode = 6,
+    League = 7,
 }
 
-/// What they take over from the run.
-#[derive(Clone)]
-pub struct SideSettings {
-    pub game: Info,
-    pub lanes: usize,
-    pub run: MatchSettings,
+impl Purpose {
+    pub fn seeds(self, seed: u64, occasion: u64) -> Rng {
+        Rng::derive(Rng::derive(seed, self as u64).bits(), occasion)
+    }
 }
 
 pub struct SideMatches<'a> {
-    pub settings: &'a SideSettings,
     pub session: &'a mut Session,
     pub control: &'a mut Control,
+    pub game: &'a Info,
+    pub blind: bool,
+    /// A foreign agent may count on having the same number in every match.
+    pub lanes: usize,
+    pub range: ReturnRange,
+    /// Gives each match its seeds.
+    pub seeds: Rng,
+}
+
+/// Seat 1's mean return, and what it took.
+#[derive(Clone, Copy)]
+pub struct Score {
+    pub mean: Interval,
+    pub games: usize,
+    pub steps: u64,
 }
 
 impl SideMatches<'_> {
-    /// The stream that gives each match of this purpose its seed.
-    pub fn seeds(&self, purpose: Purpose) -> Rng {
-        Rng::new(Rng::derive(self.settings.run.seed, purpose as u64).bits())
-    }
-
-    /// What each of the results after so many steps earns against uniform play.
-    pub async fn against_uniform(
-        &mut self,
-        frozen: &[Option<BuiltinAgent>; 2],
-        played: u64,
-    ) -> Result<[Option<Interval>; 2], Error> {
-        let _phase = Phase::begin("Scoring the policies against uniform play");
-        let (uniform, mut scores): (BuiltinAgent, _) = ("uniform".parse()?, [None; 2]);
-        let mut seeds = Rng::derive(self.seeds(Purpose::AgainstUniform).bits(), played);
-        let steps = ((SCORE_SHARE * played as f64) as usize).min(MOST_SCORE_STEPS);
-        for seat in Seat::BOTH {
-            if let Some(agent) = &frozen[seat] {
-                let mean = self.score(seat.arrange(agent, &uniform), steps, &mut seeds).await?;
-                scores[seat] = Some(mean.interval().for_seat(seat));
-            }
-        }
-        Ok(scores)
-    }
-
-    /// Seat 1's mean return over whole episodes from the game's own start, in about so many `steps`.
+    /// Plays whole games from the game's own start, for about so many `steps`. If there is a `watcher`,
+    /// it is shown every step.
     pub async fn score(
         &mut self,
-        pair: [&BuiltinAgent; 2],
-        steps: usize,
-        seeds: &mut Rng,
-    ) -> Result<Mean, Error> {
-        let mut score = Score::new(self.settings.game.discount, steps, self.settings.lanes);
-        while let Some(steps) = score.begin_match() {
-            let settings = MatchSettings::whole_episodes(steps, score.lanes());
-            let add = |steps: PlayedSteps| {
-                progress::add(steps.rewards.len(), "steps");
-                score.add(&steps.rewards, &steps.outcomes)
-            };
-            let result = self.play(players(pair), settings, seeds, add).await?;
-            if result.stop == StopReason::TooManyViews {
-                let why = "too many states for an estimate; lower estimate_steps in config.toml";
-                return Err(io::Error::other(why).into());
-            }
+        guests: Guests<'_, '_>,
+        steps: u64,
+        mut watcher: Option<&mut dyn FnMut(PlayedSteps)>,
+    ) -> Result<Score, Error> {
+        let (mut mean, mut played, mut games) = (Mean::default(), 0, self.lanes.max(FEWEST_GAMES));
+        while games > 0 {
+            let mut settings = MatchSettings::games(self.deal(games, 0), self.lanes);
+            settings.queries.rounds.steps = watcher.is_some();
+            let watch = |step| watcher.iter_mut().zip([step]).for_each(|(watch, step)| watch(step));
+            let result = self.play(guests, settings, watch).await.and_then(whole)?;
+            result.games.iter().flatten().for_each(|game| mean.add(game.earned));
+            played += result.results.steps;
+            let affordable =
+                steps.saturating_sub(played) as f64 * mean.count as f64 / played as f64;
+            games = (affordable as usize).min(MOST_GAMES) / self.lanes * self.lanes;
         }
-        Ok(score.mean())
+        Ok(Score { mean: mean.interval(self.range), games: mean.count, steps: played })
     }
 
+    pub fn deal(&mut self, games: usize, opening: u32) -> Deal {
+        Deal { games, seed: self.seeds.bits(), opening }
+    }
+
+    /// Plays a deal in two seatings of the same agents. A `sample` is filled with the first game. An
+    /// error comes with the seat that the first agent then had.
+    pub async fn duplicate(
+        &mut self,
+        [first, second]: [Guests<'_, '_>; 2],
+        deal: Deal,
+        sample: Option<&mut Option<SampleEpisode>>,
+    ) -> Result<Vec<GamePair>, (Seat, Error)> {
+        let (plain, mut log) = (MatchSettings::games(deal, self.lanes), EpisodeLog::default());
+        let mut pictured = plain;
+        (pictured.queries.pictures, pictured.queries.rounds.steps) =
+            (sample.is_some(), sample.is_some());
+        let first = self
+            .play(first, pictured, |step| log.add(step))
+            .await
+            .and_then(whole)
+            .map_err(|e| (Seat::One, e))?;
+        let second =
+            self.play(second, plain, drop).await.and_then(whole).map_err(|e| (Seat::Two, e))?;
+        sample.into_iter().for_each(|sample| *sample = log.episode(self.game, &first));
+        let both = first.games.iter().zip(&second.games);
+        let even = self.session.even();
+        Ok(both.filter_map(|(&one, &two)| Some(GamePair::new([one?, two?], even))).collect())
+    }
+
+    /// With the probability of each action, for an agent that gives it if `with_policies`.
     pub async fn episode(
         &mut self,
-        pair: [&BuiltinAgent; 2],
+        guests: Guests<'_, '_>,
+        with_policies: bool,
     ) -> Result<Option<SampleEpisode>, Error> {
         let (mut settings, mut log) =
-            (MatchSettings::whole_episodes(EpisodeLog::MOST_STEPS, 1), EpisodeLog::default());
-        (settings.queries.results, settings.queries.pictures) = ([true; 2], true);
-        let seeds = &mut self.seeds(Purpose::Episode);
-        let result = self.play(players(pair), settings, seeds, |step| log.add(step)).await?;
-        Ok(log.episode(&self.settings.game, &result))
+            (MatchSettings::games(self.deal(1, 0), self.lanes), EpisodeLog::default());
+        settings.steps = EpisodeLog::MOST_STEPS * self.lanes as u64;
+        let queries = &mut settings.queries;
+        (queries.results, queries.pictures, queries.rounds.steps) =
+            ([with_policies; 2], true, true);
+        let result = self.play(guests, settings, |step| log.add(step)).await?;
+        Ok(log.episode(self.game, &result))
     }
 
     /// Plays one match, and gives `take` the steps that it records.
     pub async fn play(
         &mut self,
-        players: [Player; 2],
+        guests: Guests<'_, '_>,
         settings: MatchSettings,
-        seeds: &mut Rng,
-        mut take: impl FnMut(PlayedSteps) -> ControlFlow<()>,
+        mut take: impl FnMut(PlayedSteps),
     ) -> Result<Box<MatchResult>, Error> {
-        let SideSettings { game, run, .. } = self.settings;
-        let settings = MatchSettings { seed: seeds.bits(), deadline: run.deadline, ..settings };
-        let sink = |record| match record {
-            Record::Round(Round { steps: Some(steps), .. }) => take(steps),
-            _ => ControlFlow::Continue(()),
+        let settings = MatchSettings { seed: self.seeds.bits(), blind: self.blind, ..settings };
+        let sink = |record| {
+            if let Record::Round(Round { steps: Some(steps), .. }) = record {
+                take(steps);
+            }
+            ControlFlow::Continue(())
         };
-        self.control.check_interrupt()?;
-        let result = self.session.play_aside(self.control, players, game, settings, sink).await?;
-        self.control.check_interrupt().map(|()| result)
+        self.session.play_aside(self.control, guests, self.game, settings, sink).await
     }
 }
 
-fn players(pair: [&BuiltinAgent; 2]) -> [Player; 2] {
-    pair.map(|agent| agent.player(None))
+/// The games of a match that was cut off are no fair sample.
+fn whole(result: Box<MatchResult>) -> Result<Box<MatchResult>, Error> {
+    match result.stop {
+        StopReason::TooManyViews => Err(io::Error::other(
+            "the names of the states in one match take too much memory; use fewer steps or lanes",
+        )
+        .into()),
+        _ => Ok(result),
+    }
 }

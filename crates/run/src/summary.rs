@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
-use sparring_core::Version;
+use sparring_core::{Seat, Version};
 use sparring_eval::Metrics;
 use sparring_eval::samples::Samples;
 
@@ -12,6 +12,9 @@ use sparring_eval::samples::Samples;
 pub struct Summary {
     #[serde(flatten)]
     pub metrics: Metrics,
+    /// The seat that is clearly ahead, if one is.
+    #[serde(default)]
+    pub winner: Option<Seat>,
     pub status: Status,
     pub folder: PathBuf,
 }

@@ -1,6 +1,7 @@
 //! The value of play that is known only by how often each action was seen.
 
-use sparring_game::{Policy, SequenceForm, Table};
+use sparring_core::Seat;
+use sparring_game::{Decision, Policy, SequenceForm, Table};
 
 use crate::chain::Chain;
 use crate::sequence_form::immediate_rewards;
@@ -67,6 +68,20 @@ pub fn value_against_counts(table: &Table, policy: &Policy, counts: &[f64]) -> (
     }
     let found = counted_value(table, &cells);
     (policy.seat.sign() * found.value, found.errors.iter().map(|error| error * error).sum())
+}
+
+/// The most that a seat can earn if the opponent plays each view's slots in proportion to their
+/// `counts`, and as suits the seat best in a view that has none. With hidden information it is known
+/// only if all the opponent's decisions have some.
+pub fn optimistic_value(table: &Table, seat: Seat, counts: &[f64]) -> Option<f64> {
+    let Some(form) = table.sequence_form() else {
+        return Some(Responder::default().solve(table, &Mdp::hopeful(table, seat, counts)));
+    };
+    let is_seen = |decision: &Decision| counts[decision.slots.clone()].iter().any(|&n| n > 0.0);
+    form.decisions(seat.other()).iter().all(is_seen).then(|| {
+        let counts = Vec::from_iter(counts.iter().map(|count| count.max(f64::MIN_POSITIVE)));
+        Responder::default().best_value(table, &Policy::from_counts(table, seat.other(), &counts))
+    })
 }
 
 fn in_sequence_form(

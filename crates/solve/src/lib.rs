@@ -10,6 +10,7 @@ mod equilibrium;
 mod evaluate;
 mod hindsight;
 pub mod matrix;
+mod max_entropy;
 mod mdp;
 mod number;
 mod policy_iteration;
@@ -21,13 +22,14 @@ mod stage_games;
 mod sweeps;
 mod tolerance;
 
-pub use counted::{CountedValue, counted_value, value_against_counts};
+pub use counted::{CountedValue, counted_value, optimistic_value, value_against_counts};
 pub use equilibrium::{Caveat, Equilibrium, GameSolution, NotConverged, equilibrium, solve};
 pub use evaluate::{
     Evaluation, Responder, Response, best_response, evaluate, marginal_q, nash_conv, state_values,
     value,
 };
 pub use hindsight::{Hindsight, RegretBounds, saved};
+pub use max_entropy::max_entropy_equilibrium;
 use mdp::Mdp;
 pub use regularized::{ReferenceEquilibrium, own_values, stationary};
 use sparring_core::numbers::{dot, extremes};

@@ -46,19 +46,30 @@ impl Mdp {
         builder.mdp
     }
 
+    /// The MDP against an opponent that plays each state's slots in proportion to their counts. In a
+    /// state that has none, the `seat` chooses for both.
+    pub fn hopeful(table: &Table, seat: Seat, counts: &[f64]) -> Mdp {
+        let game = Rescaled::identity(table);
+        let mut builder = Builder::new(&game, table.discount());
+        for state in 0..table.states() {
+            let counts = &counts[table.slots(state, seat.other())];
+            match counts.iter().sum::<f64>() {
+                0.0 => table.cells(state).for_each(|cell| {
+                    builder.add(cell, 1.0);
+                    builder.finish_choice(seat.sign());
+                }),
+                total => builder.add_replies(state, seat, counts, total.recip()),
+            }
+            builder.finish_state();
+        }
+        builder.mdp
+    }
+
     pub fn facing(game: &impl StageGames, discount: f64, opponent: &Policy) -> Mdp {
-        let seat = opponent.seat.other();
         let mut builder = Builder::new(game, discount);
         for state in 0..game.states() {
-            let strides = [game.slots(state, Seat::Two).len(), 1];
             let mix = &opponent.probabilities[game.slots(state, opponent.seat)];
-            for own in 0..game.slots(state, seat).len() {
-                let first = game.cells(state).start + own * strides[seat];
-                for (other, &chance) in mix.iter().enumerate() {
-                    builder.add(first + other * strides[opponent.seat], chance);
-                }
-                builder.finish_choice(seat.sign());
-            }
+            builder.add_replies(state, opponent.seat.other(), mix, 1.0);
             builder.finish_state();
         }
         builder.mdp
@@ -203,6 +214,19 @@ impl<'a, G: StageGames> Builder<'a, G> {
                 self.reached.push(next as usize);
             }
             *chance += weight * probability;
+        }
+    }
+
+    /// A choice for each of the seat's actions, against the other's `mix` times a `factor`.
+    #[inline]
+    fn add_replies(&mut self, state: usize, seat: Seat, mix: &[f64], factor: f64) {
+        let strides = [self.game.slots(state, Seat::Two).len(), 1];
+        for own in 0..self.game.slots(state, seat).len() {
+            let first = self.game.cells(state).start + own * strides[seat];
+            for (other, &weight) in mix.iter().enumerate() {
+                self.add(first + other * strides[seat.other()], factor * weight);
+            }
+            self.finish_choice(seat.sign());
         }
     }
 

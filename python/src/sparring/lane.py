@@ -19,6 +19,8 @@ from sparring.simulator import (
 
 # An exploring start follows fewer than this many steps of random play.
 LONGEST_REACH = 32
+# After so many openings that ended their episode, the next ones are a step shorter.
+OPENING_TRIES = 100
 # A lane is saved as the actions of its episode, so a longer episode can't be.
 LONGEST_SAVED = 10_000
 # The format's version, the episode's seed and reach, and the key of the state that it has come to.
@@ -37,6 +39,10 @@ class Exploring:
     """The probability that an episode is truncated after a step."""
     scatter: float
     """The probability that an episode begins after a prefix of random play."""
+    opening: int = 0
+    """The steps of random play that any other episode begins with."""
+    horizon: int = 0
+    """Unless it is 0, an episode is truncated after so many steps."""
 
 
 def key_of(name: str) -> bytes:
@@ -71,7 +77,10 @@ class Lane:
                 self._reach = max(self._reach - 3, 1)
             self._reach = min(self._reach + 1, LONGEST_REACH)
         else:
-            self._reset(prefix=0)
+            lengths = range(self._exploring.opening, -1, -1)
+            any(self._reset(prefix) for prefix in lengths for _ in range(OPENING_TRIES))
+        horizon = self._exploring.horizon
+        self._last_depth = self._depth + horizon if horizon else None
         self._look()
 
     def step(self, one: int, two: int) -> tuple[float, Outcome]:
@@ -81,7 +90,7 @@ class Lane:
             self._played += JOINT_ACTION.pack(one, two)
         if outcome != ENDED:
             self._look()
-            if self._rng.random() < self._exploring.restart:
+            if self._rng.random() < self._exploring.restart or self._depth == self._last_depth:
                 outcome = TRUNCATED
         return reward, outcome
 

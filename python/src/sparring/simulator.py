@@ -95,6 +95,8 @@ class Simulator(Position, ABC):
     """From 0 to 1. It may be 1 only if endless play pays nothing."""
     fixed_discount: bool = False
     """The game is right at this discount alone, so the server's `--discount` can't replace it."""
+    constant_sum: float = 0.0
+    """What the seats' returns add up to. Seat 1 wins an episode if it gets more than half of it."""
     seat_names: Sequence[str] = ()
     """What the game calls its two seats, for the report."""
     game_note: str = ""

@@ -62,6 +62,7 @@ def simulate(
         note=worker.note,
         seats=worker.seats,
         fixed_discount=worker.fixed_discount,
+        constant_sum=worker.constant_sum,
     )
     attend(dial, WORK, hello, worker.serve)
 
@@ -180,7 +181,7 @@ class Worker:
             shapes=shapes_of(first),
         )
         self.note, self.seats = first.game_note, first.seat_names
-        self.fixed_discount = first.fixed_discount
+        self.fixed_discount, self.constant_sum = first.fixed_discount, first.constant_sum
         # They are kept from one start to the next, since they may be slow to make.
         self._simulators = [first]
         self._lanes: list[Lane] = []
@@ -219,7 +220,7 @@ class Worker:
             self._simulators[-1].share_setup(self._simulators[0])
         if len(set(map(id, self._simulators))) < len(self._simulators):
             raise Unsuitable("each lane needs a simulator of its own, and got the same one")
-        exploring = Exploring(order.restart, order.scatter)
+        exploring = Exploring(order.restart, order.scatter, order.opening, order.horizon)
         self._lanes = [
             Lane(self._simulators[place], order.first_lane + place, exploring, seed)
             for place, seed in enumerate(seeds)

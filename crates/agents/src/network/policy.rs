@@ -116,6 +116,10 @@ impl NetworkPolicy {
         }
     }
 
+    pub fn seat(&self) -> Seat {
+        self.seat
+    }
+
     /// Refuses a seat or a game that the network was not made for.
     pub fn check(&self, game: &Info, seat: Seat) -> Result<(), NetworkError> {
         let (own, features) = (&self.game, self.network.architecture.features);

@@ -79,7 +79,7 @@ impl Options<'_> {
     /// A new agent for the seat, which has been told the names of all its views.
     pub fn agent(self, table: &Arc<Table>, seat: Seat) -> Box<dyn Agent> {
         let welcome = self.welcome(table, seat);
-        let mut agent = self.builtin(seat).build(&welcome, Some(table)).unwrap();
+        let mut agent = self.builtin(seat).build(&welcome, Some(&table.clone().into())).unwrap();
         for view in 0..table.views(seat).len() {
             agent.name_view(ViewKey(view as u64), &table.view_name(view, seat)).unwrap();
         }
@@ -94,7 +94,7 @@ impl TestMatch {
         let features = profiles.each_ref().map(|profile| profile.wants_features);
         let (mut simulator, mut batch) = (TableSimulator::new(table.clone()), Batch::default());
         simulator
-            .start(&Setup { lanes, seed, exploring, features, draw: false }, &mut batch)
+            .start(&Setup { lanes, seed, exploring, features, ..Setup::default() }, &mut batch)
             .unwrap();
         let agents = Seat::BOTH.map(|seat| options.agent(table, seat));
         let (table, actions) = (table.clone(), Default::default());

@@ -112,8 +112,8 @@ fn agents_that_need_the_state_are_refused_with_that_cause() {
     let kuhn = table("kuhn-poker");
     for spec in ["minimax-q", "fsp:critic=exact", "fsp:schedule=theorem", "fsp:lambda=0.1"] {
         let agent: BuiltinAgent = spec.parse().unwrap();
-        for table in [Some(&*kuhn), None] {
-            let error = agent.check(kuhn.info(), table, Seat::One, true).unwrap_err();
+        for rules in [Some(&kuhn.clone().into()), None] {
+            let error = agent.check(kuhn.info(), rules, Seat::One, true).unwrap_err();
             assert!(error.0.contains("this game has hidden information"), "{error}");
         }
     }

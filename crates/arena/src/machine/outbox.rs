@@ -4,7 +4,7 @@
 use std::mem::take;
 
 use sparring_core::hot::refill;
-use sparring_core::{Feedback, Peer, Request, Seat, SimulatorRequest, Tick};
+use sparring_core::{Feedback, Peer, Request, Seat, SimulatorRequest, StateAccess, States, Tick};
 
 use super::{DueFromAgent, DueFromSimulator, Match, Output, PendingReply};
 use crate::policy_query::PolicyQuery;
@@ -17,6 +17,7 @@ pub(super) enum Queued {
     PolicyQuery(Seat),
     /// To this seat, the policy that the other played.
     OpponentPolicy(Seat),
+    States(Seat),
     Step,
     Pause(Results),
 }
@@ -37,6 +38,13 @@ impl Match {
             Queued::OpponentPolicy(seat) => {
                 let policy = self.seats[seat.other()].played.as_ref()?;
                 Output::ToAgent(seat, Request::OpponentPolicy(&policy.probabilities))
+            }
+            Queued::States(seat) => {
+                let states = match self.pairing.state_access(seat) {
+                    StateAccess::Drawings => States::Drawings(&self.batch.drawings),
+                    _ => States::Saved(self.saved_lanes.as_deref().unwrap_or_default()),
+                };
+                Output::ToAgent(seat, Request::States(states))
             }
             Queued::Pause(results) => Output::Pause(results, &self.views),
             Queued::Step => {

@@ -113,6 +113,7 @@ impl Match {
     }
 
     fn complete_round(&mut self) {
+        self.scorecard.iter_mut().for_each(|scorecard| scorecard.end_step(&self.batch));
         let played = self.seats.each_mut().map(|seat| seat.played.take());
         let policies = self.pairing.samples_round(self.ticks).then_some(played);
         let steps = self.stepping.take().map(|steps| PlayedSteps {

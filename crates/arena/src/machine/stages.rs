@@ -3,12 +3,14 @@
 use std::mem::{replace, swap, take};
 
 use sparring_core::{
-    Blob, Fault, OpponentAccess, Peer, PolicyKind, Request, Seat, SimulatorRequest, views_per_query,
+    Blob, Fault, OpponentAccess, Peer, PolicyKind, Request, Seat, SimulatorRequest, StateAccess,
+    views_per_query,
 };
 
 use super::{DueFromAgent, DueFromSimulator, Match, Output, Queued};
 use crate::evaluation_points::{next_evaluation, next_pause};
 use crate::policy_query::PolicyQuery;
+use crate::scorecard::Scorecard;
 use crate::{MatchResult, MatchState, PlayedSteps, Record, Results, StopReason, ViewIndex};
 
 pub(super) enum Stage {
@@ -111,6 +113,9 @@ impl Match {
         if checkpoint_due && queries.checkpoints {
             self.stages.extend([SaveLanes, SaveAgents, RecordCheckpoint]);
         }
+        if Seat::BOTH.iter().any(|&seat| self.pairing.state_access(seat) == StateAccess::Saved) {
+            self.stages.push_back(SaveLanes);
+        }
         for turn in [Turn::First, Turn::Second] {
             self.stages.extend([AskActions(turn), AskPlayedPolicies(turn)]);
         }
@@ -159,8 +164,9 @@ impl Match {
 
     fn reason_to_stop(&self) -> Option<StopReason> {
         let settings = &self.pairing.settings;
+        let is_scored = self.scorecard.as_ref().is_some_and(Scorecard::is_complete);
         match &self.views {
-            _ if self.steps() >= settings.steps => Some(StopReason::Finished),
+            _ if self.steps() >= settings.steps || is_scored => Some(StopReason::Finished),
             ViewIndex::Seen(seen) if seen.is_full(settings.max_views) => {
                 Some(StopReason::TooManyViews)
             }
@@ -198,6 +204,9 @@ impl Match {
             let keys = &self.views.all(seat).keys;
             let names = untold.map(|view| (keys[view], self.views.name(view, seat)));
             self.tell(seat, Request::Names(names.collect()));
+        }
+        if self.pairing.state_access(seat) != StateAccess::Never {
+            self.outbox.push_back(Queued::States(seat));
         }
         self.ask(seat, DueFromAgent::Actions);
     }
@@ -243,6 +252,7 @@ impl Match {
         for seat in Seat::BOTH {
             swap(&mut self.actions[seat], &mut self.seats[seat].chosen);
         }
+        self.scorecard.iter_mut().for_each(|card| card.begin_step(&self.batch, &self.actions));
         self.stepping = self.pairing.settings.queries.rounds.steps.then(|| PlayedSteps {
             new_episodes: self.batch.outcomes.is_empty(),
             views: self.batch.now.each_ref().map(|views| views.keys.clone()),
@@ -284,6 +294,7 @@ impl Match {
             stop,
             results: self.take_results(),
             views: replace(&mut self.views, ViewIndex::Seen(Box::default())),
+            games: self.scorecard.take().map(|scorecard| scorecard.games).unwrap_or_default(),
         };
         self.outbox.push_back(Queued::Whole(Output::End(result.into())));
     }

@@ -63,7 +63,7 @@ impl Rig {
         adjust(&mut chosen);
         let pairing = Pairing::new(game.info(), table.clone(), chosen.profiles, chosen.settings);
         let mut rig = Rig {
-            players: agents.map(|agent| agent.player(table.clone())),
+            players: agents.map(|agent| agent.player(Some(&game))),
             machine: Match::new(pairing.unwrap(), checkpoint),
             simulator: game.simulator(),
             answers: Vec::new(),

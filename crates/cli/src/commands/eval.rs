@@ -3,7 +3,7 @@ use std::path::Path;
 
 use clap::Args;
 use serde_json::json;
-use sparring_agents::BuiltinAgent;
+use sparring_agents::BuiltinSpec;
 use sparring_core::Seat;
 use sparring_core::progress::Phase;
 use sparring_eval::RoundingNoise;
@@ -22,9 +22,9 @@ use crate::words::figure;
 pub struct Eval {
     #[command(flatten)]
     game: GameOptions,
-    /// Seat 1's policy: a file, or `uniform`
+    /// Seat 1's policy: a file, a run's folder, or `uniform`
     policy1: String,
-    /// Seat 2's policy: a file, or `uniform`
+    /// Seat 2's policy: a file, a run's folder, or `uniform`
     policy2: String,
     /// Print the result as one JSON object
     #[arg(long)]
@@ -61,8 +61,8 @@ fn policy(table: &Table, seat: Seat, name: &str) -> Result<Policy, Failure> {
     if name == "uniform" {
         return Ok(Policy::uniform(table, seat));
     }
-    let _phase = Phase::begin(format!("Reading {name}"));
-    let agent = BuiltinAgent::from_policy_file(Path::new(name)).map_err(Failure::bad_input)?;
+    let spec = BuiltinSpec::policy(Path::new(name)).in_seat(seat);
+    let agent = spec.and_then(|spec| spec.load()).map_err(Failure::bad_input)?;
     let policy = agent.to_policy(table, seat).expect("a file holds a policy");
     policy.map_err(|error| Failure::bad_input(format!("{name}: {error}")))
 }

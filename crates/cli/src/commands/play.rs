@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::Args;
 use sparring_agents::BuiltinSpec;
-use sparring_core::{OpponentAccess, Seat};
+use sparring_core::Seat;
 use sparring_wire::{ClientError, ConnectOptions, Finished, Token};
 use tokio::signal::ctrl_c;
 use tokio::signal::unix::{SignalKind, signal};
@@ -43,8 +43,12 @@ pub struct Play {
 
 impl Play {
     pub async fn run(self) -> Result<(), Failure> {
-        let agent = self.agent.load().map_err(Failure::bad_input)?;
-        if agent.profile().opponent_access != OpponentAccess::Never {
+        let agent = self
+            .agent
+            .in_seat(self.seat)
+            .and_then(|agent| agent.load())
+            .map_err(Failure::bad_input)?;
+        if agent.is_local() {
             let why = "only the server can seat it; give it to `run` as --p1 or --p2";
             return Err(Failure::bad_input(format!("{}: {why}", self.agent)));
         }

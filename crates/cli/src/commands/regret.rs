@@ -12,7 +12,7 @@ use sparring_run::{Config, Control, Run, RunFolder, Status, Summary, page_path};
 use super::print_json;
 use super::run::conclusion;
 use crate::exit::Failure;
-use crate::options::{AGENTS_HELP, MatchOptions, parse_seat};
+use crate::options::{AGENTS_HELP, RunOptions, parse_seat};
 use crate::progress::Progress;
 use crate::{scoreboard, words};
 
@@ -36,7 +36,7 @@ pub struct RegretCommand {
     #[arg(long, value_name = "N", value_parser = parse_seat)]
     seat: Option<Seat>,
     #[command(flatten)]
-    options: MatchOptions,
+    options: RunOptions,
 }
 
 #[derive(Serialize)]
@@ -54,6 +54,7 @@ impl RegretCommand {
     pub async fn run(self) -> Result<(), Failure> {
         let configs = self.configs()?;
         self.options
+            .session
             .out
             .as_deref()
             .map(RunFolder::check_vacant)
@@ -102,7 +103,7 @@ impl RegretCommand {
             agent if agent.path().is_some() => "policy".to_owned(),
             agent => agent.to_string(),
         };
-        let parent = self.options.out.as_deref();
+        let parent = self.options.session.out.as_deref();
         let run = Run::create_under(config.clone(), parent, &format!("vs-{label}")).await?;
         let folder = run.folder().path().to_owned();
         let summary = run.play(control).await.map_err(|error| Failure::of_run(error, &folder))?;
@@ -112,7 +113,7 @@ impl RegretCommand {
     fn present(&self, configs: &[Config], done: &[Summary]) -> Result<(), Failure> {
         let runs = configs.iter().map(opponent).zip(done);
         let (seat, agent) = (tested(&configs[0]), configs[0].agents()[tested(&configs[0])]);
-        if self.options.json {
+        if self.options.session.json {
             let row = |(against, summary): (_, &'_ Summary)| {
                 let regret = summary.metrics.regret.clone().unwrap_or_default();
                 let (steps, exact) = (summary.metrics.steps, regret.is_exact());

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use sparring_report::{Across, Report};
-use sparring_run::{FolderError, RunFolder, page_path, write_atomically};
+use sparring_run::{FolderError, LeagueLog, RunFolder, page_path, write_atomically};
 
+use super::league;
 use crate::exit::Failure;
 use crate::words;
 
 const COMPARISON: &str = "comparison.html";
 
-/// Make a run's page anew, or compare several runs
+/// Make a page anew, compare several runs, or join the parts of a match
 #[derive(Args)]
 #[command(after_help = "\
 The runs need not be finished. Those that differ only in their seed become a median with a band.
@@ -20,17 +21,22 @@ The runs need not be finished. Those that differ only in their seed become a med
 Examples:
   sparring report runs/markov-soccer-1
   sparring report runs/markov-soccer-* --out soccer.html
-  sparring report runs --by seconds --out nash-conv.svg")]
+  sparring report runs --by seconds --out nash-conv.svg
+  sparring report part-1 part-2 --out whole")]
 pub struct ReportCommand {
-    /// A run folder, or a folder of run folders
+    /// The folder of a run or a match, or a folder of those
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
-    /// A .html page, or a .svg of its first chart [default: DIR/report.html, or comparison.html]
-    #[arg(long, value_name = "FILE")]
+    /// A .html page, or a .svg of its first chart [default: DIR/report.html, or comparison.html]. For
+    /// the parts of a match, a .html page or a folder [default: a new one under runs/]
+    #[arg(long, value_name = "PATH")]
     out: Option<PathBuf>,
     /// What the curves are drawn against
     #[arg(long, value_enum, value_name = "AXIS", default_value_t = By::Steps)]
     by: By,
+    /// Print a match's result as one JSON object
+    #[arg(long)]
+    json: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -41,6 +47,20 @@ enum By {
 
 impl ReportCommand {
     pub fn run(self) -> Result<(), Failure> {
+        let parts = Vec::from_iter(self.folders.iter().flat_map(|path| LeagueLog::find(path)));
+        if !parts.is_empty() && self.folders.iter().all(|path| RunFolder::find(path).is_err()) {
+            if let Some(empty) = self.folders.iter().find(|path| LeagueLog::find(path).is_empty()) {
+                return Err(Failure::bad_input(format!(
+                    "{} holds no part of a match",
+                    empty.display()
+                )));
+            }
+            return league::report(&parts, self.out.as_deref(), self.json);
+        }
+        if self.json {
+            return Err(Failure::bad_input("--json is for a match; a run has its summary.json"));
+        }
+        // A folder of runs may hold matches too, which are left out.
         let runs = self.runs().map_err(Failure::bad_input)?;
         let report = Report::read(&runs).map_err(Failure::bad_input)?;
         let out = self.destination(&runs)?;

@@ -9,18 +9,20 @@ use sparring_agents::AgentSpec;
 use sparring_core::Seat;
 use sparring_core::spec::parse_count;
 use sparring_eval::Interval;
-use sparring_run::{Config, Resumed, Run, RunFolder, Status, Summary, page_path};
+use sparring_report::exploit::INCONCLUSIVE;
+use sparring_report::outcome;
+use sparring_run::{Config, LeagueLog, Resumed, Run, RunFolder, Status, Summary, page_path};
 
-use super::print_json;
+use super::{league, print_json};
 use crate::exit::Failure;
-use crate::options::{AGENTS_HELP, MatchOptions, USUAL_ADDRESS};
+use crate::options::{AGENTS_HELP, RunOptions, SessionOptions, USUAL_ADDRESS};
 use crate::progress::Progress;
 use crate::scoreboard;
 use crate::words::{self, figure};
 
 const SERVE_PATIENCE: Duration = Duration::from_secs(60);
 
-/// Learn a game by self-play, or match any two agents
+/// Learn a game by self-play, or against any agent
 #[derive(Args)]
 #[command(after_help = format!("{AGENTS_HELP}
 
@@ -61,16 +63,16 @@ struct Start {
     #[arg(long, requires = "out")]
     resume: bool,
     #[command(flatten)]
-    options: MatchOptions,
+    options: RunOptions,
 }
 
-/// Continue a run from its last checkpoint, or extend a finished one
+/// Continue a run or a match that was interrupted, or extend a finished run
 #[derive(Args)]
 #[command(after_help = "Examples:
   sparring resume runs/markov-soccer-1
   sparring resume runs/markov-soccer-1 --steps 1000M")]
 pub struct Resume {
-    /// The run folder
+    /// The folder of the run or the match
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// A new total of steps [default: the run's own]
@@ -106,7 +108,7 @@ impl Serve {
 
 impl Start {
     async fn run(self, config: Config) -> Result<(), Failure> {
-        let MatchOptions { out, json, .. } = self.options;
+        let SessionOptions { out, json, .. } = self.options.session;
         match out.as_deref() {
             Some(out) if self.resume && RunFolder::open(out).is_ok() => {
                 carry_on(Run::resume_as(out, config).await?, json).await
@@ -118,7 +120,13 @@ impl Start {
 
 impl Resume {
     pub async fn run(self) -> Result<(), Failure> {
-        carry_on(Run::resume(&self.folder, self.steps).await?, self.json).await
+        match (LeagueLog::is_in(&self.folder), self.steps) {
+            (false, steps) => carry_on(Run::resume(&self.folder, steps).await?, self.json).await,
+            (true, None) => league::resume(&self.folder, self.json).await,
+            (true, Some(_)) => {
+                Err(Failure::bad_input("--steps extends a run, and this is a match"))
+            }
+        }
     }
 }
 
@@ -170,9 +178,14 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         let beside = beside.unwrap_or_default();
         writeln!(out, "NashConv    {}  (exact{beside})", figure(nash_conv))?;
         writeln!(out, "Value       {}  (for seat 1)", figure(value))?;
+    } else if metrics.inconclusive {
+        writeln!(out, "NashConv    inconclusive  ({INCONCLUSIVE})")?;
     } else if metrics.nash_conv_lower_bound.is_none() {
         let why = match summary.status {
             Status::Interrupted => "it had not been evaluated yet, or can't be",
+            _ if metrics.tally.is_some() => {
+                "an agent gave no policy; `sparring exploit` needs none"
+            }
             _ => "an agent gave no policy, or the game has no exact figures",
         };
         writeln!(out, "NashConv    unknown  ({why})")?;
@@ -184,25 +197,32 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         };
         writeln!(out, "Paper's gap {}  ({bound})", figure(gap))?;
     }
+    let against_uniform = "its return against uniform play";
     for (label, interval, what) in [
-        ("NashConv ≥", metrics.nash_conv_lower_bound, "an estimate of a lower bound"),
-        ("Value     ", metrics.value_estimate, "an estimate, for seat 1"),
+        ("NashConv ≥", metrics.nash_conv_lower_bound, "a lower bound"),
+        ("Value", metrics.value_estimate, "seat 1's return"),
+        ("Return", metrics.mean_return, "seat 1's mean over the whole run"),
+        ("Seat 1", metrics.scores.against_uniform[Seat::One], against_uniform),
+        ("Seat 2", metrics.scores.against_uniform[Seat::Two], against_uniform),
+        ("Progress", metrics.scores.against_earlier, "the return against its earlier policies"),
     ] {
-        if let Some(Interval { estimate, low, high }) = interval {
-            let [estimate, low, high] = [estimate, low, high].map(figure);
-            writeln!(out, "{label}  {estimate}  ({what}; 95% interval {low} to {high})")?;
-        }
-    }
-    for seat in Seat::BOTH {
-        if let Some(Interval { estimate, low, high }) = metrics.against_uniform[seat] {
-            let [estimate, low, high] = [estimate, low, high].map(figure);
-            let what = format!(
-                "an estimate of its return against uniform play; 95% interval {low} to {high}"
-            );
-            writeln!(out, "Seat {}      {estimate}  ({what})", seat.number())?;
+        match interval
+            .map(|Interval { estimate, low, high }| (low < high, [estimate, low, high].map(figure)))
+        {
+            Some((true, [estimate, low, high])) => {
+                writeln!(
+                    out,
+                    "{label:10}  {estimate}  (an estimate of {what}; 95% interval {low} to {high})"
+                )?;
+            }
+            Some((false, [exact, ..])) => writeln!(out, "{label:10}  {exact}  ({what})")?,
+            None => {}
         }
     }
     let config = RunFolder::open(&summary.folder).and_then(|f| f.config()).unwrap_or_default();
+    if let Some([winner, basis]) = outcome::winner(summary, &config) {
+        writeln!(out, "Winner      {winner}  ({basis})")?;
+    }
     if let Some(seat) = config.regret {
         let agents = config.agents();
         writeln!(out)?;

@@ -1,9 +1,10 @@
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 use sparring_core::progress::Phase;
 use sparring_eval::RoundingNoise;
 use sparring_formats::PolicyFile;
@@ -67,6 +68,8 @@ impl Solve {
         let note = caveat.map(|caveat| caveat.to_string());
         if self.json {
             let mut object = json!({"value": found.value, "nash_conv": found.nash_conv});
+            object["strategies"] =
+                json!(found.policies.each_ref().map(|policy| opening(table, policy)));
             note.inspect(|note| object["note"] = json!(note));
             return print_json(&object);
         }
@@ -83,6 +86,18 @@ impl Solve {
             None => writeln!(out, "\nTo save the whole policies, add --out DIR."),
         }?)
     }
+}
+
+/// The probability of each action that is legal at the start. Several starts count by their chances.
+fn opening(table: &Table, policy: &Policy) -> Map<String, Value> {
+    let mut shares = BTreeMap::<_, f64>::new();
+    for &(state, chance) in table.start() {
+        for (action, p) in table.legal(state, policy.seat).iter().zip(policy.at(table, state)) {
+            *shares.entry(action.index()).or_default() += chance * p;
+        }
+    }
+    let names = &table.info().actions[policy.seat];
+    shares.into_iter().map(|(action, share)| (names[action].clone(), share.into())).collect()
 }
 
 fn write_policies(table: &Table, found: &Equilibrium, folder: &Path) -> Result<(), FolderError> {

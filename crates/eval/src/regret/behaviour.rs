@@ -1,15 +1,18 @@
 //! What could have been earned against an opponent that is known only by its actions.
 //!
 //! A best response to counted actions exploits their noise as well. So each step is counted in one
-//! of two halves at random, and a response that was chosen on one half is scored on the other.
+//! of two halves at random, and a response that was chosen on one half is scored on the other. That
+//! errs toward too little, and gives the low end. The high end adds what the opposite errors come to:
+//! a response that is scored on its own counts, with the best of luck where there are none.
 
 use sparring_arena::PlayedSteps;
 use sparring_core::{Rng, Seat};
 use sparring_game::{Decision, Policy, SequenceForm, Table};
-use sparring_solve::{best_response, value_against_counts};
+use sparring_solve::{best_response, optimistic_value, value_against_counts};
 
 use super::{Attainable, steps_to_cover};
 use crate::NORMAL_95;
+use crate::opponent_model::slots_played;
 use crate::stored::{Behaviour, Phase};
 
 /// Past either limit, neighbouring phases are merged in pairs.
@@ -35,12 +38,8 @@ impl Behaviour {
         }
         let Some(phase) = self.phases.last_mut() else { return };
         phase.steps += play.views[0].len() as f64;
-        for (view, action) in play.views[seat].iter().zip(&play.actions[seat]) {
-            let state = table.state_in(view.0 as usize, seat);
-            if let Ok(rank) = table.legal(state, seat).binary_search(action) {
-                phase.counts[self.rng.below(2)][table.slots(state, seat).start + rank] += 1.0;
-            }
-        }
+        slots_played(table, play, seat)
+            .for_each(|slot| phase.counts[self.rng.below(2)][slot] += 1.0);
     }
 
     /// The opponent's policy in the latest phases.
@@ -82,7 +81,7 @@ impl Behaviour {
             })
         };
 
-        let (mut low, mut high, mut error) = (0.0, 0.0, 0.0);
+        let (mut low, mut high, mut error, mut held_out) = (0.0, 0.0, 0.0, 0.0);
         for (fit, test) in [(0, 1), (1, 0)] {
             let best = match table.sequence_form() {
                 Some(form) => {
@@ -103,13 +102,17 @@ impl Behaviour {
             let (value, variance) = score(test, &|_| best.clone());
             low += value / 2.0;
             high += match table.sequence_form() {
-                // The response to the mixture is the best single policy, so there is no bracket.
+                // The response to the mixture is the best single policy.
                 Some(_) => value / 2.0,
                 None => score(test, &|phase| respond(&counts(phase, fit))).0 / 2.0,
             };
+            held_out += value_against_counts(table, &respond(&pooled[fit]), &pooled[test]).0 / 2.0;
             // The two scores share their data, so their errors may not cancel.
             error += variance.sqrt() / 2.0;
         }
+        let hoped =
+            optimistic_value(table, self.seat.other(), &sum(&all.counts[0], &all.counts[1]));
+        let high = hoped.map(|hoped| high + (hoped - held_out).max(0.0));
         Some(Attainable { low, high, margin: Some(NORMAL_95 * error) })
     }
 

@@ -12,7 +12,7 @@ pub struct Regret {
     pub final_value: Option<f64>,
     pub regret_low: Option<f64>,
     pub regret_high: Option<f64>,
-    /// Half the width of a 95% confidence interval around `regret_low`, where a policy is estimated.
+    /// How far noise may have moved either bound, with 95% confidence, where a policy is estimated.
     pub regret_margin: Option<f64>,
     pub shortfall: Option<f64>,
     /// By step, and only in a game that can't be enumerated.
@@ -58,8 +58,8 @@ const CAVEATS: [(Caveat, &str, &str); 9] = [
     (
         Caveat::EstimatedOpponent,
         "estimated-opponent",
-        "The opponent gave no policy, so best responses were fitted to half of its actions and \
-         scored on the other half.",
+        "The opponent gave no policy, so only bounds on the regret are estimated. The lower one \
+         counts the weaknesses that play has shown, and the upper one all that play leaves open.",
     ),
     (
         Caveat::AverageBehaviour,
@@ -69,8 +69,8 @@ const CAVEATS: [(Caveat, &str, &str); 9] = [
     (
         Caveat::UnseenViews,
         "unseen-views",
-        "The opponent was never seen in some of its views, and is taken to play an equilibrium \
-         there. The true regret may be higher or lower.",
+        "The opponent was never seen in some of its views. The lower bound takes it to play an \
+         equilibrium there, which is a guess, and there is no upper bound.",
     ),
     (
         Caveat::EstimatedFinal,

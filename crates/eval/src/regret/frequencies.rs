@@ -13,7 +13,7 @@ use super::{Earned, steps_to_cover};
 use crate::NORMAL_95;
 use crate::stored::Frequencies;
 
-/// PlayedSteps is spreading while more than this share of a round's steps are in new states.
+/// Play is spreading while more than this share of a round's steps are in new states.
 const SPREADING: f64 = 0.01;
 
 impl Frequencies {

@@ -42,7 +42,8 @@ impl Returns {
         }
     }
 
-    pub fn add(&mut self, play: &PlayedSteps) {
+    /// Each episode that is over is passed to `finished`, with seat 1's return.
+    pub fn add(&mut self, play: &PlayedSteps, mut finished: impl FnMut(f64, Outcome)) {
         if play.new_episodes {
             self.groups = self.completed();
             self.lanes.clear();
@@ -68,6 +69,7 @@ impl Returns {
             if !continued {
                 let cohort = Cohort { episodes: 1.0, returns: episode.earned, unknown: 0.0 };
                 group.cohorts[(episode.began >> self.shift) as usize].add(cohort);
+                finished(episode.earned, outcome);
                 (*lane, self.ends) = (None, true);
             }
         }
@@ -99,9 +101,11 @@ impl Returns {
         let variance = average(all.map(|(one, _)| (one - mean).powi(2))) / (GROUPS - 1) as f64;
         let at_stake = self.largest / if self.discount < 1.0 { 1.0 - self.discount } else { 1.0 };
         let unknown = at_stake * average(all.map(|(_, unknown)| unknown));
+        // A result that is too rare to have been seen shows in no group's spread.
+        let unseen = 3.0 * self.largest / self.episodes as f64;
         Some(Earned {
             mean: self.sign * mean,
-            margin: Some(STUDENT_95 * variance.sqrt() + unknown),
+            margin: Some((STUDENT_95 * variance.sqrt()).hypot(unseen) + unknown),
             lately: self.sign * average(latest.map(|(mean, _)| mean)),
         })
     }

@@ -65,7 +65,7 @@ impl Rounds {
         let [low, high] = [found.regret_low, found.regret_high].map(|end| found.mean_value + end);
         Some(Attainable {
             low,
-            high,
+            high: Some(high),
             margin: (!self.is_sampled() && !found.sampled).then_some(0.0),
         })
     }

@@ -107,7 +107,7 @@ pub fn episode(table: &Table, policies: Policies, seed: u64) -> Option<SampleEpi
         let cell = table.cell(now, drawn.map(|(action, _)| action))?;
         let actions = Seat::BOTH.map(|seat| {
             let (action, probability) = drawn[seat];
-            (clipped(&table.info().actions[seat][action.index()]), probability)
+            (clipped(&table.info().actions[seat][action.index()]), Some(probability))
         });
         frames.push(SampleStep {
             state: state(table, now),

@@ -1,6 +1,4 @@
-//! A sample episode of a game without a table, from a match in one lane.
-
-use std::ops::ControlFlow;
+//! A sample episode from the first lane of a match.
 
 use sparring_arena::{MatchResult, PlayedSteps};
 use sparring_core::simulator::Outcome;
@@ -17,28 +15,30 @@ pub struct EpisodeLog(Vec<PlayedSteps>);
 impl EpisodeLog {
     pub const MOST_STEPS: u64 = FRAMES as u64;
 
-    /// Takes a step, and breaks once the episode is over.
-    pub fn add(&mut self, step: PlayedSteps) -> ControlFlow<()> {
-        if !self.has_ended() {
+    pub fn add(&mut self, step: PlayedSteps) {
+        if self.0.len() < FRAMES && self.outcome() == Outcome::Continued {
             self.0.push(step);
         }
-        if self.has_ended() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
-    fn has_ended(&self) -> bool {
-        self.0.last().is_some_and(|step| step.outcomes != [Outcome::Continued])
+    fn outcome(&self) -> Outcome {
+        self.0.last().map_or(Outcome::Continued, |step| step.outcomes[0])
     }
 
-    /// The match must have asked for pictures, and for both results.
+    /// The match must have asked for pictures. Its results, if it has any, give the probabilities.
     pub fn episode(&self, game: &Info, result: &MatchResult) -> Option<SampleEpisode> {
+        let policies = Seat::BOTH.map(|seat| {
+            let probabilities = result.results.answers[seat].as_ref()?.probabilities.clone();
+            Some(Policy { seat, probabilities })
+        });
         // A seat's view, its action and that action's probability.
         let choice = |step: &PlayedSteps, seat: Seat| {
             let (key, action) = (step.views[seat][0], step.actions[seat][0]);
             let view = result.views.all(seat).keys.iter().position(|&seen| seen == key)?;
-            let probabilities = result.results.answers[seat].as_ref()?.probabilities.clone();
-            let policy = Policy { seat, probabilities };
-            let (legal, probabilities) = rows(&result.views, &policy).nth(view)?;
-            let probability = probabilities[legal.binary_search(&action).ok()?];
+            let row =
+                policies[seat].as_ref().and_then(|policy| rows(&result.views, policy).nth(view));
+            let probability =
+                row.and_then(|(legal, row)| Some(row[legal.binary_search(&action).ok()?]));
             let name = clipped(&game.actions[seat][action.index()]);
             Some((clipped(&result.views.name(view, seat)), (name, probability)))
         };
@@ -54,6 +54,7 @@ impl EpisodeLog {
             Some(SampleStep { state, actions: [one, two], reward: step.rewards[0] })
         };
         let frames = self.0.iter().map(frame).collect::<Option<_>>()?;
-        Some(SampleEpisode { frames, ended: self.0.last()?.outcomes == [Outcome::Ended] })
+        (!self.0.is_empty())
+            .then_some(SampleEpisode { frames, ended: self.outcome() == Outcome::Ended })
     }
 }

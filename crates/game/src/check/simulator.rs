@@ -21,7 +21,7 @@ pub fn check_simulator(table: &Table, simulator: &mut dyn Simulator) -> Result<(
         seed: 1,
         exploring: Exploring::STANDARD,
         features: [true; 2],
-        draw: false,
+        ..Setup::default()
     };
     let (mut rng, mut deviation) = (Rng::new(2), Deviation::default());
     let (mut batch, mut again) = (Batch::default(), Batch::default());

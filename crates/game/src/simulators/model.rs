@@ -1,95 +1,98 @@
-//! The simulator for games that are too large for a table.
+//! The simulator for games that are too large for a table, and for duplicate episodes of any game.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use sparring_core::simulator::{Batch, Outcome, Setup, SimulatorError};
+use sparring_core::simulator::{Batch, Duplicate, Outcome, Setup, SimulatorError};
 use sparring_core::{ActionId, Info, Rng, Seat, Simulator, ViewKey};
 
 use super::{restore_lanes, save_lanes};
+use crate::Model;
 use crate::model::view_name;
-use crate::{Model, Successors};
+use crate::sampler::{Sampled, Sampler};
 
 /// An exploring start follows fewer than this many steps of random play.
 const PREFIX: usize = 64;
+/// After so many openings that ended their episode, the next ones are a step shorter.
+const OPENING_TRIES: usize = 100;
 
 /// Asks the [`Model`] at every step. Agents see the model's own keys.
 pub struct ModelSimulator<M: Model> {
-    model: Arc<M>,
+    sampler: Sampler<M>,
     info: Info,
-    start: Vec<(M::State, f64)>,
     setup: Setup,
     lanes: Vec<M::State>,
+    /// By lane, if episodes are [`Duplicate`].
+    deals: Vec<Deal>,
     /// The true successors of the lanes that the latest step truncated.
     cut: Vec<M::State>,
     rng: Rng,
-    legal: Vec<ActionId>,
-    successors: Successors<M::State>,
+}
+
+struct Deal {
+    /// Gives each of the lane's episodes its seed.
+    seeds: Rng,
+    /// Of the episode under way.
+    chance: Rng,
+    steps_left: u32,
 }
 
 impl<M: Model> ModelSimulator<M> {
     pub fn new(model: Arc<M>) -> ModelSimulator<M> {
-        ModelSimulator {
-            info: model.info(),
-            start: model.start(),
-            model,
-            setup: Setup::default(),
-            lanes: Vec::new(),
-            cut: Vec::new(),
-            rng: Rng::new(0),
-            legal: Vec::new(),
-            successors: Vec::new(),
-        }
+        let (setup, lanes, deals, cut) = Default::default();
+        let (info, sampler) = (model.info(), Sampler::new(model));
+        ModelSimulator { sampler, info, setup, lanes, deals, cut, rng: Rng::new(0) }
     }
 
-    fn list_legal(&mut self, state: &M::State, seat: Seat) {
-        self.legal.clear();
-        self.model.legal(state, seat, &mut self.legal);
+    fn first_state(&mut self, lane: usize) -> M::State {
+        let Some(duplicate) = self.setup.duplicate else { return self.exploring_start() };
+        let (deal, sampler) = (&mut self.deals[lane], &mut self.sampler);
+        (deal.chance, deal.steps_left) = (Rng::new(deal.seeds.bits()), duplicate.horizon);
+        after_opening(sampler, duplicate, &mut deal.chance)
     }
 
-    fn sample(&mut self, state: &M::State, actions: [ActionId; 2]) -> (f64, Option<M::State>) {
-        self.successors.clear();
-        let reward = self.model.step(state, actions, &mut self.successors);
-        (reward, draw(&mut self.rng, &self.successors))
-    }
-
-    fn first_state(&mut self) -> M::State {
-        let scattered = self.rng.chance(self.setup.exploring.scatter);
-        let prefix = if scattered { self.rng.below(PREFIX) } else { 0 };
-        let mut state = draw(&mut self.rng, &self.start);
-        for _ in 0..prefix {
-            let actions = Seat::BOTH.map(|seat| {
-                self.list_legal(&state, seat);
-                self.legal[self.rng.below(self.legal.len())]
-            });
-            let (_, next) = self.sample(&state, actions);
-            state = next.unwrap_or_else(|| draw(&mut self.rng, &self.start));
-        }
-        state
+    fn exploring_start(&mut self) -> M::State {
+        let ModelSimulator { sampler, rng, .. } = self;
+        let prefix = if rng.chance(self.setup.exploring.scatter) { rng.below(PREFIX) } else { 0 };
+        (0..prefix).fold(sampler.start(rng), |state, _| {
+            sampler.random_step(&state, rng).next.unwrap_or_else(|| sampler.start(rng))
+        })
     }
 
     fn add_lanes(&mut self, count: usize) {
-        for _ in 0..count {
-            let state = self.first_state();
+        for lane in self.lanes.len()..self.lanes.len() + count {
+            let seeds = Rng::derive(self.setup.seed, lane as u64);
+            let deal = |_| Deal { chance: seeds.clone(), seeds, steps_left: 0 };
+            self.deals.extend(self.setup.duplicate.map(deal));
+            let state = self.first_state(lane);
             self.lanes.push(state);
         }
     }
 
+    /// Whether the lane's episode is truncated after the step that it has just taken.
+    fn is_cut_short(&mut self, lane: usize) -> bool {
+        let Some(deal) = self.deals.get_mut(lane) else {
+            return self.rng.chance(self.setup.exploring.restart);
+        };
+        deal.steps_left -= 1;
+        deal.steps_left == 0
+    }
+
     fn observe(&mut self, out: &mut Batch) {
         if self.setup.draw {
-            out.drawings = self.lanes.iter().map_while(|state| self.model.draw(state)).collect();
+            out.drawings =
+                self.lanes.iter().map_while(|state| self.sampler.model.draw(state)).collect();
         }
         for (states, views) in [(&self.lanes, &mut out.now), (&self.cut, &mut out.cut)] {
             for seat in Seat::BOTH {
                 let width = if self.setup.features[seat] { self.info.features } else { 0 };
                 views[seat].reset(self.info.actions[seat].len(), width);
                 for state in states {
-                    self.legal.clear();
-                    self.model.legal(state, seat, &mut self.legal);
-                    let key = self.model.view_key(state, seat);
-                    let features = views[seat].push(key, self.legal.iter().copied());
+                    let key = self.sampler.model.view_key(state, seat);
+                    let features =
+                        views[seat].push(key, self.sampler.legal(state, seat).iter().copied());
                     if width > 0 {
-                        self.model.features(state, seat, features);
+                        self.sampler.model.features(state, seat, features);
                     }
                 }
             }
@@ -103,14 +106,16 @@ impl<M: Model> ModelSimulator<M> {
     }
 }
 
-/// One of the choices, by its probability. The last takes what rounding leaves.
-fn draw<T: Clone>(rng: &mut Rng, choices: &[(T, f64)]) -> T {
-    let mut left = rng.unit();
-    let drawn = choices.iter().find(|(_, probability)| {
-        left -= probability;
-        left < 0.0
+fn after_opening<M: Model>(
+    sampler: &mut Sampler<M>,
+    duplicate: Duplicate,
+    rng: &mut Rng,
+) -> M::State {
+    let lengths = (1..=duplicate.opening).rev().flat_map(|steps| [steps; OPENING_TRIES]);
+    let mut opened = lengths.filter_map(|steps| {
+        (0..steps).try_fold(sampler.start(rng), |state, _| sampler.random_step(&state, rng).next)
     });
-    drawn.unwrap_or(&choices[choices.len() - 1]).0.clone()
+    opened.next().unwrap_or_else(|| sampler.start(rng))
 }
 
 impl<M: Model> Simulator for ModelSimulator<M> {
@@ -118,6 +123,7 @@ impl<M: Model> Simulator for ModelSimulator<M> {
         (self.setup, self.rng) = (*setup, Rng::new(setup.seed));
         self.begin_tick(out);
         self.lanes.clear();
+        self.deals.clear();
         self.add_lanes(setup.lanes);
         self.observe(out);
         Ok(())
@@ -131,20 +137,20 @@ impl<M: Model> Simulator for ModelSimulator<M> {
     ) -> Result<(), SimulatorError> {
         self.begin_tick(out);
         for lane in 0..self.lanes.len() {
-            let (state, joint) = (self.lanes[lane].clone(), actions.map(|column| column[lane]));
+            let (state, joint) = (&self.lanes[lane], actions.map(|column| column[lane]));
             for seat in Seat::BOTH {
-                self.list_legal(&state, seat);
-                if self.legal.binary_search(&joint[seat]).is_err() {
+                if self.sampler.legal(state, seat).binary_search(&joint[seat]).is_err() {
                     let action = joint[seat].0;
                     return Err(SimulatorError(format!("action {action} of {seat} is not legal")));
                 }
             }
-            let (reward, next) = self.sample(&state, joint);
+            let chance = self.deals.get_mut(lane).map_or(&mut self.rng, |deal| &mut deal.chance);
+            let Sampled { reward, next, .. } = self.sampler.step(state, joint, chance);
             let (outcome, state) = match next {
-                None => (Outcome::Ended, self.first_state()),
-                Some(next) if self.rng.chance(self.setup.exploring.restart) => {
+                None => (Outcome::Ended, self.first_state(lane)),
+                Some(next) if self.is_cut_short(lane) => {
                     self.cut.push(next);
-                    (Outcome::Truncated, self.first_state())
+                    (Outcome::Truncated, self.first_state(lane))
                 }
                 Some(next) => (Outcome::Continued, next),
             };
@@ -159,9 +165,10 @@ impl<M: Model> Simulator for ModelSimulator<M> {
 
     fn names(&mut self, seat: Seat, keys: &[ViewKey]) -> Result<Vec<String>, SimulatorError> {
         let shown = self.lanes.iter().chain(&self.cut);
-        let states: FxHashMap<_, _> = shown.map(|s| (self.model.view_key(s, seat), s)).collect();
+        let states: FxHashMap<_, _> =
+            shown.map(|s| (self.sampler.model.view_key(s, seat), s)).collect();
         let name = |key: &ViewKey| match states.get(key) {
-            Some(state) => Ok(view_name(&*self.model, state, seat)),
+            Some(state) => Ok(view_name(&*self.sampler.model, state, seat)),
             None => Err(SimulatorError(format!("the key {} is not in the latest batch", key.0))),
         };
         keys.iter().map(name).collect()

@@ -1,4 +1,5 @@
-//! The fast simulator, for games that fit in a [`Table`].
+//! The fast simulator, for games that fit in a [`Table`]. It plays no duplicate episodes: see
+//! [`Game::simulator_for`](crate::Game::simulator_for).
 
 use std::hint::select_unpredictable;
 use std::mem::take;

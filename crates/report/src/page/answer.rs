@@ -6,6 +6,7 @@ use sparring_eval::{Figure, Metrics, Reading, Regret};
 use sparring_run::Status;
 
 use super::Run;
+use crate::exploit::INCONCLUSIVE;
 use crate::words::{self, figure};
 
 pub fn section(run: &Run) -> Markup {
@@ -18,10 +19,14 @@ pub fn section(run: &Run) -> Markup {
                 @if let Some(regret) = regret { (regret_cards(last, regret)) }
                 (nash_conv_cards(run, last))
                 (paper_card(last))
+                @if let Some([winner, basis]) = run.winner() { (card("Winner", &winner, &format!("({basis})"))) }
+                (reading_card(last, Figure::MeanReturn, "Mean return", "Seat 1's, over the whole run."))
                 @for (seat, name) in Seat::BOTH.into_iter().zip(run.seat_names()) {
                     @let meaning = "Its return against uniform play.";
                     (reading_card(last, Figure::AgainstUniform(seat), &name, meaning))
                 }
+                @let meaning = "The results' return against the previous ones, over both seats.";
+                (reading_card(last, Figure::AgainstEarlier, "Against earlier results", meaning))
                 @let time = format!("Played in {:.1} s.", last.seconds);
                 (card("Steps", &words::count(last.steps), &time))
             }
@@ -70,6 +75,9 @@ fn exploitability(run: &Run, last: &Metrics) -> String {
         if let Some(bound) = last.nash_conv_lower_bound.map(|bound| figure(bound.estimate)) {
             return format!("By an estimate, best responses would gain at least {bound}.");
         }
+        if last.inconclusive {
+            return format!("How exploitable the result is remains inconclusive: {INCONCLUSIVE}.");
+        }
         let why = match run.samples().map(|samples| samples.states) {
             Some(Some(_)) => ": an agent gave no policy",
             Some(None) => ": the game can't be enumerated or lacks perfect recall",
@@ -99,7 +107,7 @@ pub fn marked(reading: Reading) -> String {
 
 fn reading_card(last: &Metrics, shown: Figure, name: &str, meaning: &str) -> Markup {
     let Some(reading) = last.reading(&shown) else { return html! {} };
-    let doubt = match reading.interval.map(|ends| ends.map(figure)) {
+    let doubt = match reading.interval.filter(|_| reading.estimated).map(|ends| ends.map(figure)) {
         Some([low, high]) => format!(" An estimate: {low} to {high}, with 95% confidence."),
         None if reading.estimated => " An estimate.".to_owned(),
         None => String::new(),
@@ -134,15 +142,18 @@ fn nash_conv_cards(run: &Run, last: &Metrics) -> Markup {
 
 /// The regret, or the ends that it lies between.
 fn bracket(last: &Metrics) -> Option<String> {
-    let (low, high) =
-        (last.reading(&Figure::RegretLow)?, figure(last.reading(&Figure::RegretHigh)?.value));
-    Some(if figure(low.value) == high { marked(low) } else { format!("{} to {high}", marked(low)) })
+    let low = last.reading(&Figure::RegretLow)?;
+    Some(match last.reading(&Figure::RegretHigh).map(|high| figure(high.value)) {
+        None => format!("at least {}", marked(low)),
+        Some(high) if figure(low.value) == high => marked(low),
+        Some(high) => format!("{} to {high}", marked(low)),
+    })
 }
 
 fn regret_cards(last: &Metrics, regret: &Regret) -> Markup {
     let doubt = match (last.reading(&Figure::RegretLow), regret.regret_margin) {
         (_, Some(margin)) => {
-            format!(" An estimate: ±{}, with 95% confidence.", words::margin(margin))
+            format!(" An estimate: each end is ±{}, with 95% confidence.", words::margin(margin))
         }
         (Some(Reading { estimated: true, .. }), None) => " An estimate.".to_owned(),
         _ => String::new(),

@@ -165,12 +165,22 @@ impl Group<'_> {
     fn cell(&self, name: &Figure) -> Markup {
         let readings = self.latest(name);
         let values: Vec<_> = readings.iter().map(|reading| reading.value).collect();
-        let Some(value) = median(&values) else { return html! { "–" } };
+        let is_inconclusive = |run: &&Run| run.metrics.last().is_some_and(|last| last.inconclusive);
+        let unshown = self
+            .runs
+            .iter()
+            .copied()
+            .filter(|run| *name == Figure::NashConvLowerBound && is_inconclusive(run))
+            .count();
+        let Some(value) = median(&values) else {
+            return html! { @if unshown > 0 { "inconclusive" } @else { "–" } };
+        };
         let estimated = readings.iter().any(|reading| reading.estimated);
         let (least, most) = extremes(values);
         html! {
             (answer::marked(Reading { value, estimated, interval: None }))
             @if least < most { p.note { (figure(least)) " to " (figure(most)) } }
+            @if unshown > 0 { p.note { (unshown) " more inconclusive" } }
         }
     }
 

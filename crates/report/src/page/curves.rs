@@ -39,7 +39,7 @@ pub struct Topic {
 type Row = (&'static str, &'static str, Scale, &'static [(Figure, &'static str)]);
 
 #[rustfmt::skip]
-const TOPICS: [Row; 11] = [
+const TOPICS: [Row; 13] = [
     ("Regret", "What the best fixed policy in hindsight would have earned beyond the tested \
       agent. It lies between the two bounds.",
      Scale::Log, &[(Figure::RegretHigh, "upper bound"), (Figure::RegretLow, "lower bound")]),
@@ -55,6 +55,11 @@ const TOPICS: [Row; 11] = [
       it does not show how exploitable the result is.",
      Scale::Linear,
      &[(Figure::AgainstUniform(Seat::One), "seat 1"), (Figure::AgainstUniform(Seat::Two), "seat 2")]),
+    ("Against earlier results", "What the results earn against those of the point before, over both \
+      seats. Above 0, they are still improving.",
+     Scale::Linear, &[(Figure::AgainstEarlier, "return")]),
+    ("Mean return", "Seat 1's, over all episodes so far.",
+     Scale::Linear, &[(Figure::MeanReturn, "mean return")]),
     ("Lower bound on NashConv", "What trained opponents gained. Best responses could gain more.",
      Scale::Log, &[(Figure::NashConvLowerBound, "lower bound")]),
     ("The paper's gap", "The mean loss against the equilibrium opponent. The theorem's bound \
@@ -109,6 +114,7 @@ pub fn level(run: &Run, name: &Figure) -> Option<(String, f64)> {
     let equilibrium = run.samples().and_then(|samples| samples.equilibrium_value);
     let (label, height) = match name {
         Figure::NashConv => run.metrics.last()?.yardstick()?,
+        Figure::AgainstEarlier => ("even", 0.0),
         Figure::Value => ("equilibrium", equilibrium?),
         Figure::MeanValue => ("equilibrium", run.config.regret?.sign() * equilibrium?),
         _ => return None,

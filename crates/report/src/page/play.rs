@@ -17,7 +17,13 @@ pub fn sections(samples: &Samples, seat_names: &[String; 2]) -> Markup {
         (None, _) => ", in the first states that play reached".to_owned(),
     };
     html! {
-        @if let Some(episode) = &samples.episode { (self::episode(episode, seat_names)) }
+        @if let Some(episode) = &samples.episode {
+            section {
+                h2 { "A sample episode" }
+                p.note { "The two results play each other. After a click, the arrow keys step too." }
+                (self::episode(episode, seat_names, 0))
+            }
+        }
         @if !samples.policies.is_empty() {
             section {
                 h2 { "Policies" }
@@ -77,53 +83,56 @@ fn bars(mix: &TopActions) -> Markup {
     }
 }
 
-/// Radio buttons choose the frame, so that it steps without a script, and by the arrow keys too.
-fn episode(SampleEpisode { frames, ended }: &SampleEpisode, seat_names: &[String; 2]) -> Markup {
+/// Radio buttons choose the frame, so that it steps without a script, and by the arrow keys too. Each
+/// episode of a page needs a `number` of its own.
+pub fn episode(
+    SampleEpisode { frames, ended }: &SampleEpisode,
+    seat_names: &[String; 2],
+    number: usize,
+) -> Markup {
+    let group = if number == 0 { "frame".to_owned() } else { format!("game-{number}") };
     let turn = |to: Option<usize>, text: &str| {
         html! {
             @match to.filter(|&to| to < frames.len()) {
-                Some(to) => label.button for={ "frame-" (to) } { (text) },
+                Some(to) => label.button for={ (group) "-" (to) } { (text) },
                 None => span.button.disabled { (text) },
             }
         }
     };
     html! {
-        section {
-            h2 { "A sample episode" }
-            p.note { "The two results play each other. After a click, the arrow keys step too." }
-            div.card.episode { @for (n, frame) in frames.iter().enumerate() {
-                input type="radio" name="frame" id={ "frame-" (n) } checked[n == 0]
-                    aria-label={ "Step " (n + 1) };
-                div.frame {
-                    nav {
-                        (turn(n.checked_sub(1), "‹ Back"))
-                        strong { "Step " (n + 1) " of " (frames.len()) }
-                        (turn(Some(n + 1), "Next ›"))
+        div.card.episode { @for (n, frame) in frames.iter().enumerate() {
+            input type="radio" name=(group) id={ (group) "-" (n) } checked[n == 0]
+                aria-label={ "Step " (n + 1) };
+            div.frame {
+                nav {
+                    (turn(n.checked_sub(1), "‹ Back"))
+                    strong { "Step " (n + 1) " of " (frames.len()) }
+                    (turn(Some(n + 1), "Next ›"))
+                }
+                (drawing(&frame.state))
+                dl {
+                    @if !frame.state.name.is_empty() {
+                        dt { "State" } dd { bdi { (frame.state.name) } }
                     }
-                    (drawing(&frame.state))
-                    dl {
-                        @if !frame.state.name.is_empty() {
-                            dt { "State" } dd { bdi { (frame.state.name) } }
-                        }
-                        @for seat in Seat::BOTH {
-                            @let (action, probability) = &frame.actions[seat];
-                            dt { bdi { (seat_names[seat]) } }
-                            dd {
-                                @if let Some(views) = &frame.state.views {
-                                    span.note { "sees " } code { bdi { (views[seat]) } } br;
-                                    span.note { "plays " }
-                                }
-                                bdi { (action) } " " span.note { "(" (percent(*probability)) ")" }
+                    @for seat in Seat::BOTH {
+                        @let (action, probability) = &frame.actions[seat];
+                        dt { bdi { (seat_names[seat]) } }
+                        dd {
+                            @if let Some(views) = &frame.state.views {
+                                span.note { "sees " } code { bdi { (views[seat]) } } br;
+                                span.note { "plays " }
                             }
+                            bdi { (action) }
+                            @if let Some(p) = probability { " " span.note { "(" (percent(*p)) ")" } }
                         }
-                        dt { "Reward" } dd { (figure(frame.reward)) " " span.note { "for seat 1" } }
-                        @if n + 1 == frames.len() {
-                            dt { "Then" }
-                            dd { @if *ended { "the episode ends" } @else { "it goes on" } }
-                        }
+                    }
+                    dt { "Reward" } dd { (figure(frame.reward)) " " span.note { "for seat 1" } }
+                    @if n + 1 == frames.len() {
+                        dt { "Then" }
+                        dd { @if *ended { "the episode ends" } @else { "it goes on" } }
                     }
                 }
-            } }
-        }
+            }
+        } }
     }
 }

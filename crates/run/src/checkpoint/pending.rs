@@ -20,6 +20,8 @@ pub enum Pending {
         seconds: f64,
         answers: [Option<SavedAnswer>; 2],
         against_uniform: [Option<Interval>; 2],
+        #[serde(default)]
+        against_earlier: Option<Interval>,
     },
 }
 

@@ -1,17 +1,17 @@
 //! Writing a run folder, under its lock.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::ops::Deref;
 use std::path::Path;
 use std::sync::Mutex;
 
-use serde::Serialize;
-use sparring_core::Seat;
 use sparring_eval::Metrics;
-use sparring_formats::PolicyFile;
 
-use super::{CHECKPOINT, CONFIG, INPUTS, LOCK, METRICS, PAGE, RunFolder, SNAPSHOT, SUMMARY};
+use super::{
+    CHECKPOINT, CONFIG, HISTORY, INPUTS, LOCK, METRICS, PAGE, RunFolder, SNAPSHOT, create_folder,
+    json_line, write_summary,
+};
 use crate::checkpoint::Checkpoint;
 use crate::{Config, FolderError, Publisher, Snapshot, Summary, write_atomically};
 
@@ -57,21 +57,10 @@ impl LockedFolder {
         name: &str,
         config: &Config,
     ) -> Result<LockedFolder, FolderError> {
-        fs::create_dir_all(parent).map_err(FolderError::unwritable(parent))?;
-        let words = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty());
-        let stem: String = words.flat_map(|word| word.chars().chain(['-'])).take(60).collect();
-        let mut number = 0;
-        loop {
-            number += 1;
-            let path = parent.join(format!("{stem}{number}"));
-            match fs::create_dir(&path) {
-                Ok(()) => {
-                    return Ok(LockedFolder { made: true, ..LockedFolder::create(&path, config)? });
-                }
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                Err(error) => return Err(FolderError::unwritable(&path)(error)),
-            }
-        }
+        Ok(LockedFolder {
+            made: true,
+            ..LockedFolder::create(&create_folder(parent, name)?, config)?
+        })
     }
 
     /// Undoes the creation of a run that never began to play, so that its command can be corrected
@@ -116,27 +105,19 @@ impl LockedFolder {
         write_atomically(&self.0.join(CHECKPOINT), |out| checkpoint.encode(out))
     }
 
-    pub fn write_policy(&self, policy: &PolicyFile) -> Result<(), FolderError> {
-        write_atomically(&self.policy_path(policy.seat()), |out| policy.write(out))
-    }
-
-    pub fn write_network(&self, seat: Seat, safetensors: &[u8]) -> Result<(), FolderError> {
-        write_atomically(&self.network_path(seat), |out| out.write_all(safetensors))
-    }
-
-    /// Keeps a policy that was trained against the other seat's result.
-    pub fn write_response(
-        &self,
-        seat: Seat,
-        extension: &str,
-        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<(), FolderError> {
-        let path = self.0.join(format!("response-{}.{extension}", seat.number()));
-        write_atomically(&path, write)
+    /// For a run that begins anew, with other lanes.
+    pub fn forget_checkpoint(&self) -> Result<(), FolderError> {
+        let path = self.0.join(CHECKPOINT);
+        path.exists()
+            .then(|| fs::remove_file(&path))
+            .transpose()
+            .map_err(FolderError::unwritable(&path))?;
+        let _ = fs::remove_dir_all(self.0.join(HISTORY));
+        Ok(())
     }
 
     pub fn write_summary(&self, summary: &Summary) -> Result<(), FolderError> {
-        write_atomically(&self.0.join(SUMMARY), |out| out.write_all(&json_line(summary)?))
+        write_summary(&self.0, summary)
     }
 
     /// Changes the snapshot, and has the page made anew. No failure here stops a run.
@@ -170,12 +151,6 @@ impl Deref for LockedFolder {
     fn deref(&self) -> &RunFolder {
         &self.folder
     }
-}
-
-fn json_line(value: &impl Serialize) -> io::Result<Vec<u8>> {
-    let mut line = serde_json::to_vec(value)?;
-    line.push(b'\n');
-    Ok(line)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sparring_arena::{MatchResult, PlayedSteps, Results, Round};
 use sparring_core::{PolicyAnswer, Seat};
-use sparring_eval::Interval;
+use sparring_eval::SideScores;
 use sparring_game::Policy;
 
 use crate::checkpoint::{Pending, SavedAnswer, SavedMatch, SavedSteps};
@@ -17,8 +17,7 @@ pub struct Job {
 
 pub enum Work {
     Round(Round),
-    /// With what each result has been found to earn against uniform play.
-    Evaluation(Results, [Option<Interval>; 2]),
+    Evaluation(Results, SideScores),
     Checkpoint(Arc<SavedMatch>),
     End(Box<MatchResult>),
 }
@@ -36,14 +35,15 @@ impl Job {
                     SavedSteps { new_episodes, views, actions, rewards, outcomes }.into()
                 }),
             },
-            Work::Evaluation(results, against_uniform) => Pending::Evaluation {
+            Work::Evaluation(results, scores) => Pending::Evaluation {
                 steps: results.steps,
                 seconds: self.seconds,
                 answers: results.answers.clone().map(|answer| {
                     let PolicyAnswer { probabilities, figures } = answer?;
                     Some(SavedAnswer { probabilities, figures })
                 }),
-                against_uniform: *against_uniform,
+                against_uniform: scores.against_uniform,
+                against_earlier: scores.against_earlier,
             },
             Work::Checkpoint(_) | Work::End(_) => return None,
         })
@@ -72,13 +72,14 @@ impl From<Pending> for Job {
                 });
                 Job { work: Work::Round(Round { policies, size, chance, steps }), seconds: 0.0 }
             }
-            Pending::Evaluation { steps, seconds, answers, against_uniform } => {
+            Pending::Evaluation { steps, seconds, answers, against_uniform, against_earlier } => {
                 let answers = answers.map(|answer| {
                     let SavedAnswer { probabilities, figures } = answer?;
                     Some(PolicyAnswer { probabilities, figures })
                 });
                 let results = Results { steps, answers, networks: [None, None] };
-                Job { work: Work::Evaluation(results, against_uniform), seconds }
+                let scores = SideScores { against_uniform, against_earlier };
+                Job { work: Work::Evaluation(results, scores), seconds }
             }
         }
     }

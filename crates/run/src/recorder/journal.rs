@@ -109,11 +109,11 @@ impl Journal {
         let Some(Job { work: Work::End(result), seconds }) = jobs.back().map(Arc::as_ref) else {
             return Ok(None);
         };
-        write_results(&self.folder, &self.game, result)?;
+        write_results(self.folder.path(), &self.game, result)?;
         let metrics =
             Metrics { steps: result.results.steps, seconds: *seconds, ..Metrics::default() };
         let folder = self.folder.path().to_owned();
-        let summary = Summary { metrics, status: Status::Interrupted, folder };
+        let summary = Summary { metrics, winner: None, status: Status::Interrupted, folder };
         self.folder.write_summary(&summary)?;
         Ok(Some(summary))
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use sparring_arena::{Results, ViewIndex};
 use sparring_core::progress::Phase;
 use sparring_eval::samples::Sampler;
-use sparring_eval::{Evaluated, Evaluator, Interval, Metrics};
+use sparring_eval::{Evaluated, Evaluator, Metrics, SideScores};
 use tokio::sync::watch;
 
 use super::Journal;
@@ -44,8 +44,8 @@ impl RecorderState {
                     let _phase = Phase::begin("Evaluating a round");
                     self.evaluator.add_round(round);
                 }
-                Work::Evaluation(results, against_uniform) => {
-                    unshown = Some(self.evaluate(results, *against_uniform, job.seconds, false)?);
+                Work::Evaluation(results, scores) => {
+                    unshown = Some(self.evaluate(results, *scores, job.seconds, false)?);
                     if let Some(latest) = unshown.take_if(|_| job.seconds >= shown_at + PAGE_EVERY)
                     {
                         self.show(&latest, None)?;
@@ -56,8 +56,11 @@ impl RecorderState {
                     journal.write_checkpoint(play, job.seconds, self.evaluator.save(), Vec::new())
                 })?,
                 Work::End(result) => {
-                    journal.write(|| Ok(write_results(&journal.folder, &journal.game, result)?))?;
-                    let last = self.evaluate(&result.results, [None; 2], job.seconds, true)?;
+                    journal.write(|| {
+                        Ok(write_results(journal.folder.path(), &journal.game, result)?)
+                    })?;
+                    let last =
+                        self.evaluate(&result.results, SideScores::default(), job.seconds, true)?;
                     self.show(&last, Some(&result.views))?;
                     return Ok(Some(last.metrics));
                 }
@@ -78,14 +81,13 @@ impl RecorderState {
     fn evaluate(
         &self,
         results: &Results,
-        against_uniform: [Option<Interval>; 2],
+        scores: SideScores,
         seconds: f64,
         last: bool,
     ) -> Result<Evaluated, Error> {
         let (steps, began) = (results.steps, Instant::now());
         let _phase = Phase::begin(format!("Evaluating the policies of step {steps}"));
-        let mut evaluated = self.evaluator.evaluate(results.clone(), seconds, last);
-        evaluated.metrics.against_uniform = against_uniform;
+        let evaluated = self.evaluator.evaluate(results.clone(), scores, seconds, last);
         tracing::info!(steps, took = began.elapsed().as_secs_f64(), "evaluated");
         let (folder, metrics) = (&self.journal.folder, &evaluated.metrics);
         self.journal.write(|| {

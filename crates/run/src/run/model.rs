@@ -1,12 +1,13 @@
 //! The choice between a table and a network, for agents that leave it to the run.
 
-use sparring_arena::{MatchSettings, Repetition};
+use sparring_arena::Repetition;
 use sparring_core::progress::Phase;
 use sparring_core::{Info, MAX_NETWORK_FEATURES, Seat};
 
 use super::Run;
 use crate::checkpoint::Checkpoint;
-use crate::{Control, Error};
+use crate::session::SeatConnection;
+use crate::{Control, Error, Session};
 
 impl Run {
     /// The seats that are to learn by a network if they offer one, and a sentence that says why.
@@ -28,7 +29,7 @@ impl Run {
                 "the run began so".to_owned(),
             ),
             None if Repetition::is_needed(game, has_table, &profiles) => {
-                let repetition = self.measure_repetition(game, control).await?;
+                let repetition = self.session.measure_repetition(control, game).await?;
                 let (steps, percent) =
                     (repetition.steps, 100.0 * repetition.share_new.unwrap_or(0.0));
                 let most = 100.0 * Repetition::MOST_NEW;
@@ -55,18 +56,20 @@ impl Run {
         };
         Ok((networks, Some(format!("{name} learns by {model}{alone}: {why}."))))
     }
+}
 
-    async fn measure_repetition(
+impl Session {
+    pub(crate) async fn measure_repetition(
         &mut self,
-        game: &Info,
         control: &mut Control,
+        game: &Info,
     ) -> Result<Repetition, Error> {
         let _phase = Phase::begin("Finding out whether states repeat");
-        let settings =
-            MatchSettings { deadline: self.plan.config.deadline, ..Repetition::settings() };
-        let mut repetition = Repetition::default();
+        let (mut repetition, mut players) =
+            (Repetition::default(), Repetition::players().map(SeatConnection::in_process));
         let sink = |record| repetition.record(record);
-        self.session.play_aside(control, Repetition::players(), game, settings, sink).await?;
-        control.check_interrupt().map(|()| repetition)
+        self.play_aside(control, &mut players.each_mut(), game, Repetition::settings(), sink)
+            .await?;
+        Ok(repetition)
     }
 }

@@ -4,26 +4,25 @@ use std::ops::ControlFlow;
 
 use sparring_agents::BuiltinAgent;
 use sparring_arena::{Record, Results, ViewIndex};
-use sparring_core::Seat;
+use sparring_core::Info;
+use sparring_eval::SideScores;
 
+use crate::estimate::FrozenResults;
+use crate::folder::LockedFolder;
 use crate::recorder::Recorder;
-use crate::results::freeze;
-use crate::side_matches::{SideMatches, SideSettings};
 use crate::{Control, Error, RecordSink, Session};
 
-pub struct RunSink<'a> {
+pub(super) struct RunSink<'a> {
     pub recorder: Recorder,
-    pub side: SideSettings,
+    pub folder: &'a LockedFolder,
+    pub game: &'a Info,
+    pub seed: u64,
     pub builtin: &'a [Option<BuiltinAgent>; 2],
 }
 
 impl RunSink<'_> {
-    /// The agents that play the results. One that learns nothing plays its own.
-    pub fn frozen(&self, results: &Results, views: &ViewIndex) -> [Option<BuiltinAgent>; 2] {
-        Seat::BOTH.map(|seat| match &self.builtin[seat] {
-            Some(agent) if agent.is_frozen() => Some(agent.clone()),
-            _ => freeze(&self.side.game, results, views, seat),
-        })
+    pub fn freeze(&self, results: &Results, views: &ViewIndex) -> FrozenResults {
+        FrozenResults::new(self.game, self.seed, self.builtin, results, views)
     }
 }
 
@@ -56,10 +55,10 @@ impl RecordSink for &mut RunSink<'_> {
         session: &mut Session,
         control: &mut Control,
     ) -> Result<(), Error> {
-        let frozen = self.frozen(&results, views);
-        let mut matches = SideMatches { settings: &self.side, session, control };
-        let scores = match matches.against_uniform(&frozen, results.steps).await {
-            Err(Error::Interrupted) => [None; 2],
+        let frozen = self.freeze(&results, views);
+        frozen.keep(self.folder)?;
+        let scores = match frozen.scores(self.folder, session, control).await {
+            Err(Error::Interrupted) => SideScores::default(),
             scores => scores?,
         };
         // Without a table, nothing more is measured from the policies themselves.

@@ -40,14 +40,17 @@ fn cannot_start(program: &OsStr, cause: impl Display) -> Error {
     Error::Refused(format!("can't start {}: {cause}", program.display()))
 }
 
+/// How to start a peer that is to dial `address`. Of the server's secrets it gets `token` alone.
+pub(crate) struct Launch {
+    pub words: Vec<OsString>,
+    pub address: SocketAddr,
+    pub token: Token,
+    /// The variable that tells it its place, and the number of that.
+    pub place: (&'static str, usize),
+}
+
 impl Child {
-    /// Starts a peer that is to dial `address`. Of the server's secrets it gets `token` alone.
-    pub fn spawn(
-        words: &[OsString],
-        address: SocketAddr,
-        token: &Token,
-        variables: &[(&str, String)],
-    ) -> Result<Child, Error> {
+    pub fn spawn(Launch { words, address, token, place }: &Launch) -> Result<Child, Error> {
         let mut command = Command::new(&words[0]);
         for (name, _) in std::env::vars_os() {
             let private = ["SPARRING_TOKEN", "SPARRING_TLS"];
@@ -59,7 +62,7 @@ impl Child {
             .args(&words[1..])
             .env("SPARRING_ADDRESS", address.to_string())
             .env("SPARRING_TOKEN", token.reveal())
-            .envs(variables.iter().cloned())
+            .env(place.0, place.1.to_string())
             .stdin(Stdio::null())
             // Standard output is the server's own: with --json it holds one object.
             .stdout(io::stderr())

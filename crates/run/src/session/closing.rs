@@ -11,7 +11,7 @@ use super::Session;
 use crate::{Control, Error};
 
 /// How long a child may take to exit when the server is in a hurry, as after a fault.
-const SHORT_GRACE: Duration = Duration::from_millis(500);
+pub(super) const SHORT_GRACE: Duration = Duration::from_millis(500);
 /// How long the last messages may take to leave, as a rule and after an interrupt.
 const FLUSH: Duration = Duration::from_secs(2);
 const SHORT_FLUSH: Duration = Duration::from_millis(200);
@@ -27,10 +27,13 @@ pub enum Ending<'a> {
 
 impl Ending<'_> {
     pub fn of<T>(outcome: &Result<T, Error>) -> Ending<'_> {
-        match outcome {
-            Ok(_) => Ending::Done,
-            Err(Error::Interrupted) => Ending::Interrupted,
-            Err(error) => Ending::Failed(error),
+        outcome.as_ref().map_or_else(Ending::by, |_| Ending::Done)
+    }
+
+    pub fn by(error: &Error) -> Ending<'_> {
+        match error {
+            Error::Interrupted => Ending::Interrupted,
+            error => Ending::Failed(error),
         }
     }
 
@@ -61,7 +64,8 @@ impl Session {
     ) -> Option<[Option<ExitStatus>; 2]> {
         let _phase = Phase::begin("Waiting for the agents and workers to exit");
         let hidden = self.simulator.game().is_some_and(|game| game.info.hidden_information);
-        let ([one, two], told) = (self.seats, |seat| ending.message(hidden.then_some(seat)));
+        let ([mut one, mut two], told) =
+            (self.seats, |seat| ending.message(hidden.then_some(seat)));
         let agents = [one.leave(told(Seat::One)), two.leave(told(Seat::Two))];
         let workers = self.simulator.pool().map(|pool| pool.leave(ending.message(None)));
         // After a match that went well, an agent may have work of its own to save.

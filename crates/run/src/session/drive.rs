@@ -7,15 +7,15 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use sparring_arena::{
-    Event, INTERRUPT_GRACE, Match, MatchResult, MatchSettings, MatchState, Output, Pairing, Record,
-    Results, ViewIndex,
+    Event, INTERRUPT_GRACE, Match, MatchResult, MatchState, Output, Pairing, Record, Results,
+    ViewIndex,
 };
-use sparring_core::progress::Phase;
-use sparring_core::{FaultKind, Info, Peer, Player, Seat};
+use sparring_core::progress::{self, Phase};
+use sparring_core::{FaultKind, Peer, Seat, StateAccess};
 use tokio::time::{MissedTickBehavior, interval};
 
+use super::Session;
 use super::checkpoint_timer::CheckpointTimer;
-use super::{SeatConnection, Session};
 use crate::{Control, Error, Notice};
 
 /// The match's clock advances by this much at each timer event, however late the event is. So no
@@ -44,7 +44,7 @@ pub trait RecordSink {
         pending().await
     }
 
-    /// Takes the results at a pause of the match. It may [play others](Session::play_aside) now.
+    /// Takes the results at a pause of the match. It may play other matches now.
     async fn pause(
         &mut self,
         _results: Results,
@@ -78,24 +78,6 @@ impl Session {
         }
     }
 
-    /// Plays a match between other players on the same simulator, while the seated agents wait.
-    pub async fn play_aside(
-        &mut self,
-        control: &mut Control,
-        players: [Player; 2],
-        game: &Info,
-        settings: MatchSettings,
-        sink: impl RecordSink,
-    ) -> Result<Box<MatchResult>, Error> {
-        let seated = replace(&mut self.seats, players.map(SeatConnection::in_process));
-        self.is_aside = true;
-        let played = async { self.play(control, self.pair(game, settings)?, None, sink).await };
-        let outcome = played.await;
-        (self.seats, self.is_aside) = (seated, false);
-        self.simulator.discard_pending();
-        outcome
-    }
-
     async fn drive(
         &mut self,
         control: &mut Control,
@@ -107,6 +89,9 @@ impl Session {
         let (mut clock, mut yielded) = (Duration::ZERO, Instant::now());
         let mut checkpoints = CheckpointTimer::new(self.config.checkpoint_every);
         let (mut is_behind, mut waiting) = (false, None);
+        // A bar would run through what a person is shown.
+        let has_person = self.profiles().iter().any(|p| p.state_access == StateAccess::Drawings);
+        let mut counted = 0;
         loop {
             while let Some(output) = machine.poll() {
                 match output {
@@ -129,6 +114,10 @@ impl Session {
                             machine.handle(Event::Interrupt, clock)?;
                         }
                         machine.handle(Event::Resume, clock)?;
+                    }
+                    Output::End(result) if self.is_aside => {
+                        progress::add((result.results.steps - counted) as usize, "steps");
+                        return Ok(result);
                     }
                     Output::End(result) => return Ok(result),
                 }
@@ -156,7 +145,11 @@ impl Session {
                 _ = timer.tick() => {
                     clock += CLOCK_STEP;
                     let (steps, total) = (machine.steps(), machine.total_steps());
-                    (control.observer)(Notice::Progress { steps, total, aside: self.is_aside });
+                    if self.is_aside {
+                        progress::add((steps - replace(&mut counted, steps)) as usize, "steps");
+                    } else if !has_person {
+                        (control.observer)(Notice::Progress { steps, total });
+                    }
                     machine.handle(Event::Idle, clock)?;
                     let long_ago = clock.checked_sub(INTERRUPT_GRACE + CLOCK_STEP);
                     match long_ago.and_then(|since| machine.awaited_since(since)) {
@@ -197,6 +190,6 @@ impl Session {
 }
 
 fn interrupt(machine: &mut Match, clock: Duration) -> Result<(), Error> {
-    tracing::warn!("stopping at a checkpoint; interrupt again to stop at once");
+    tracing::warn!("stopping in order; interrupt again to stop at once");
     Ok(machine.handle(Event::Interrupt, clock)?)
 }

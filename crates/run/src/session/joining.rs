@@ -21,6 +21,7 @@ impl Session {
         control: &mut Control,
         after: Option<&Fault>,
     ) -> Result<(), Error> {
+        self.seats.iter_mut().try_for_each(SeatConnection::start)?;
         let start_up = START_UP.max(self.config.deadline);
         let (started, patience) = (sleep(start_up), sleep(self.config.patience));
         tokio::pin!(started, patience);
@@ -67,7 +68,7 @@ impl Session {
         }
     }
 
-    fn is_full(&self) -> bool {
+    pub(super) fn is_full(&self) -> bool {
         self.simulator.game().is_some() && self.seats.iter().all(|p| p.profile().is_some())
     }
 
@@ -129,8 +130,7 @@ impl Session {
             _ => return false,
         }
         tracing::warn!("{fault}; its place is open for a replacement");
-        self.seats.iter_mut().for_each(|connection| connection.discard_pending());
-        self.simulator.discard_pending();
+        self.discard_pending();
         true
     }
 }

@@ -5,11 +5,13 @@ use std::future::pending;
 use sparring_core::{FaultKind, Player, Profile, Reply, Request};
 use sparring_wire::{AgentConnection, CloseReason};
 
-use super::child::Child;
+use super::child::{Child, Launch};
+use crate::Error;
 
 pub struct SeatConnection {
     occupant: Occupant,
-    /// The process that is to take the seat, if the server started one.
+    /// If the server starts the agent: how, and its process while it runs.
+    launch: Option<Launch>,
     child: Option<Child>,
     /// The questions that have not been answered, and how many of them an earlier match asked.
     pending: usize,
@@ -33,8 +35,25 @@ impl SeatConnection {
         }
     }
 
-    pub fn expected(child: Option<Child>) -> SeatConnection {
-        SeatConnection { occupant: Occupant::Nobody, child, pending: 0, stale: 0, steps: 0 }
+    /// Without a `launch`, someone else starts the agent.
+    pub fn expected(launch: Option<Launch>) -> SeatConnection {
+        let (occupant, child) = (Occupant::Nobody, None);
+        SeatConnection { occupant, launch, child, pending: 0, stale: 0, steps: 0 }
+    }
+
+    /// Starts the agent's process, if that is the server's to do and it is not running.
+    pub fn start(&mut self) -> Result<(), Error> {
+        if let (Some(launch), None) = (&self.launch, &self.child) {
+            self.child = Some(Child::spawn(launch)?);
+        }
+        Ok(())
+    }
+
+    /// Kills the agent's process, if the server started one. It can be started anew.
+    pub fn kill(&mut self) {
+        if self.child.take().is_some() {
+            self.vacate(None);
+        }
     }
 
     pub fn has_child(&self) -> bool {
@@ -43,7 +62,7 @@ impl SeatConnection {
 
     /// Whether someone else must start the agent.
     pub fn is_remote(&self) -> bool {
-        self.child.is_none() && !matches!(self.occupant, Occupant::InProcess { .. })
+        self.launch.is_none() && !matches!(self.occupant, Occupant::InProcess { .. })
     }
 
     /// `None` while the seat is empty.
@@ -70,7 +89,10 @@ impl SeatConnection {
     /// Tells the agent whether the run was interrupted, or why it failed, and returns the child to
     /// wait for. A child that has not connected, or is still busy with a move, would not hear that,
     /// and is killed.
-    pub fn leave(mut self, ending: Result<bool, CloseReason>) -> Option<Child> {
+    pub fn leave(&mut self, ending: Result<bool, CloseReason>) -> Option<Child> {
+        if matches!(self.occupant, Occupant::InProcess { .. }) {
+            return None;
+        }
         let is_deaf =
             matches!(self.occupant, Occupant::Nobody) || (ending.is_ok() && self.pending > 0);
         self.child.iter_mut().filter(|_| is_deaf).for_each(Child::kill);
@@ -78,11 +100,14 @@ impl SeatConnection {
             connection.send(Request::Finish { steps: self.steps, interrupted });
         }
         self.vacate(ending.err());
-        self.child
+        self.child.take()
     }
 
     /// The match is abandoned, so its pending answers will be dropped when they come.
     pub fn discard_pending(&mut self) {
+        if let Occupant::InProcess { answer, .. } = &mut self.occupant {
+            (*answer, self.pending) = (None, 0);
+        }
         self.stale = self.pending;
     }
 

@@ -10,7 +10,9 @@ use super::worker_pool::WorkerPool;
 pub enum SimulatorConnection {
     InProcess {
         game: WorkerGame,
-        simulator: Box<dyn Simulator>,
+        rules: Game,
+        /// Each match starts the one that suits it.
+        simulator: Option<Box<dyn Simulator>>,
         answer: Option<Result<SimulatorReply, Fault>>,
     },
     Workers(WorkerPool),
@@ -24,8 +26,10 @@ impl SimulatorConnection {
                 note: None,
                 seats: None,
                 fixed_discount: false,
+                constant_sum: 0.0,
             },
-            simulator: game.simulator(),
+            rules: game.clone(),
+            simulator: None,
             answer: None,
         }
     }
@@ -47,8 +51,12 @@ impl SimulatorConnection {
 
     pub fn send(&mut self, request: SimulatorRequest) {
         match self {
-            SimulatorConnection::InProcess { simulator, answer, .. } => {
-                let reply = request.call(&mut **simulator);
+            SimulatorConnection::InProcess { rules, simulator, answer, .. } => {
+                if let SimulatorRequest::Start(setup) = &request {
+                    *simulator = Some(rules.simulator_for(setup));
+                }
+                let reply =
+                    request.call(simulator.as_deref_mut().expect("a match begins with a start"));
                 *answer = Some(reply.map_err(|e| FaultKind::Failed(e.0).by(Peer::Simulator)));
             }
             SimulatorConnection::Workers(pool) => pool.send(request),

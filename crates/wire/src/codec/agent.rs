@@ -8,7 +8,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use sparring_core::theorem::{AgreedConstants, Assumptions, Coupling};
-use sparring_core::{OpponentAccess, Profile, Seat};
+use sparring_core::{Profile, Seat};
 
 use crate::Token;
 use crate::proto::{self, theorem_assumptions};
@@ -54,7 +54,7 @@ pub fn unpack_hello(hello: &proto::Hello) -> Profile {
         stratified_chance: hello.stratified_chance,
         theorem: hello.theorem.map(unpack_assumptions),
         // No peer is ever shown the other seat's policy.
-        opponent_access: OpponentAccess::Never,
+        ..Profile::default()
     }
 }
 

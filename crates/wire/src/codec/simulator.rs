@@ -48,6 +48,8 @@ pub struct WorkerGame {
     pub seats: Option<[String; 2]>,
     /// The game is right only at its own discount.
     pub fixed_discount: bool,
+    /// What the two seats' returns add up to.
+    pub constant_sum: f64,
 }
 
 /// The game of a hello, or why it can't be played.
@@ -59,7 +61,11 @@ pub fn unpack_hello(hello: proto::WorkerHello) -> Result<WorkerGame, String> {
         unpack_game(hello.game).map_err(|flaw| format!("the game can't be played: {flaw}"))?;
     let seats = <[String; 2]>::try_from(hello.seats).ok().map(|names| names.map(|n| one_line(&n)));
     let note = Some(one_line(&hello.note)).filter(|note| !note.is_empty());
-    Ok(WorkerGame { info, note, seats, fixed_discount: hello.fixed_discount })
+    let proto::WorkerHello { fixed_discount, constant_sum, .. } = hello;
+    if !constant_sum.is_finite() {
+        return Err(format!("the game can't be played: its constant sum is {constant_sum}"));
+    }
+    Ok(WorkerGame { info, note, seats, fixed_discount, constant_sum })
 }
 
 fn unpack_game(game: Option<proto::GameInfo>) -> Result<Info, Malformed> {
@@ -132,6 +138,8 @@ impl LaneShare {
                     scatter,
                     draw: setup.draw,
                     packed: true,
+                    opening: setup.duplicate.map_or(0, |duplicate| duplicate.opening),
+                    horizon: setup.duplicate.map_or(0, |duplicate| duplicate.horizon),
                 };
                 (vec![ToWorker::Start(start)], batch(false))
             }

@@ -18,7 +18,7 @@ class OpenSpiel(Decision, Simulator):
         super().__init__(rules, None)
         self.game, self.discount, self.game_note = rules.spec, rules.payoffs.discount, rules.note
         self.seat_names = "player 0", "player 1"
-        self.fixed_discount = rules.fixed_discount
+        self.fixed_discount, self.constant_sum = rules.fixed_discount, rules.payoffs.total or 0.0
         self._rng = Random()
         self._watch = Watch(rules.auditor, AUDIT_PERIOD, "start a new run with `--names history`")
 

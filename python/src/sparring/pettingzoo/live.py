@@ -34,7 +34,7 @@ class PettingZoo(Decision, Simulator):
         self._env.reset(seed=0)
         super().__init__(rules, rules.driver(self._env))
         self.discount, self.game_note = rules.payoffs.discount, rules.note
-        self.fixed_discount = rules.fixed_discount
+        self.fixed_discount, self.constant_sum = rules.fixed_discount, rules.payoffs.total or 0.0
         self.seat_names = [str(name) for name in self.driver.names]
         board = not (self.driver.at_once or rules.chance)
         self._watch = Watch(rules.auditor, BOARD_AUDIT_PERIOD if board else AUDIT_PERIOD, WAY_OUT)

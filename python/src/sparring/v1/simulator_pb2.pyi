@@ -40,7 +40,7 @@ class WorkOrder(_message.Message):
     def __init__(self, start: _Optional[_Union[Start, _Mapping]] = ..., step: _Optional[_Union[Step, _Mapping]] = ..., name_query: _Optional[_Union[NameQuery, _Mapping]] = ..., save: _Optional[_Union[Save, _Mapping]] = ..., restore: _Optional[_Union[_common_pb2.Piece, _Mapping]] = ..., dismiss: _Optional[_Union[Dismiss, _Mapping]] = ...) -> None: ...
 
 class WorkerHello(_message.Message):
-    __slots__ = ("token", "game", "number", "note", "refusal", "seats", "fixed_discount")
+    __slots__ = ("token", "game", "number", "note", "refusal", "seats", "fixed_discount", "constant_sum")
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     GAME_FIELD_NUMBER: _ClassVar[int]
     NUMBER_FIELD_NUMBER: _ClassVar[int]
@@ -48,6 +48,7 @@ class WorkerHello(_message.Message):
     REFUSAL_FIELD_NUMBER: _ClassVar[int]
     SEATS_FIELD_NUMBER: _ClassVar[int]
     FIXED_DISCOUNT_FIELD_NUMBER: _ClassVar[int]
+    CONSTANT_SUM_FIELD_NUMBER: _ClassVar[int]
     token: str
     game: _common_pb2.GameInfo
     number: int
@@ -55,10 +56,11 @@ class WorkerHello(_message.Message):
     refusal: str
     seats: _containers.RepeatedScalarFieldContainer[str]
     fixed_discount: bool
-    def __init__(self, token: _Optional[str] = ..., game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., number: _Optional[int] = ..., note: _Optional[str] = ..., refusal: _Optional[str] = ..., seats: _Optional[_Iterable[str]] = ..., fixed_discount: _Optional[bool] = ...) -> None: ...
+    constant_sum: float
+    def __init__(self, token: _Optional[str] = ..., game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., number: _Optional[int] = ..., note: _Optional[str] = ..., refusal: _Optional[str] = ..., seats: _Optional[_Iterable[str]] = ..., fixed_discount: _Optional[bool] = ..., constant_sum: _Optional[float] = ...) -> None: ...
 
 class Start(_message.Message):
-    __slots__ = ("seeds", "first_lane", "features", "restart", "scatter", "draw", "packed")
+    __slots__ = ("seeds", "first_lane", "features", "restart", "scatter", "draw", "packed", "opening", "horizon")
     SEEDS_FIELD_NUMBER: _ClassVar[int]
     FIRST_LANE_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
@@ -66,6 +68,8 @@ class Start(_message.Message):
     SCATTER_FIELD_NUMBER: _ClassVar[int]
     DRAW_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
+    OPENING_FIELD_NUMBER: _ClassVar[int]
+    HORIZON_FIELD_NUMBER: _ClassVar[int]
     seeds: bytes
     first_lane: int
     features: bool
@@ -73,7 +77,9 @@ class Start(_message.Message):
     scatter: float
     draw: bool
     packed: bool
-    def __init__(self, seeds: _Optional[bytes] = ..., first_lane: _Optional[int] = ..., features: _Optional[bool] = ..., restart: _Optional[float] = ..., scatter: _Optional[float] = ..., draw: _Optional[bool] = ..., packed: _Optional[bool] = ...) -> None: ...
+    opening: int
+    horizon: int
+    def __init__(self, seeds: _Optional[bytes] = ..., first_lane: _Optional[int] = ..., features: _Optional[bool] = ..., restart: _Optional[float] = ..., scatter: _Optional[float] = ..., draw: _Optional[bool] = ..., packed: _Optional[bool] = ..., opening: _Optional[int] = ..., horizon: _Optional[int] = ...) -> None: ...
 
 class Step(_message.Message):
     __slots__ = ("actions_1", "actions_2")

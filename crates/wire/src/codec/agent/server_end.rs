@@ -124,7 +124,7 @@ impl ServerCodec {
                 return split_names(names).into_iter().map(ToAgent::StateNames).collect();
             }
             // One seat's policy never goes to the other's process.
-            Request::OpponentPolicy(_) => return Vec::new(),
+            Request::OpponentPolicy(_) | Request::States(_) => return Vec::new(),
         }]
     }
 

@@ -1,0 +1,52 @@
+//! The least and the most that an episode can pay.
+
+use sparring_core::numbers::extremes;
+
+use super::Table;
+
+/// The transitions that all sweeps together may pass over: about a second's worth.
+const BUDGET: usize = 300_000_000;
+
+impl Table {
+    /// Seat 1's lowest and highest discounted return from the start, over all play and all luck. It
+    /// is `None` where finding them would take too long.
+    pub fn return_range(&self) -> Option<[f64; 2]> {
+        let mut ranges = vec![[0.0; 2]; self.end() + 1];
+        let settled = 1e-9 * (1.0 - self.discount()) * self.largest_reward();
+        for _ in 0..BUDGET / self.transitions() {
+            let mut change = 0f64;
+            // States are numbered breadth first, so most successors come before their states here.
+            for state in (0..self.states()).rev() {
+                let known = &ranges;
+                let returns = self.cells(state).flat_map(|cell| {
+                    let later =
+                        self.successors(cell).0.iter().flat_map(|&next| known[next as usize]);
+                    later.map(move |later| self.rewards[cell] + self.discount() * later)
+                });
+                let ((low, high), [old_low, old_high]) = (extremes(returns), ranges[state]);
+                change = change.max((low - old_low).abs()).max((high - old_high).abs());
+                ranges[state] = [low, high];
+            }
+            if change <= settled {
+                return Some(
+                    extremes(self.start.iter().flat_map(|&(state, _)| ranges[state])).into(),
+                );
+            }
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Game;
+
+    #[test]
+    fn the_range_is_that_of_whole_episodes() {
+        // Leduc's largest pot takes 1 + 4 + 8 chips from each. The Big Match can pay 1 for ever.
+        for (game, expected) in [("leduc-poker", [-13.0, 13.0]), ("big-match", [0.0, 10.0])] {
+            let found = Game::load(game, None).unwrap().table().unwrap().return_range().unwrap();
+            assert!((0..2).all(|end| (found[end] - expected[end]).abs() < 1e-6), "{found:?}");
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! What is shown of a league: its tables and sentences, which the terminal and the page share, and
+//! the files in its folder.
+
+mod page;
+mod sheets;
+
+use std::path::Path;
+
+use sparring_eval::league::{AgentResult, Failure, Hypothesis, PairResult, SprtResult, Standings};
+use sparring_run::{FolderError, LEAGUE_TABLES, page_path, write_atomically};
+
+use crate::words::{self, figure};
+pub use page::page;
+
+const UNKNOWN: &str = "–";
+
+/// Writes the page and the CSV files.
+pub fn publish(folder: &Path, standings: &Standings) -> Result<(), FolderError> {
+    let [pairs, agents] = LEAGUE_TABLES.map(|name| folder.join(name));
+    write_atomically(&pairs, |out| sheets::pairs(standings, out))?;
+    write_atomically(&agents, |out| sheets::agents(standings, out))?;
+    write_atomically(&page_path(folder), |out| out.write_all(page(standings).as_bytes()))
+}
+
+/// The answer, in a sentence.
+pub fn verdict(standings: &Standings) -> String {
+    if let [pair @ PairResult { a, b, .. }] = &standings.pairs[..] {
+        return match (pair.mean_low, pair.mean_high) {
+            (Some(low), _) if low > 0.0 => format!("{a} is stronger than {b}."),
+            (_, Some(high)) if high < 0.0 => format!("{b} is stronger than {a}."),
+            (None, _) => "No game was finished.".to_owned(),
+            _ if pair.exact => format!("{a} and {b} are exactly even."),
+            _ => format!("These games do not show whether {a} or {b} is stronger."),
+        };
+    }
+    match &ranking(standings)[..] {
+        [first, second, ..] if first.elo.is_some() => {
+            let doubt = if first.elo_low > second.elo_high { "" } else { ", but not clearly" };
+            format!("{} has the highest Elo rating{doubt}.", first.name)
+        }
+        _ => "No game was finished.".to_owned(),
+    }
+}
+
+/// The best first.
+fn ranking(standings: &Standings) -> Vec<&AgentResult> {
+    let mut agents = Vec::from_iter(&standings.agents);
+    let elo = |agent: &AgentResult| agent.elo.unwrap_or(f64::NEG_INFINITY);
+    agents.sort_by(|a, b| elo(b).total_cmp(&elo(a)));
+    agents
+}
+
+/// Its first row is its heading.
+pub fn pair_table(standings: &Standings) -> Vec<Vec<String>> {
+    let heading =
+        ["agent", "against", "games", "wins", "draws", "losses", "mean return", "95% interval"];
+    let row = |pair: &PairResult| {
+        let mut counts =
+            [pair.games, pair.wins, pair.draws, pair.losses].map(|count| count.to_string());
+        if pair.repeats {
+            counts[0] += &format!(" ({} count)", pair.counted_games);
+        }
+        let interval = if pair.exact {
+            "exact".to_owned()
+        } else {
+            ends(pair.mean_low, pair.mean_high, rough)
+        };
+        let mean = shown(pair.mean, if pair.exact { figure } else { rough });
+        [&[pair.a.clone(), pair.b.clone()][..], &counts, &[mean, interval]].concat()
+    };
+    [heading.map(String::from).into()].into_iter().chain(standings.pairs.iter().map(row)).collect()
+}
+
+/// Its first row is its heading.
+pub fn rating_table(standings: &Standings) -> Vec<Vec<String>> {
+    let heading = ["agent", "Elo", "95% interval", "Nash weight", "Nash average", "failures"];
+    let row = |agent: &AgentResult| {
+        vec![
+            agent.name.clone(),
+            shown(agent.elo, points),
+            ends(agent.elo_low, agent.elo_high, points),
+            shown(agent.nash_weight, |weight| format!("{:.0}%", 100.0 * weight)),
+            shown(agent.nash_average, rough),
+            agent.failures.to_string(),
+        ]
+    };
+    [heading.map(String::from).into()]
+        .into_iter()
+        .chain(ranking(standings).into_iter().map(row))
+        .collect()
+}
+
+/// A cell of the cross-play table.
+pub fn cell(mean: Option<f64>) -> String {
+    shown(mean, |mean| words::rounded(mean, 2))
+}
+
+fn rough(number: f64) -> String {
+    words::rounded(number, 3)
+}
+
+fn points(elo: f64) -> String {
+    format!("{:+}", elo.round() as i64)
+}
+
+fn shown(number: Option<f64>, show: fn(f64) -> String) -> String {
+    number.map_or(UNKNOWN.to_owned(), show)
+}
+
+fn ends(low: Option<f64>, high: Option<f64>, show: fn(f64) -> String) -> String {
+    low.zip(high)
+        .map_or(UNKNOWN.to_owned(), |(low, high)| format!("{} to {}", show(low), show(high)))
+}
+
+/// All else that the reader must know, a sentence or two each.
+pub fn notes(standings: &Standings) -> Vec<String> {
+    let mut notes = Vec::new();
+    if let [first @ AgentResult { elo: Some(_), .. }, _] = &standings.agents[..] {
+        // Two ratings with a mean of 0 are each half the difference.
+        let [elo, low, high] =
+            [first.elo, first.elo_low, first.elo_high].map(|x| shown(x.map(|x| 2.0 * x), points));
+        notes.push(format!(
+            "The Elo difference is {elo} for {}, with a 95% interval of {low} to {high}.",
+            first.name
+        ));
+    }
+    notes.extend(standings.sprt.map(|result| test(result, &standings.pairs[0])));
+    for PairResult { a, b, games, failure, .. } in &standings.pairs {
+        if let Some(Failure { agent, seat, cause }) = failure {
+            let other = if agent == a { b } else { a };
+            notes.push(format!("Against {other}, after {games} games, {agent} in {seat} {cause}."));
+        }
+    }
+    notes.extend(repeats(standings));
+    let is_one_sided =
+        |pair: &PairResult| pair.games > 0 && pair.wins.max(pair.losses) == pair.games;
+    if standings.pairs.iter().any(is_one_sided) {
+        notes.push(
+            "Where one agent won every game, the true Elo difference may be any amount larger."
+                .to_owned(),
+        );
+    }
+    if standings.missing_blocks > 0 {
+        notes.push(format!(
+            "This is only a part of the match. Blocks of games still to be played: {}.",
+            standings.missing_blocks
+        ));
+    }
+    notes
+}
+
+fn repeats(standings: &Standings) -> Option<String> {
+    let which = match &Vec::from_iter(standings.pairs.iter().filter(|pair| pair.repeats))[..] {
+        [] => return None,
+        [PairResult { a, b, .. }] => format!("The games of {a} and {b}"),
+        several => format!("In {} pairs, the games", several.len()),
+    };
+    let way_out = match standings.openings {
+        0 => "`--openings 2` begins each game with two random moves",
+        _ => "Longer `--openings` give more different games",
+    };
+    Some(format!(
+        "{which} are repeats, as both agents are deterministic. Copies don't count as evidence. {way_out}."
+    ))
+}
+
+fn test(SprtResult { test, llr, bound, accepted }: SprtResult, pair: &PairResult) -> String {
+    let (low, high, a) = (test.low, test.high, &pair.a);
+    let outcome = match accepted {
+        Some(Hypothesis::High) => {
+            format!("accepted the high hypothesis: {high:+} Elo for {a}, not {low:+}")
+        }
+        Some(Hypothesis::Low) => {
+            format!("accepted the low hypothesis: {low:+} Elo for {a}, not {high:+}")
+        }
+        None => format!("has not decided between {low:+} and {high:+} Elo for {a}"),
+    };
+    format!(
+        "The sequential test {outcome}. Its log-likelihood ratio is {llr:.2}, and it stops at ±{bound:.2}."
+    )
+}

@@ -1,0 +1,36 @@
+//! Who won a run, in words.
+
+use sparring_agents::AgentSpec;
+use sparring_eval::Tally;
+use sparring_run::{Config, Summary};
+
+use crate::words::{self, figure};
+
+/// The winner, and what that rests on. It is `None` if nothing tells, or if nobody asks: in self-play,
+/// and in a test of regret.
+pub fn winner(Summary { winner, metrics, .. }: &Summary, config: &Config) -> Option<[String; 2]> {
+    let is_self_play = matches!(config.agents(), [AgentSpec::Builtin(one), AgentSpec::Builtin(two)] if one == two && one.is_learner());
+    let basis = match metrics.tally {
+        _ if is_self_play || config.regret.is_some() => return None,
+        _ if metrics.value.is_some() => "by the exact value".to_owned(),
+        _ if metrics.value_estimate.is_some() => "by the estimated value".to_owned(),
+        tally => episodes(tally?),
+    };
+    Some([
+        winner.map_or("neither, or too close to tell".to_owned(), |seat| seat.to_string()),
+        basis,
+    ])
+}
+
+fn episodes(Tally { wins, draws, losses, exploring_starts, reward_per_step }: Tally) -> String {
+    if wins + draws + losses == 0 {
+        return format!("no episode ended, and seat 1 got {} a step", figure(reward_per_step));
+    }
+    let [wins, draws, losses] = [wins, draws, losses].map(words::count);
+    let starts = if exploring_starts {
+        ", many from random starts; `sparring match` plays fair games"
+    } else {
+        ""
+    };
+    format!("seat 1 won {wins}, drew {draws} and lost {losses} of the run's episodes{starts}")
+}

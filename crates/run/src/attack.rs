@@ -1,0 +1,158 @@
+//! Finding out how exploitable an agent is, by playing against it.
+//!
+//! Attackers are trained against it, and the best one is then scored on fresh games. Whatever that one
+//! earns, a best response would earn at least as much.
+
+mod attackers;
+
+use serde::Serialize;
+use sparring_agents::BuiltinAgent;
+use sparring_core::Seat;
+use sparring_core::progress::Phase;
+use sparring_eval::Interval;
+
+use crate::Error;
+use crate::results::StoredPolicy;
+use crate::session::SeatConnection;
+use crate::side_matches::{Score, SideMatches};
+
+/// The shares of the steps that go into the targets' play with each other, into training, into each
+/// attacker's trial, and into scoring the best one.
+const OWN_PLAY: f64 = 0.07;
+const TRAINING: f64 = 0.7;
+const TRIAL: f64 = 0.03;
+const SCORING: f64 = 0.22;
+/// A searching attacker is scored on so many steps at most, since each is slow.
+const SEARCH_STEPS: u64 = 20_000;
+
+/// How an attacker came about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Method {
+    /// A best response to the policy that the agent gave.
+    BestResponse,
+    /// A best response to the agent's counted actions, by the game's rules.
+    OpponentModel,
+    /// A table or a network that learned by playing against the agent.
+    Table,
+    Network,
+    Search,
+    /// The agent itself in the other seat, since no attacker did better.
+    Itself,
+}
+
+pub(crate) struct Attacker {
+    pub method: Method,
+    pub agent: BuiltinAgent,
+    pub policy: Option<StoredPolicy>,
+}
+
+/// The best that was found for one seat, against the agent in the other.
+pub(crate) struct Response {
+    /// `None` for the agent itself.
+    pub attacker: Option<Attacker>,
+    /// In the seat's own reward.
+    pub earned: Interval,
+}
+
+/// The agents under attack, by their seats.
+pub(crate) type Targets = [Option<SeatConnection>; 2];
+
+pub(crate) struct Attack {
+    /// Seat 1's return when the targets play each other, if that was measured.
+    pub value: Option<Interval>,
+    /// By the attacker's seat.
+    pub responses: [Option<Response>; 2],
+}
+
+impl Attack {
+    /// What two attackers gained together, which is at most NashConv. Without any, nothing was gained.
+    pub fn gain(&self) -> Option<Interval> {
+        let [Some(one), Some(two)] = &self.responses else { return None };
+        (one.attacker.is_some() || two.attacker.is_some()).then(|| one.earned.plus(two.earned))
+    }
+
+    /// That of the attacker in this seat, if it has one to be stored.
+    pub fn policy(&self, seat: Seat) -> Option<&StoredPolicy> {
+        self.responses[seat].as_ref()?.attacker.as_ref()?.policy.as_ref()
+    }
+}
+
+/// Few enough that an attacker has many ticks to learn in, and that a slow agent keeps its deadline.
+pub(crate) fn attack_lanes(steps: u64) -> usize {
+    (steps / 2048).clamp(1, 256) as usize
+}
+
+impl SideMatches<'_> {
+    /// Attacks each of the targets, in about so many `steps` in all.
+    pub(crate) async fn attack(
+        &mut self,
+        targets: &mut Targets,
+        steps: u64,
+    ) -> Result<Attack, Error> {
+        let mut attack = Attack { value: None, responses: [None, None] };
+        // With a table, a best response to the target's actions does about as well as the target itself, at least.
+        if let ([Some(one), Some(two)], None) = (&mut *targets, self.session.table()) {
+            let _phase = Phase::begin("Scoring the seats against each other");
+            attack.value = Some(
+                self.score(&mut [one, two], (OWN_PLAY * steps as f64) as u64, None).await?.mean,
+            );
+        }
+        let each = steps / targets.iter().flatten().count().max(1) as u64;
+        for seat in Seat::BOTH {
+            if let Some(target) = &mut targets[seat.other()] {
+                attack.responses[seat] =
+                    Some(self.respond(seat, target, each, attack.value).await?);
+            }
+        }
+        Ok(attack)
+    }
+
+    /// Attacks the `target` from the `seat`, in about so many `steps`. An attacker must beat what
+    /// the agent itself earns there, if that is known as seat 1's `value`.
+    async fn respond(
+        &mut self,
+        seat: Seat,
+        target: &mut SeatConnection,
+        steps: u64,
+        value: Option<Interval>,
+    ) -> Result<Response, Error> {
+        let share = |share: f64| (share * steps as f64).ceil() as u64;
+        let phase = Phase::begin(format!("Training an attacker in {seat}"));
+        let mut best = self.train(seat, target, share(TRAINING)).await?;
+        drop(phase);
+
+        let _phase = Phase::begin(format!("Scoring the attackers in {seat}"));
+        if self.session.table().is_none() {
+            let mut trial = self.score_attacker(seat, &best, target, share(TRIAL)).await?;
+            if let Some(searcher) = self.searcher(steps, trial)? {
+                let other = self.score_attacker(seat, &searcher, target, share(TRIAL)).await?;
+                if other.mean.estimate > trial.mean.estimate {
+                    (best, trial) = (searcher, other);
+                }
+            }
+            if let Some(own) = value
+                .map(|value| value.for_seat(seat))
+                .filter(|own| own.estimate >= trial.mean.estimate)
+            {
+                return Ok(Response { attacker: None, earned: own });
+            }
+        }
+        let earned = self.score_attacker(seat, &best, target, share(SCORING)).await?.mean;
+        Ok(Response { attacker: Some(best), earned })
+    }
+
+    /// In the attacker's own reward.
+    async fn score_attacker(
+        &mut self,
+        seat: Seat,
+        attacker: &Attacker,
+        target: &mut SeatConnection,
+        steps: u64,
+    ) -> Result<Score, Error> {
+        let steps = if attacker.method == Method::Search { steps.min(SEARCH_STEPS) } else { steps };
+        let mut guest = self.session.guest(&attacker.agent);
+        let score = self.score(&mut seat.arrange(&mut guest, target), steps, None).await?;
+        Ok(Score { mean: score.mean.for_seat(seat), ..score })
+    }
+}

@@ -1,0 +1,101 @@
+//! A session whose seats go to guests, as `match` and `exploit` need.
+
+use std::sync::Arc;
+
+use sparring_agents::{AgentSpec, BuiltinAgent, TableAgent};
+use sparring_core::{Info, Rng, Seat};
+use sparring_eval::ReturnRange;
+use sparring_game::Policy;
+
+use crate::session::{SeatConnection, check_command};
+use crate::side_matches::SideMatches;
+use crate::{Config, Control, Error, Notice, Plan, Session};
+
+pub(crate) struct Host {
+    pub session: Session,
+    pub config: Config,
+    pub game: Info,
+    pub range: ReturnRange,
+}
+
+/// An agent for one seat, with any file read and any command found.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub spec: AgentSpec,
+    pub seat: Seat,
+    pub builtin: Option<BuiltinAgent>,
+}
+
+impl Entry {
+    pub fn new(spec: &AgentSpec, seat: Seat) -> Result<Entry, Error> {
+        let spec = spec.in_seat(seat)?;
+        let builtin = match &spec {
+            AgentSpec::Builtin(builtin) => Some(builtin.load()?),
+            AgentSpec::Exec(command) => check_command(command).map(|()| None)?,
+            AgentSpec::Remote => None,
+        };
+        Ok(Entry { spec, seat, builtin })
+    }
+
+    /// For both seats. They share what the agent has read or solved, unless each has a file of its own.
+    pub fn both(spec: &AgentSpec) -> Result<[Entry; 2], Error> {
+        let first = Entry::new(spec, Seat::One)?;
+        let is_shared = first.spec == *spec;
+        let second = if is_shared {
+            Entry { seat: Seat::Two, ..first.clone() }
+        } else {
+            Entry::new(spec, Seat::Two)?
+        };
+        Ok([first, second])
+    }
+}
+
+impl Host {
+    /// Loads the game, or waits for its workers. The agents of the `config` play no part.
+    pub async fn open(config: Config, control: &mut Control) -> Result<Host, Error> {
+        let nobody: AgentSpec = "uniform".parse()?;
+        let plan =
+            Plan::new(Config { p1: nobody.clone(), p2: nobody, in_process: true, ..config })?;
+        let mut session = Session::open(&plan).await?;
+        session.announce(control);
+        session.wait_for_peers(control, None).await?;
+        let notes = plan.reading.iter().chain(&session.game_account().note);
+        notes.for_each(|note| (control.observer)(Notice::Note(note)));
+        let game = plan.game_to_play(session.game_account())?;
+        let range = ReturnRange::of(session.table().map(Arc::as_ref));
+        Ok(Host { session, config: plan.config, game, range })
+    }
+
+    /// The agent's place, and its whole policy if it is one of our own that never changes and the game
+    /// has a table. A foreign agent is not started yet.
+    pub async fn admit(
+        &mut self,
+        entry: &Entry,
+    ) -> Result<(SeatConnection, Option<Arc<Policy>>), Error> {
+        let Some(agent) = &entry.builtin else {
+            return Ok((self.session.expect(&entry.spec, entry.seat).await?, None));
+        };
+        let blind = self.config.blind || self.game.hidden_information;
+        agent.check(&self.game, self.session.rules(), entry.seat, blind)?;
+        let table = self.session.table();
+        let policy =
+            table.and_then(|table| agent.to_policy(table, entry.seat)).transpose()?.map(Arc::new);
+        let connection = match (table, &policy) {
+            (Some(table), Some(policy)) => {
+                SeatConnection::in_process(TableAgent::player(table.clone(), policy.clone()))
+            }
+            _ => self.session.guest(agent),
+        };
+        Ok((connection, policy))
+    }
+
+    pub fn matches<'a>(
+        &'a mut self,
+        control: &'a mut Control,
+        lanes: usize,
+        seeds: Rng,
+    ) -> SideMatches<'a> {
+        let Host { session, config, game, range } = self;
+        SideMatches { session, control, game, blind: config.blind, lanes, range: *range, seeds }
+    }
+}
