@@ -4,6 +4,7 @@ mod bad_input;
 mod check_agent;
 #[cfg(target_os = "linux")]
 mod checkpoints;
+mod exploit;
 #[cfg(target_os = "linux")]
 mod faults;
 mod harness;
@@ -11,6 +12,7 @@ mod hidden_exact;
 mod hidden_learning;
 #[cfg(target_os = "linux")]
 mod interrupts;
+mod matches;
 mod networks;
 #[cfg(target_os = "linux")]
 mod processes;

@@ -38,6 +38,29 @@ fn a_game_without_a_table_has_a_curve_and_a_sample_episode() {
 }
 
 #[test]
+fn a_run_whose_attackers_find_nothing_does_not_read_as_solved() {
+    // The first higher bid wins, so bidding everything can't be beaten.
+    let run = "run oshi-zumo:coins=400,size=0,min-bid=0 --p1 fixed:400 --p2 fixed:400 --steps 1k";
+    let sandbox = Sandbox::new();
+    let said = sandbox.run(&format!("{run} --estimate-steps 20k --out run")).succeeded().stdout;
+    assert!(said.contains("inconclusive") && !said.contains("NashConv ≥"), "{said}");
+    let (last, page) = (sandbox.metrics("run").pop().unwrap(), sandbox.read("run/report.html"));
+    assert!(last["inconclusive"] == true && last["nash_conv_lower_bound"].is_null(), "{last}");
+    assert!(page.contains("inconclusive") && !page.contains("at least"));
+}
+
+#[test]
+fn a_learner_is_scored_against_its_earlier_policies() {
+    let sandbox = Sandbox::new();
+    sandbox.json("run connect-four --steps 60k --estimate-steps 1 --out run");
+    let scores = Vec::from_iter(
+        sandbox.metrics("run").iter().filter_map(|line| line["against_earlier"].as_f64()),
+    );
+    assert!(scores.len() == 4 && scores.iter().sum::<f64>() > 0.0, "{scores:?}");
+    assert!(sandbox.read("run/report.html").contains("Against earlier results"));
+}
+
+#[test]
 fn a_script_is_no_game_file() {
     let ended = Sandbox::new().run("run my_env.py").failed(2, &["exec:python", "my_env:make"]);
     assert_eq!(ended.stderr.lines().count(), 1);

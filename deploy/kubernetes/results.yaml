@@ -1,4 +1,4 @@
-# `kubectl cp` needs a running container that has tar. This one shows the volume for an hour.
+# `kubectl cp` needs a running container that has tar. This one opens the volume for an hour.
 apiVersion: v1
 kind: Pod
 metadata:
@@ -10,6 +10,8 @@ spec:
   securityContext:
     runAsNonRoot: true
     runAsUser: 65532
+    runAsGroup: 65532
+    fsGroup: 65532
     seccompProfile: {type: RuntimeDefault}
   containers:
     - name: main
@@ -19,7 +21,7 @@ spec:
         allowPrivilegeEscalation: false
         capabilities: {drop: [ALL]}
       volumeMounts:
-        - {name: runs, mountPath: /runs, readOnly: true}
+        - {name: runs, mountPath: /runs}
   volumes:
     - name: runs
       persistentVolumeClaim: {claimName: runs}

@@ -12,8 +12,9 @@ use crate::classical::ClassicalConfig;
 use crate::fsp::FspConfig;
 use crate::mcts::MctsConfig;
 
-const AGENTS: &str = "fsp, uniform, fixed:ACTION, policy:PATH, equilibrium, mcts, human, \
-                      best-response, switching:every=STEPS, q-learning, minimax-q, exec:COMMAND, remote";
+const AGENTS: &str = "fsp, uniform, fixed:ACTION, policy:FILE, policy:DIR, equilibrium, mcts, \
+                      human, best-response, switching:every=STEPS, q-learning, minimax-q, \
+                      exec:COMMAND, remote";
 const SWITCHING_EVERY: u64 = 1_000_000;
 
 /// Any agent. It is displayed and serialized as the text that it was parsed from.
@@ -139,7 +140,7 @@ impl FromStr for AgentSpec {
             "mcts" => with_parameters(&|given| MctsConfig::parse(given).map(Kind::Mcts))?,
             "human" => with_parameters(&|_| Ok(Kind::Human))?,
             "fixed" => Kind::Fixed(argument("ACTION")?),
-            "policy" => Kind::Policy(argument("PATH")?.into()),
+            "policy" => Kind::Policy(argument("FILE or policy:DIR")?.into()),
             "exec" => return argument("COMMAND").map(AgentSpec::Exec),
             "remote" => return Parameters::parse(name, rest)?.finish().map(|()| AgentSpec::Remote),
             _ => return Err(SpecError(format!("unknown agent `{name}`; the agents are {AGENTS}"))),

@@ -25,7 +25,8 @@ Agents:
   fsp:model=network      a network, where plain fsp would choose; or model=table
   fsp:schedule=theorem   the paper as written; it takes lambda, M or iota, and critic=exact
   uniform, fixed:ACTION  fixed opponents
-  policy:PATH            a saved policy, or the folder of a run or of `solve`
+  policy:FILE            a saved policy
+  policy:DIR             the result of a run or of `solve`, in either seat
   equilibrium            the exact solution
   mcts:simulations=N     Monte Carlo tree search, with 1000 simulations by default
   human                  you, at the terminal

@@ -52,6 +52,12 @@ impl PolicyFile {
         self.views.insert(view, row);
     }
 
+    /// Leaves out the views in which it plays uniformly, if it does so in any view that it lacks.
+    pub fn drop_uniform_views(&mut self) {
+        let is_uniform = |row: &Row| row.iter().all(|&(_, p)| p == row[0].1);
+        self.views.retain(|_, row| !(self.otherwise_uniform && is_uniform(row)));
+    }
+
     pub fn from_policy(table: &Table, policy: &Policy) -> PolicyFile {
         let mut file = PolicyFile::new(&table.info().name, policy.seat, false);
         file.actions.extend(table.info().actions[policy.seat].iter().cloned());

@@ -14,14 +14,16 @@ use sparring_eval::Interval;
 use crate::Error;
 use crate::results::StoredPolicy;
 use crate::session::SeatConnection;
-use crate::side_matches::{Score, SideMatches};
+use crate::side_matches::SideMatches;
 
 /// The shares of the steps that go into the targets' play with each other, into training, into each
 /// attacker's trial, and into scoring the best one.
 const OWN_PLAY: f64 = 0.07;
 const TRAINING: f64 = 0.7;
-const TRIAL: f64 = 0.03;
-const SCORING: f64 = 0.22;
+const TRIAL: f64 = 0.025;
+const SCORING: f64 = 0.17;
+/// With a table there is one attacker, which learns from fewer steps. The rest score it.
+const MODEL_TRAINING: f64 = 0.5;
 /// A searching attacker is scored on so many steps at most, since each is slow.
 const SEARCH_STEPS: u64 = 20_000;
 
@@ -56,7 +58,13 @@ pub(crate) struct Response {
 }
 
 /// The agents under attack, by their seats.
-pub(crate) type Targets = [Option<SeatConnection>; 2];
+pub(crate) type Targets = [Option<Target>; 2];
+
+pub(crate) struct Target {
+    pub connection: SeatConnection,
+    /// If it is one of our own.
+    pub builtin: Option<BuiltinAgent>,
+}
 
 pub(crate) struct Attack {
     /// Seat 1's return when the targets play each other, if that was measured.
@@ -95,50 +103,63 @@ impl SideMatches<'_> {
         if let ([Some(one), Some(two)], None) = (&mut *targets, self.session.table()) {
             let _phase = Phase::begin("Scoring the seats against each other");
             attack.value = Some(
-                self.score(&mut [one, two], (OWN_PLAY * steps as f64) as u64, None).await?.mean,
+                self.score(
+                    &mut [&mut one.connection, &mut two.connection],
+                    (OWN_PLAY * steps as f64) as u64,
+                    None,
+                )
+                .await?
+                .mean,
             );
         }
         let each = steps / targets.iter().flatten().count().max(1) as u64;
         for seat in Seat::BOTH {
-            if let Some(target) = &mut targets[seat.other()] {
-                attack.responses[seat] =
-                    Some(self.respond(seat, target, each, attack.value).await?);
+            let itself = targets[seat].as_ref().and_then(|own| own.builtin.clone());
+            if let Some(Target { connection, .. }) = &mut targets[seat.other()] {
+                attack.responses[seat] = Some(
+                    self.respond(seat, connection, itself.as_ref(), each, attack.value).await?,
+                );
             }
         }
         Ok(attack)
     }
 
-    /// Attacks the `target` from the `seat`, in about so many `steps`. An attacker must beat what
-    /// the agent itself earns there, if that is known as seat 1's `value`.
+    /// Attacks the `target` from the `seat`, in about so many `steps`. `itself` is the attacked agent in
+    /// that seat. An attacker must beat what that earns, if it is known as seat 1's `value`.
     async fn respond(
         &mut self,
         seat: Seat,
         target: &mut SeatConnection,
+        itself: Option<&BuiltinAgent>,
         steps: u64,
         value: Option<Interval>,
     ) -> Result<Response, Error> {
         let share = |share: f64| (share * steps as f64).ceil() as u64;
-        let phase = Phase::begin(format!("Training an attacker in {seat}"));
-        let mut best = self.train(seat, target, share(TRAINING)).await?;
+        let has_table = self.session.table().is_some();
+        let training = if has_table { MODEL_TRAINING } else { TRAINING };
+        let phase = Phase::begin(format!("Training attackers in {seat}"));
+        let mut attackers = self.train(seat, target, itself, share(training)).await?;
         drop(phase);
 
         let _phase = Phase::begin(format!("Scoring the attackers in {seat}"));
-        if self.session.table().is_none() {
-            let mut trial = self.score_attacker(seat, &best, target, share(TRIAL)).await?;
-            if let Some(searcher) = self.searcher(steps, trial)? {
-                let other = self.score_attacker(seat, &searcher, target, share(TRIAL)).await?;
-                if other.mean.estimate > trial.mean.estimate {
-                    (best, trial) = (searcher, other);
-                }
-            }
-            if let Some(own) = value
-                .map(|value| value.for_seat(seat))
-                .filter(|own| own.estimate >= trial.mean.estimate)
-            {
-                return Ok(Response { attacker: None, earned: own });
-            }
+        let mut trials = Vec::new();
+        for attacker in attackers.iter().filter(|_| !has_table) {
+            trials.push(self.score_attacker(seat, attacker, target, share(TRIAL)).await?.estimate);
         }
-        let earned = self.score_attacker(seat, &best, target, share(SCORING)).await?.mean;
+        let (best, most) = trials
+            .into_iter()
+            .enumerate()
+            .max_by(|a, b| a.1.total_cmp(&b.1))
+            .unwrap_or((0, f64::INFINITY));
+        if let Some(own) =
+            value.map(|value| value.for_seat(seat)).filter(|own| own.estimate >= most)
+        {
+            return Ok(Response { attacker: None, earned: own });
+        }
+        // The best of some trials was also lucky, so it is scored anew.
+        let (best, rest) =
+            (attackers.swap_remove(best), if has_table { 1.0 - MODEL_TRAINING } else { SCORING });
+        let earned = self.score_attacker(seat, &best, target, share(rest)).await?;
         Ok(Response { attacker: Some(best), earned })
     }
 
@@ -149,10 +170,10 @@ impl SideMatches<'_> {
         attacker: &Attacker,
         target: &mut SeatConnection,
         steps: u64,
-    ) -> Result<Score, Error> {
+    ) -> Result<Interval, Error> {
         let steps = if attacker.method == Method::Search { steps.min(SEARCH_STEPS) } else { steps };
         let mut guest = self.session.guest(&attacker.agent);
         let score = self.score(&mut seat.arrange(&mut guest, target), steps, None).await?;
-        Ok(Score { mean: score.mean.for_seat(seat), ..score })
+        Ok(score.mean.for_seat(seat))
     }
 }

@@ -10,7 +10,7 @@ use sparring_core::{Info, Seat};
 use sparring_eval::league::{PairTally, Schedule};
 use sparring_eval::{Interval, Metrics, ReturnRange, SideScores};
 
-use crate::attack::attack_lanes;
+use crate::attack::{Target, attack_lanes};
 use crate::folder::{LockedFolder, policy_stem};
 use crate::results::StoredPolicy;
 use crate::session::REPLACEMENTS;
@@ -193,7 +193,10 @@ impl FrozenResults {
 
         (control.observer)(Notice::Estimating { steps });
         let lanes = attack_lanes(steps).max(FEWEST_LANES);
-        let mut targets = [Some(one), Some(two)];
+        let target = |connection, seat: Seat| {
+            Some(Target { connection, builtin: self.agents[seat].clone() })
+        };
+        let mut targets = [target(one, Seat::One), target(two, Seat::Two)];
         let attack = self
             .matches(session, control, Purpose::Attack, lanes)
             .attack(&mut targets, steps)

@@ -54,7 +54,7 @@ mod tests {
     #[test]
     fn clones_share_their_weight_and_a_loser_has_none() {
         // Rock twice, paper, scissors, and a move that loses to all.
-        let beats = |a: usize, b: usize| b == 3 && a != 3 || a != 3 && a == (b + 1) % 3;
+        let beats = |a: usize, b: usize| a != 3 && (b == 3 || a == (b + 1) % 3);
         let moves = [0, 0, 1, 2, 3];
         let payoffs = moves.map(|a| moves.map(|b| f64::from(beats(a, b)) - f64::from(beats(b, a))));
         let found = max_entropy_equilibrium(payoffs.as_flattened(), 5);

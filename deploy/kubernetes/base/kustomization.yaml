@@ -6,6 +6,10 @@ resources:
   - server.yaml
   - players.yaml
   - network.yaml
+  - volume.yaml
+
+components:
+  - ../jobs
 
 images:
   - name: sparring
@@ -24,8 +28,3 @@ configMapGenerator:
 secretGenerator:
   - name: tokens
     envs: [tokens.env] # From deploy/make-tokens.
-
-patches:
-  - path: job.yaml
-    target:
-      kind: Job

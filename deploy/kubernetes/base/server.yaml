@@ -50,12 +50,3 @@ spec:
           configMap: {name: match}
         - name: runs
           persistentVolumeClaim: {claimName: runs}
----
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: runs
-spec:
-  accessModes: [ReadWriteOnce]
-  resources:
-    requests: {storage: 10Gi}

@@ -82,7 +82,7 @@ impl Tree {
                 break;
             }
         }
-        self.choose(seat, rng)
+        self.choose(seat)
     }
 
     /// Follows the best edges to a leaf. Returns its value, and whether that is certain.
@@ -179,14 +179,9 @@ impl Tree {
         }
     }
 
-    /// The best proven move or the most visited. Against a simultaneous move, it draws by the visits.
-    fn choose(&self, seat: Seat, rng: &mut Rng) -> ActionId {
-        let Node { edges, visits, .. } = &self.nodes[ROOT];
-        let edges = &self.edges[edges[seat].clone()];
-        if self.only_mover(ROOT).is_none() {
-            let shares = edges.iter().map(|edge| f64::from(edge.visits) / f64::from(visits - 1));
-            return edges[rng.draw(&Vec::from_iter(shares))].action;
-        }
+    /// The best proven move, or else the most visited.
+    fn choose(&self, seat: Seat) -> ActionId {
+        let edges = &self.edges[self.nodes[ROOT].edges[seat].clone()];
         let merit =
             |edge: &Edge| (if edge.is_proven { edge.mean } else { 0.0 }, edge.visits, edge.total);
         let better = |best, edge| if merit(edge) > merit(best) { edge } else { best };

@@ -15,6 +15,8 @@ use crate::stored::Frequencies;
 
 /// Play is spreading while more than this share of a round's steps are in new states.
 const SPREADING: f64 = 0.01;
+/// A state's counts are replaced by as many new ones, or by this many.
+const ENOUGH_VISITS: f64 = 256.0;
 
 impl Frequencies {
     pub fn new(table: &Table) -> Frequencies {
@@ -71,7 +73,9 @@ impl Frequencies {
     fn close_window(&mut self, table: &Table) {
         for (state, error) in self.errors.iter_mut().enumerate() {
             let fresh = &mut self.fresh[table.cells(state)];
-            if fresh.iter().any(|&count| count > 0.0) {
+            let known: f64 = self.known[table.cells(state)].iter().sum();
+            // A state that play is leaving must not end up known by its last visit or two.
+            if fresh.iter().sum::<f64>() >= known.round().min(ENOUGH_VISITS) {
                 self.known[table.cells(state)].copy_from_slice(fresh);
                 fresh.fill(0.0);
                 self.variance += std::mem::take(error).powi(2);

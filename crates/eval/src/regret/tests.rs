@@ -169,7 +169,7 @@ fn realized_returns_do_not_favour_short_episodes() {
 #[test]
 fn a_game_that_never_ends_is_valued_from_its_start() {
     // Against uniform play, each step of the Big Match pays 1/2, before absorption and after.
-    for (markov, size) in [(true, (1, 3000)), (false, (100, 100))] {
+    for (markov, size) in [(true, (1, 3000)), (false, (100, 100)), (false, (500, 400))] {
         let who = [BlackBox("uniform", markov), BlackBox("uniform", markov)];
         assert_calibrated("big-match", who, size, 5.0, Caveat::CountedActions);
     }
@@ -224,9 +224,8 @@ fn an_opponent_with_a_memory_takes_what_its_average_behaviour_would_not() {
     let found = trial(&load(TWICE), [stubborn, cunning], (1000, 200)).measure();
     assert_near(found.mean_value, -1.0, 0.02);
     assert_near(found.regret_low, 1.0, 0.02);
-    assert!(
-        found.regret_low == found.regret_high && found.caveats.contains(&Caveat::AverageBehaviour)
-    );
+    assert_near(found.regret_high, 1.0, 0.02);
+    assert!(found.caveats.contains(&Caveat::AverageBehaviour));
 }
 
 #[test]
@@ -244,7 +243,7 @@ fn noise_in_the_opponents_actions_is_not_regret() {
     let (game, who) = (load("rps"), [Open("uniform"), BlackBox("uniform", true)]);
     let scores = (0..200).map(|seed| {
         let evaluator = Trial { seed, ..trial(&game, who, (3, 100)) }.play();
-        evaluator.attainable(game.table().unwrap(), true, &mut Vec::new()).unwrap().high
+        evaluator.attainable(game.table().unwrap(), true, &mut Vec::new()).unwrap().low
     });
     assert_near(Some(scores.sum::<f64>() / 200.0), 0.0, 0.015);
 }
@@ -257,6 +256,15 @@ fn a_black_box_opponents_real_weakness_is_found() {
         Trial { tested: Seat::Two, ..trial(&load("markov-soccer"), who, (16_384, 200)) }.measure();
     assert_near(found.regret_low, 0.62405, found.regret_margin.unwrap().min(0.03));
     assert_near(found.regret_high, 0.62405, 0.03);
+}
+
+#[test]
+fn a_short_run_against_a_black_box_brackets_the_regret() {
+    let (game, who) = (load("markov-soccer"), [Open("uniform"), BlackBox("uniform", false)]);
+    for seed in 0..10 {
+        let found = Trial { seed, ..trial(&game, who, (64, 40)) }.measure();
+        assert!(found.regret_low < Some(0.62405) && found.regret_high > Some(0.62405), "{found:?}");
+    }
 }
 
 #[test]
@@ -273,7 +281,8 @@ fn with_hidden_information_a_black_box_opponent_is_estimated_by_its_views() {
         let truth = trial(&game, [Open("uniform"), Open(opponent)], size).measure();
         let found = trial(&game, [Open("uniform"), BlackBox(opponent, true)], size).measure();
         assert_near(found.regret_low, truth.regret_low.unwrap(), 0.03);
-        assert!(found.regret_low == found.regret_high && found.regret_margin < Some(0.05));
+        assert_near(found.regret_high, truth.regret_low.unwrap(), 0.03);
+        assert!(found.regret_margin < Some(0.05));
         assert!(found.caveats.contains(&Caveat::EstimatedOpponent));
         assert!(!found.caveats.contains(&Caveat::UnseenViews));
     }
@@ -284,7 +293,10 @@ fn views_in_which_the_opponent_was_never_seen_are_declared() {
     // Seat 2 never meets a check.
     let who = [Open("fixed:raise"), BlackBox("uniform", true)];
     let found = trial(&load("kuhn-poker"), who, (256, 20)).measure();
-    assert!(found.caveats.contains(&Caveat::UnseenViews), "{found:?}");
+    assert!(
+        found.caveats.contains(&Caveat::UnseenViews) && found.regret_high.is_none(),
+        "{found:?}"
+    );
 }
 
 #[test]

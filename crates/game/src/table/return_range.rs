@@ -4,16 +4,17 @@ use sparring_core::numbers::extremes;
 
 use super::Table;
 
-/// The transitions that all sweeps together may pass over: about a second's worth.
-const BUDGET: usize = 300_000_000;
+/// The most sweeps, and the transitions that they may pass over together: under a second's worth.
+const MOST_SWEEPS: usize = 5000;
+const BUDGET: usize = 100_000_000;
 
 impl Table {
     /// Seat 1's lowest and highest discounted return from the start, over all play and all luck. It
-    /// is `None` where finding them would take too long.
+    /// is `None` where luck can pay without limit, or where finding them would take too long.
     pub fn return_range(&self) -> Option<[f64; 2]> {
         let mut ranges = vec![[0.0; 2]; self.end() + 1];
         let settled = 1e-9 * (1.0 - self.discount()) * self.largest_reward();
-        for _ in 0..BUDGET / self.transitions() {
+        for _ in 0..MOST_SWEEPS.min(BUDGET / self.transitions()) {
             let mut change = 0f64;
             // States are numbered breadth first, so most successors come before their states here.
             for state in (0..self.states()).rev() {

@@ -182,7 +182,7 @@ fn the_largest_games_load_at_once_and_can_be_played() {
             seed: 1,
             exploring: Exploring::STANDARD,
             features: [true; 2],
-            draw: false,
+            ..Setup::default()
         };
         let mut simulator = game.simulator();
         let mut batch = Batch::default();

@@ -68,7 +68,7 @@ fn an_agents_own_figure_gets_a_chart_and_its_name_stays_text() {
 fn a_summary_counts_only_while_it_is_the_last_word() {
     let mut run = run(Config { steps: Some(10), ..Config::default() }, vec![line(10, 1.0)]);
     let (metrics, folder) = (line(10, 1.0), PathBuf::new());
-    run.summary = Some(Summary { metrics, status: Status::Finished, folder });
+    run.summary = Some(Summary { winner: None, metrics, status: Status::Finished, folder });
     assert_eq!(run.status(), Some(Status::Finished));
     run.config.steps = Some(20);
     assert_eq!(run.status(), None);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sparring_agents::{BuiltinAgent, Exploiter, TableAgent};
 use sparring_arena::{Lanes, MatchSettings, Queries};
-use sparring_core::{MAX_NETWORK_FEATURES, Seat};
+use sparring_core::{MAX_NETWORK_FEATURES, Player, Seat};
 use sparring_eval::OpponentModel;
 use sparring_formats::PolicyFile;
 use sparring_game::{Policy, Table};
@@ -19,9 +19,9 @@ use crate::side_matches::{Score, SideMatches};
 const ROUNDS: u64 = 24;
 /// A learner's table holds so many views, after which its training ends.
 const MOST_VIEWS: usize = 1_000_000;
-/// A search may simulate so many steps for each step of the attack. It needs the fewest simulations
-/// for a move, and gets the most.
-const SIMULATED_STEPS: f64 = 500.0;
+/// A search may simulate so many steps for each step of training. These are the fewest and the most
+/// simulations for a move.
+const SIMULATED_STEPS: f64 = 1000.0;
 const SIMULATIONS: [u32; 2] = [16, 1000];
 
 impl Attacker {
@@ -33,16 +33,47 @@ impl Attacker {
 }
 
 impl SideMatches<'_> {
+    /// Trains attackers for the `seat` on so many `steps` in all. `itself` is the attacked agent in that
+    /// seat, if it is one of our own.
     pub(super) async fn train(
         &mut self,
         seat: Seat,
         target: &mut SeatConnection,
+        itself: Option<&BuiltinAgent>,
         steps: u64,
-    ) -> Result<Attacker, Error> {
-        match self.session.table().cloned() {
-            Some(table) => self.model_opponent(table, seat, target, steps).await,
-            None => self.learn(seat, target, steps).await,
+    ) -> Result<Vec<Attacker>, Error> {
+        if let Some(table) = self.session.table().cloned() {
+            return Ok(vec![self.model_opponent(table, seat, target, steps).await?]);
         }
+        let rules = self.session.rules().cloned();
+        let is_seldom = self.session.measure_repetition(self.control, self.game).await?.is_seldom();
+        let length = self.random_game_length().await?;
+        let scored = (steps.min(SEARCH_STEPS) as f64).max(2.0 * length * self.lanes as f64);
+        let searcher = self.search(steps, scored, length)?;
+        let mut attackers = Vec::from_iter(searcher.map(|agent| Attacker {
+            method: Method::Search,
+            agent,
+            policy: None,
+        }));
+        if !is_seldom {
+            attackers.push(self.learn(Exploiter::player(None, rules), seat, target, steps).await?);
+            return Ok(attackers);
+        }
+        // A network finds a weakness in general play, and a table with a guide finds a line that wins.
+        let mut guide = itself.filter(|agent| agent.is_frozen()).cloned().or(self.search(
+            steps,
+            steps as f64,
+            length,
+        )?);
+        let mut steps = steps;
+        if (1..=MAX_NETWORK_FEATURES).contains(&self.game.features) {
+            steps = steps.div_ceil(2);
+            let learner = "fsp:model=network".parse::<BuiltinAgent>()?.player(None);
+            let network = attackers.push_mut(self.learn(learner, seat, target, steps).await?);
+            guide.get_or_insert(network.agent.clone());
+        }
+        attackers.push(self.learn(Exploiter::player(guide, rules), seat, target, steps).await?);
+        Ok(attackers)
     }
 
     /// Plays a best response to the target's actions so far, with less and less uniform play.
@@ -67,22 +98,18 @@ impl SideMatches<'_> {
         Ok(Attacker::playing(Method::OpponentModel, &table, &model.best_response()))
     }
 
-    /// A table where states repeat, and a network where they don't.
     async fn learn(
         &mut self,
+        learner: Player,
         seat: Seat,
         target: &mut SeatConnection,
         steps: u64,
     ) -> Result<Attacker, Error> {
-        let by_network = (1..=MAX_NETWORK_FEATURES).contains(&self.game.features)
-            && self.session.measure_repetition(self.control, self.game).await?.is_seldom();
-        let (method, mut learner) = match by_network {
-            true => (Method::Network, self.session.guest(&"fsp:model=network".parse()?)),
-            false => (Method::Table, SeatConnection::in_process(Exploiter::player())),
-        };
+        let method = if learner.profile().has_network { Method::Network } else { Method::Table };
+        let mut learner = SeatConnection::in_process(learner);
         let training = MatchSettings {
             lanes: Lanes::AtMost(self.lanes),
-            exploring: std::env::var("EXPLORE").is_ok(),
+            exploring: method == Method::Network,
             max_views: MOST_VIEWS,
             queries: Queries {
                 results: seat.arrange(true, false),
@@ -92,25 +119,28 @@ impl SideMatches<'_> {
             ..MatchSettings::new(steps)
         };
         let result = self.play(&mut seat.arrange(&mut learner, target), training, drop).await?;
-        let policy = StoredPolicy::of(self.game, &result.results, &result.views, seat);
+        let mut policy = StoredPolicy::of(self.game, &result.results, &result.views, seat);
+        if let Some(StoredPolicy::Json(file)) = &mut policy {
+            Arc::make_mut(file).drop_uniform_views();
+        }
         let agent = policy.as_ref().map_or(Ok(BuiltinAgent::uniform()), StoredPolicy::agent)?;
         Ok(Attacker { method, agent, policy })
     }
 
-    /// A search that an attack of so many `steps` can afford, if the game's rules allow one. An earlier
-    /// `trial` tells how long games are.
-    pub(super) fn searcher(&self, steps: u64, trial: Score) -> Result<Option<Attacker>, Error> {
-        let length = trial.steps as f64 / trial.games as f64;
-        let moves = (steps.min(SEARCH_STEPS) as f64).max(2.0 * length * self.lanes as f64);
-        let simulations =
-            ((SIMULATED_STEPS * steps as f64 / (moves * length)) as u32).min(SIMULATIONS[1]);
-        if self.session.rules().is_none()
-            || self.game.hidden_information
-            || simulations < SIMULATIONS[0]
-        {
-            return Ok(None);
-        }
-        let agent = format!("mcts:simulations={simulations}").parse()?;
-        Ok(Some(Attacker { method: Method::Search, agent, policy: None }))
+    async fn random_game_length(&mut self) -> Result<f64, Error> {
+        let mut players = Seat::BOTH.map(|_| self.session.guest(&BuiltinAgent::uniform()));
+        let Score { steps, games, .. } = self.score(&mut players.each_mut(), 0, None).await?;
+        Ok(steps as f64 / games as f64)
+    }
+
+    /// The search that so many `steps` of training can afford for so many `moves`, with rollouts of this
+    /// `length`. It needs the game's rules.
+    fn search(&self, steps: u64, moves: f64, length: f64) -> Result<Option<BuiltinAgent>, Error> {
+        let ([fewest, most], affordable) =
+            (SIMULATIONS, SIMULATED_STEPS * steps as f64 / (moves * length));
+        let has_rules = self.session.rules().is_some() && !self.game.hidden_information;
+        let spec = (has_rules && affordable as u32 >= fewest)
+            .then(|| format!("mcts:simulations={}", most.min(affordable as u32)));
+        Ok(spec.map(|spec| spec.parse()).transpose()?)
     }
 }
