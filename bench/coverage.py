@@ -59,7 +59,7 @@ class Binary:
         return f"exec:{self.path} play {agent} --quiet"
 
     def race(self, elo: float) -> Path:
-        """A game in which `fixed:a` is ahead of `fixed:b` by `elo`. It wins at once, and loses slowly."""
+        """`fixed:a` is ahead of `fixed:b` by `elo` here. It wins at once, and loses slowly."""
         win = 1 / (1 + 10 ** (-elo / 400))
 
         def state(actions: list[str], reward: Any, successors: Any) -> Any:
@@ -218,14 +218,14 @@ def runs(run: Binary) -> Iterator[Case]:
 
 
 def regrets(run: Binary) -> Iterator[Case]:
-    def against_black_box(game: str, steps: str, markov: bool) -> Case:
+    def against_black_box(game: str, steps: str, markov: bool, *more: Word) -> Case:
         truth = run("eval", game, "uniform", "uniform")
         label = f"{game}, {steps} steps, {'Markov' if markov else 'whole episodes'}"
 
         def case(seed: int) -> list[Check]:
             words = "regret", game, "--agent", "uniform", "--against", "remote", "--in-process"
             (found,) = run(
-                *words, "--steps", steps, "--seed", seed, bots=[(2, BlackBox(markov=markov))]
+                *words, *more, "--steps", steps, "--seed", seed, bots=[(2, BlackBox(markov=markov))]
             )["results"]
             high = math.inf if found["regret_high"] is None else found["regret_high"]
             bounds = found["regret_low"] - found["regret_margin"], high + found["regret_margin"]
@@ -239,12 +239,13 @@ def regrets(run: Binary) -> Iterator[Case]:
     for steps in ("1k", "100k"):
         for markov in (False, True):
             yield against_black_box("big-match", steps, markov)
+    yield against_black_box("big-match", "20k", False, "--lanes", 64)
     yield against_black_box("tic-tac-toe", "20k", False)
     yield against_black_box("markov-soccer", "20k", True)
     yield against_black_box("kuhn-poker", "5k", False)
 
-    # It has so many cells that only some rounds are evaluated. Only the rows matter, and the truth is
-    # their mean payoff over all rounds, which the bot counts.
+    # It has so many cells that only some rounds are evaluated. Only the rows matter, and the truth
+    # is their mean payoff over all rounds, which the bot counts.
     payoffs, matrix = np.random.default_rng(0).normal(size=400), run.folder / "matrix.npy"
     np.save(matrix, np.tile(payoffs[:, None], 400))
 

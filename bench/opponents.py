@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 import sparring
 
-# The game, the learner and steps that make the black box, and the share of its NashConv to be found.
+# The game, the learner and steps that make the black box, and the share that must be found.
 BLACK_BOXES = [
     ("tic-tac-toe", "fsp", "50k", 0.9),
     ("markov-soccer", "fsp", "100k", 0.9),

@@ -44,6 +44,15 @@ fn a_clone_fools_elo_but_not_the_nash_average() {
 }
 
 #[test]
+fn in_a_sheet_of_win_rates_half_is_a_draw() {
+    let sandbox = Sandbox::new();
+    sandbox.write("rates.csv", ",a,b,c\na,,70,80\nb,30,,60\nc,20,40,\n");
+    let pair = &sandbox.json("match rates.csv fixed:a uniform")["pairs"][0];
+    assert!(number(pair, "losses") == 0.0 && number(pair, "draws") > 250.0, "{pair}");
+    assert_eq!(sandbox.json("run rates.csv --p1 fixed:c --p2 fixed:a --steps 1k")["winner"], 2);
+}
+
+#[test]
 fn both_seatings_have_the_same_luck() {
     // With both always calling, the cards alone decide. Whoever has the better ones in one seating has
     // the worse in the other.

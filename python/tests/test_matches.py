@@ -26,11 +26,12 @@ class Bot:
             time.sleep(600)
         if "crashes" in sys.argv:
             raise RuntimeError("out of ideas")
-        return np.argmax((obs.legal | ("cheats" in sys.argv)) * self.rng.random(obs.legal.shape), axis=1)
+        allowed = obs.legal | ("cheats" in sys.argv)
+        return np.argmax(allowed * self.rng.random(allowed.shape), axis=1)
 
 sparring.play(Bot())
 """
-# The winner of a coin toss gets 1 and the loser 0, unless the bids differ: then the higher one wins.
+# The higher bid gets 1 and the other 0. A coin decides between equal ones.
 AUCTION = """
 import random, sparring
 
@@ -75,9 +76,24 @@ def test_agents_that_crash_stall_or_cheat_are_counted_and_the_rest_go_on(cli):
     assert not processes_in(cli.directory)
 
 
+def test_a_failed_block_is_tried_again_and_an_edited_bot_is_another_agent(cli):
+    needy = cli.script(BOT.replace("class Bot", 'open("weights")\nclass Bot'))
+    command = "match", "rps", needy, "uniform", "--out=out"
+    cli.run(*command, status=1)
+    (cli.directory / "weights").touch()
+    assert cli.json("resume", "out")["pairs"][0]["games"] == 1000
+    cli.script(FIRST_LEGAL)
+    assert "a script is changed" in cli.run(*command, status=2).stderr
+
+
+def test_a_slow_bot_passes_the_check_of_many_lanes(cli):
+    check = cli.start("check-agent", bot(cli, "slow"))
+    assert "FAILED" not in next(line for line in check.stdout if "many lanes" in line)
+
+
 def test_a_bot_that_ignores_its_seed_gives_one_block_of_evidence(cli):
     (pair,) = cli.json("match", "tic-tac-toe", bot(cli, "one seed"), "equilibrium")["pairs"]
-    assert pair["repeats"] and pair["counted_games"] < pair["games"] / 4
+    assert pair["repeats"] and pair["counted_games"] == 128
 
 
 def test_a_live_game_is_played_with_the_same_luck_and_judged_by_its_constant_sum(cli):
@@ -144,7 +160,6 @@ def test_a_slow_bot_plays_about_the_steps_that_were_asked_for(cli, command):
 def test_a_slow_bot_gets_defaults_that_suit_it(cli):
     run = cli.start("run", "tic-tac-toe", "--p2", bot(cli, "slow"), "--out=run")
     assert "a step, so the run has" in next(line for line in run.stderr if "seat 2" in line)
-    eventually(lambda: (cli.directory / "run/metrics.jsonl").read_text())
     run.send_signal(signal.SIGINT)
     cli.wait(run, 130)
     config = (cli.directory / "run/config.toml").read_text().splitlines()

@@ -22,6 +22,8 @@ pub struct Human {
     earned: f64,
     /// In the last step. If they had none, the move was the opponent's.
     had_choice: bool,
+    /// They have had to wait, so the seats take turns.
+    has_waited: bool,
 }
 
 impl Human {
@@ -30,15 +32,14 @@ impl Human {
             return Err(AgentError(format!("a person plays 1 lane, not {}", welcome.lanes)));
         }
         let (game, seat) = (welcome.game.clone(), welcome.seat);
-        let (names, drawing, earned, had_choice) = Default::default();
-        Ok(Human { game, seat, names, drawing, earned, had_choice })
+        let (names, drawing, earned, had_choice, has_waited) = Default::default();
+        Ok(Human { game, seat, names, drawing, earned, had_choice, has_waited })
     }
 
     /// Tells what came of the last step.
     fn report(&mut self, Feedback { rewards, outcomes, opponent, .. }: Feedback) {
         let theirs = &self.game.actions[self.seat.other()];
-        // A seat that waits plays its first action.
-        if let Some(action) = opponent.first().filter(|action| !self.had_choice || action.0 > 0) {
+        if let Some(action) = opponent.first().filter(|_| !(self.had_choice && self.has_waited)) {
             say(&format!("Your opponent played {}.", theirs[action.index()]));
         }
         self.earned += rewards[0];
@@ -97,13 +98,14 @@ impl Agent for Human {
     }
 
     fn act(&mut self, tick: &Tick, actions: &mut Vec<ActionId>) -> Result<(), AgentError> {
+        let legal = tick.now.mask(0);
+        self.has_waited |= legal.count() == 1;
         tick.feedback.into_iter().for_each(|feedback| self.report(feedback));
         if !tick.last
             && tick.feedback.is_none_or(|feedback| feedback.outcomes != [Outcome::Continued])
         {
             say(&format!("A new game begins, with you in {}.", self.seat));
         }
-        let legal = tick.now.mask(0);
         self.had_choice = legal.count() > 1 && !tick.last;
         actions.push(if self.had_choice {
             self.ask(tick.now.keys[0], legal)?

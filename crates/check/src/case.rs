@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::process::ExitStatus;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use sparring_agents::AgentSpec;
 use sparring_arena::{
@@ -67,11 +68,14 @@ pub struct Checker<'a> {
     profile: Option<Profile>,
     /// How the agent's process took `Finish`: the first bad way, if there was one.
     exit_verdict: Option<Verdict>,
+    /// In the latest match. Unlike the mean, it does not grow on a busy machine.
+    pub quickest_tick: Duration,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(check: AgentCheck, control: &'a mut Control) -> Result<Checker<'a>, Error> {
-        Ok(Checker { check, control, secrets: Secrets::new()?, profile: None, exit_verdict: None })
+        let (secrets, quickest_tick) = (Secrets::new()?, Duration::ZERO);
+        Ok(Checker { check, control, secrets, profile: None, exit_verdict: None, quickest_tick })
     }
 
     pub fn is_remote(&self) -> bool {
@@ -167,7 +171,9 @@ impl<'a> Checker<'a> {
             MatchSettings { exploring: case.exploring, queries, ..plan.match_settings() };
         let pairing = session.pair(session.game(), settings)?;
 
+        let mut ends = Vec::new();
         let keep = |record| {
+            ends.push(Instant::now());
             match record {
                 Record::Round(round) => transcript.rounds.push(round),
                 Record::Checkpoint(taken) => transcript.checkpoint = Some(*taken),
@@ -175,7 +181,11 @@ impl<'a> Checker<'a> {
             }
             ControlFlow::Continue(())
         };
-        match session.play(self.control, pairing, from, keep).await? {
+        let result = session.play(self.control, pairing, from, keep).await?;
+        // Two at a time, since an agent may think only on its own turns.
+        self.quickest_tick =
+            ends.windows(3).map(|ends| (ends[2] - ends[0]) / 2).min().unwrap_or_default();
+        match result {
             result if result.stop == StopReason::Interrupted => Err(Error::Interrupted),
             result => Ok(result),
         }

@@ -7,8 +7,10 @@ mod case;
 mod offers;
 mod test_game;
 
+use std::time::Duration;
+
 use sparring_agents::AgentSpec;
-use sparring_core::Seat;
+use sparring_core::{Pace, Seat};
 use sparring_game::Game;
 use sparring_run::{Config, Control, Error};
 
@@ -17,6 +19,9 @@ use test_game::TestGame;
 
 /// Enough that a tick outgrows the 64 KiB that HTTP/2 lets through by default.
 const MANY_LANES: usize = 4096;
+
+/// An agent that takes longer than this for one lane could miss the deadline with that many.
+const SLOW_TICK: Duration = Duration::from_millis(2);
 
 /// The games that differ from the plainest in one way.
 const TEST_GAMES: [(&str, TestGame); 6] = [
@@ -99,8 +104,12 @@ impl AgentCheck {
 
         let on = |game| CheckCase { game, ..plain };
 
+        // A slow agent gets few lanes in a run too. One lane's tick is the most that a further lane can add.
+        let many = Some(checker.quickest_tick)
+            .filter(|&tick| tick > SLOW_TICK)
+            .map_or(MANY_LANES, |tick| 8 * Pace(tick.as_secs_f64()).lanes());
         let mut cases = vec![
-            ("many lanes", Ok(()), CheckCase { lanes: Some(MANY_LANES), ticks: 3, ..plain }),
+            ("many lanes", Ok(()), CheckCase { lanes: Some(many), ticks: 3, ..plain }),
             (
                 "growing lanes",
                 skip_unless(profile.growing_lanes, "it does not say `growing_lanes`"),

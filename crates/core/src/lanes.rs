@@ -47,9 +47,10 @@ impl LaneSchedule {
     }
 }
 
-/// The most lanes that a run of so many `steps` gets by default, if they can't grow.
+/// The most lanes that a run of so many `steps` gets by default, if they can't grow. It then has
+/// ticks enough for whole episodes.
 pub fn lanes_for_short_run(steps: u64) -> usize {
-    const LEAST_TICKS: u64 = 16;
+    const LEAST_TICKS: u64 = 256;
     usize::try_from(steps.div_ceil(LEAST_TICKS)).unwrap_or(usize::MAX)
 }
 

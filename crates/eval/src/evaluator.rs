@@ -74,7 +74,9 @@ impl Evaluator {
                 let against_uniform = |policy: &Policy| {
                     let (seat, uniform) =
                         (policy.seat, Policy::uniform(table, policy.seat.other()));
-                    Interval::exact(value(table, seat.arrange(policy, &uniform))).for_seat(seat)
+                    let value = RoundingNoise::of(table)
+                        .clean(value(table, seat.arrange(policy, &uniform)));
+                    Interval::exact(value).for_seat(seat)
                 };
                 metrics.scores.against_uniform =
                     policies.each_ref().map(|p| p.as_ref().map(against_uniform));

@@ -4,6 +4,7 @@
 mod page;
 mod sheets;
 
+use std::cmp::Ordering;
 use std::path::Path;
 
 use sparring_eval::league::{AgentResult, Failure, Hypothesis, PairResult, SprtResult, Standings};
@@ -33,12 +34,23 @@ pub fn verdict(standings: &Standings) -> String {
             _ => format!("These games do not show whether {a} or {b} is stronger."),
         };
     }
-    match &ranking(standings)[..] {
-        [first, second, ..] if first.elo.is_some() => {
-            let doubt = if first.elo_low > second.elo_high { "" } else { ", but not clearly" };
-            format!("{} has the highest Elo rating{doubt}.", first.name)
+    let beats =
+        |agent: usize, pair: &PairResult| match pair.agents.iter().position(|&own| own == agent) {
+            Some(0) => pair.mean_low > Some(0.0),
+            Some(_) => pair.mean_high.is_some_and(|high| high < 0.0),
+            None => true,
+        };
+    let played = Vec::from_iter(standings.pairs.iter().filter(|pair| pair.mean.is_some()));
+    let has_played = |agent: &usize| played.iter().any(|pair| pair.agents.contains(agent));
+    let mut best = (0..standings.agents.len())
+        .filter(has_played)
+        .filter(|&agent| played.iter().all(|pair| beats(agent, pair)));
+    match (best.next(), best.next()) {
+        _ if played.is_empty() => "No game was finished.".to_owned(),
+        (Some(agent), None) => {
+            format!("{} is stronger than every agent that it played.", standings.agents[agent].name)
         }
-        _ => "No game was finished.".to_owned(),
+        _ => "No agent is clearly stronger than all the others.".to_owned(),
     }
 }
 
@@ -132,6 +144,18 @@ pub fn notes(standings: &Standings) -> Vec<String> {
         }
     }
     notes.extend(repeats(standings));
+    let is_misranked = |pair: &PairResult| match pair.wins.cmp(&pair.losses) {
+        Ordering::Less => pair.mean_low > Some(0.0),
+        Ordering::Greater => pair.mean_high.is_some_and(|high| high < 0.0),
+        Ordering::Equal => false,
+    };
+    if standings.pairs.iter().any(is_misranked) {
+        notes.push(
+            "Here an agent can win more games and still earn less. Elo and --sprt count only the wins, so go by the \
+             mean return."
+                .to_owned(),
+        );
+    }
     let is_one_sided =
         |pair: &PairResult| pair.games > 0 && pair.wins.max(pair.losses) == pair.games;
     if standings.pairs.iter().any(is_one_sided) {
@@ -156,11 +180,11 @@ fn repeats(standings: &Standings) -> Option<String> {
         several => format!("In {} pairs, the games", several.len()),
     };
     let way_out = match standings.openings {
-        0 => "`--openings 2` begins each game with two random moves",
-        _ => "Longer `--openings` give more different games",
+        0 => "In a game of several steps, `--openings 2` begins each game with two random moves",
+        _ => "Another number of `--openings` may give more different games",
     };
     Some(format!(
-        "{which} are repeats, as both agents are deterministic. Copies don't count as evidence. {way_out}."
+        "{which} are repeats, as those of deterministic agents are. Copies don't count as evidence. {way_out}."
     ))
 }
 

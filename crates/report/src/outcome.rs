@@ -32,5 +32,5 @@ fn episodes(Tally { wins, draws, losses, exploring_starts, reward_per_step }: Ta
     } else {
         ""
     };
-    format!("seat 1 won {wins}, drew {draws} and lost {losses} of the run's episodes{starts}")
+    format!("seat 1 won {wins}, drew {draws} and lost {losses} of the episodes that ended{starts}")
 }

@@ -74,10 +74,14 @@ pub(crate) struct Attack {
 }
 
 impl Attack {
-    /// What two attackers gained together, which is at most NashConv. Without any, nothing was gained.
+    /// What two attackers gained together, which is at most NashConv. It is `None` unless they surely
+    /// gained, even if one agent's luck in the two seats was not independent.
     pub fn gain(&self) -> Option<Interval> {
         let [Some(one), Some(two)] = &self.responses else { return None };
-        (one.attacker.is_some() || two.attacker.is_some()).then(|| one.earned.plus(two.earned))
+        let any_attacker = one.attacker.is_some() || two.attacker.is_some();
+        let is_exact = [one, two].iter().all(|own| own.earned.low == own.earned.high);
+        (any_attacker && (is_exact || one.earned.low + two.earned.low > 0.0))
+            .then(|| one.earned.plus(two.earned))
     }
 
     /// That of the attacker in this seat, if it has one to be stored.

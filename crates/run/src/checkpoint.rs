@@ -16,7 +16,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sparring_eval::SavedEvaluator;
 
-pub use identity::{AgentIdentity, Identity, changed_setting, fingerprint, policy_hash};
+pub use identity::{AgentIdentity, Identity, changed_setting, fingerprint};
 pub use match_state::SavedMatch;
 pub use pending::{Pending, SavedAnswer, SavedSteps};
 

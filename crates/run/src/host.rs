@@ -1,9 +1,11 @@
 //! A session whose seats go to guests, as `match` and `exploit` need.
 
+use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 
 use sparring_agents::{AgentSpec, BuiltinAgent, TableAgent};
-use sparring_core::{Info, Rng, Seat};
+use sparring_core::{Fingerprint, Info, Rng, Seat};
 use sparring_eval::ReturnRange;
 use sparring_game::Policy;
 
@@ -35,6 +37,22 @@ impl Entry {
             AgentSpec::Remote => None,
         };
         Ok(Entry { spec, seat, builtin })
+    }
+
+    /// Adds what makes it this agent: its policy file, or else its spec with any script that it runs.
+    pub fn identify(&self, hash: &mut Fingerprint) {
+        let mut files = Vec::from_iter(self.spec.path().map(Path::to_owned));
+        if files.is_empty() {
+            hash.add_text(&self.spec.to_string());
+        }
+        if let AgentSpec::Exec(command) = &self.spec {
+            // Any other file in a command may be one that the agent writes.
+            let words = shlex::split(command).unwrap_or_default().into_iter().enumerate();
+            let scripts = words
+                .filter(|(n, word)| word.ends_with(".py") || *n == 0 && word.starts_with("./"));
+            files.extend(scripts.map(|(_, word)| word.into()));
+        }
+        files.iter().for_each(|file| hash.add(fs::read(file).into_iter().flatten().map(u64::from)));
     }
 
     /// For both seats. They share what the agent has read or solved, unless each has a file of its own.

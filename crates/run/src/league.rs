@@ -18,7 +18,7 @@ use sparring_eval::league::{Block, Entrant, Failure, Header, PairTally, Schedule
 use sparring_game::Policy;
 use sparring_solve::value;
 
-use crate::checkpoint::{fingerprint, policy_hash};
+use crate::checkpoint::fingerprint;
 use crate::host::{Entry, Host};
 use crate::session::SeatConnection;
 use crate::side_matches::Purpose;
@@ -121,6 +121,10 @@ impl League {
         let mut log =
             LeagueLog { header: self.header(&config, entries), config, blocks: Vec::new() };
         let mut folder = LeagueFolder::open(out, &mut log)?;
+        if let kept @ 1.. = log.blocks.iter().map(|block| 2 * block.games.len()).sum::<usize>() {
+            let note = format!("Going on from the {kept} games in {}.", folder.path.display());
+            (control.observer)(Notice::Note(&note));
+        }
         let stopped_by = self.play_pairs(&mut log, &mut folder, control).await.err();
         Ok(PlayedLeague { folder: folder.path, log, stopped_by })
     }
@@ -146,10 +150,7 @@ impl League {
         };
         let entrant = |(member, entries): (&Member, &[Entry; 2])| {
             let mut identity = Fingerprint::default();
-            match &entries[0].spec {
-                spec if spec.path().is_none() => identity.add_text(&spec.to_string()),
-                _ => identity.add(entries.iter().map(|entry| policy_hash(&entry.spec))),
-            }
+            entries.iter().for_each(|entry| entry.identify(&mut identity));
             Entrant { name: member.name.clone(), identity: identity.0 }
         };
         Header {
@@ -172,8 +173,9 @@ impl League {
         control: &mut Control,
     ) -> Result<(), Error> {
         let (LeagueLog { config, header, blocks }, mut remotes_are_seated) = (log, false);
-        let earlier =
-            BTreeMap::from_iter(blocks.iter().enumerate().map(|(n, b)| ((b.pair, b.number), n)));
+        // A block that failed is tried again.
+        let whole = blocks.iter().enumerate().filter(|(_, block)| block.failure.is_none());
+        let earlier = BTreeMap::from_iter(whole.map(|(n, b)| ((b.pair, b.number), n)));
         let (schedule, pairs) = (header.schedule, header.pairs().count());
         for (position, pair) in header.pairs().enumerate() {
             let [a, b] = pair.map(|agent| &self.members[agent]);
@@ -269,7 +271,7 @@ impl League {
                 let culprit = if seat == first_seat { a } else { b };
                 let failure =
                     Failure { agent: culprit.name.clone(), seat, cause: kind.to_string() };
-                tracing::warn!("{:?} in {seat} {kind}", culprit.name);
+                (control.observer)(Notice::Note(&format!("{} in {seat} {kind}.", culprit.name)));
                 // A person who has left can't be asked again either.
                 culprit.is_lost =
                     (culprit.seats[0].is_remote() || culprit.is_person).then(|| failure.clone());

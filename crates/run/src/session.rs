@@ -12,6 +12,7 @@ mod secrets;
 mod simulator_connection;
 mod worker_pool;
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
@@ -47,6 +48,7 @@ pub struct Session {
     config: Config,
     /// `None` if workers simulate the game.
     rules: Option<Game>,
+    even: OnceCell<f64>,
     server: Server,
     /// Where remote peers dial, and where children do. It listens only once a peer needs that.
     addresses: Option<[SocketAddr; 2]>,
@@ -75,6 +77,7 @@ impl Session {
         let mut session = Session {
             config,
             rules: plan.game.clone(),
+            even: OnceCell::new(),
             server: Server::new(tokens),
             addresses: None,
             made_up,
@@ -153,7 +156,9 @@ impl Session {
 
     /// Seat 1's return in a drawn episode.
     pub(crate) fn even(&self) -> f64 {
-        self.game_account().constant_sum / 2.0
+        *self.even.get_or_init(|| {
+            self.table().map_or(self.game_account().constant_sum / 2.0, |table| table.even_return())
+        })
     }
 
     pub fn has_child(&self, seat: Seat) -> bool {

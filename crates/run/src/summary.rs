@@ -13,7 +13,7 @@ pub struct Summary {
     #[serde(flatten)]
     pub metrics: Metrics,
     /// The seat that is clearly ahead, if one is.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub winner: Option<Seat>,
     pub status: Status,
     pub folder: PathBuf,

@@ -1,4 +1,5 @@
-//! Elo ratings: the Bradley-Terry model that fits all pairs' scores best.
+//! Elo ratings: the Bradley-Terry model that fits all pairs' scores best. Each pair weighs the same,
+//! so the ratings do not depend on which pairs played more games.
 
 use std::f64::consts::{LN_10, TAU};
 
@@ -84,13 +85,13 @@ fn fit(mut ratings: Vec<f64>, meetings: &[Meeting], log_odds: &[f64]) -> Vec<f64
     for _ in 0..200 {
         // Each row is one of the Hessian's, and then the gradient. The constant keeps the mean at 0.
         let mut rows = vec![[vec![1.0; count], vec![0.0]].concat(); count];
-        for (&Meeting { agents: [a, b], game_pairs, .. }, &odds) in meetings.iter().zip(log_odds) {
+        for (&Meeting { agents: [a, b], .. }, &odds) in meetings.iter().zip(log_odds) {
             let expected = logistic(ratings[a] - ratings[b]);
-            let curvature = game_pairs * (expected * (1.0 - expected)).max(1e-12);
+            let curvature = (expected * (1.0 - expected)).max(1e-12);
             for (own, other, sign) in [(a, b, 1.0), (b, a, -1.0)] {
                 rows[own][own] += curvature;
                 rows[own][other] -= curvature;
-                rows[own][count] += sign * game_pairs * (logistic(odds) - expected);
+                rows[own][count] += sign * (logistic(odds) - expected);
             }
         }
         let step = solve(rows);

@@ -31,7 +31,7 @@ pub struct Header {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entrant {
     pub name: String,
-    /// A hash of its policy files, or else of its spec.
+    /// A hash of its policy files, or else of its spec and its script.
     pub identity: u64,
 }
 
@@ -95,7 +95,10 @@ impl GamePair {
     pub fn new([first, second]: [PlayedGame; 2], even: f64) -> GamePair {
         let mut course = Fingerprint::default();
         course.add([first.course.0, second.course.0]);
-        let returns = [first.earned - even, even - second.earned];
+        // A return that is only rounding away from an even one is a draw.
+        let lead = |earned: f64| Some(earned - even).filter(|lead| lead.abs() > 1e-9 * even.abs());
+        let returns = [lead(first.earned), lead(second.earned).map(|lead| -lead)]
+            .map(Option::unwrap_or_default);
         GamePair { returns, start: first.start.0, course: course.0 }
     }
 }

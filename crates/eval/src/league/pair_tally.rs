@@ -59,7 +59,7 @@ impl PairTally {
     pub fn add(&mut self, block: &[GamePair]) {
         // An agent that seeds its generator with a constant plays the same block again and again.
         let courses = Vec::from_iter(block.iter().map(|pair| pair.course));
-        let is_copy = courses == self.last_block
+        let is_copy = self.last_block.starts_with(&courses)
             && HashSet::<&u64>::from_iter(&courses).len() >= TOO_VARIED_FOR_CHANCE;
         self.last_block = courses;
         for &GamePair { returns, start, course } in block {

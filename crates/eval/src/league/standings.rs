@@ -62,9 +62,13 @@ pub struct AgentResult {
 }
 
 impl Standings {
-    /// The blocks may come in any order, and more than once.
+    /// The blocks may come in any order, and more than once. One that failed counts only if it was never
+    /// played whole.
     pub fn new<'a>(header: &Header, blocks: impl IntoIterator<Item = &'a Block>) -> Standings {
-        let blocks = BTreeMap::from_iter(blocks.into_iter().map(|b| ((b.pair, b.number), b)));
+        let (failed, whole): (Vec<_>, Vec<_>) =
+            blocks.into_iter().partition(|b| b.failure.is_some());
+        let blocks =
+            BTreeMap::from_iter(failed.into_iter().chain(whole).map(|b| ((b.pair, b.number), b)));
         let (mut pairs, mut meetings, mut missing_blocks, mut sprt) =
             (Vec::new(), Vec::new(), 0, None);
         for agents in header.pairs() {

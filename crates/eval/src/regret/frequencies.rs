@@ -15,8 +15,9 @@ use crate::stored::Frequencies;
 
 /// Play is spreading while more than this share of a round's steps are in new states.
 const SPREADING: f64 = 0.01;
-/// A state's counts are replaced by as many new ones, or by this many.
-const ENOUGH_VISITS: f64 = 256.0;
+/// A state that is known by so many visits keeps its counts until it has that many new ones, and half
+/// as many as the old. Any other takes the latest at once, so as to follow a learner.
+const WELL_KNOWN: f64 = 32.0;
 
 impl Frequencies {
     pub fn new(table: &Table) -> Frequencies {
@@ -75,7 +76,8 @@ impl Frequencies {
             let fresh = &mut self.fresh[table.cells(state)];
             let known: f64 = self.known[table.cells(state)].iter().sum();
             // A state that play is leaving must not end up known by its last visit or two.
-            if fresh.iter().sum::<f64>() >= known.round().min(ENOUGH_VISITS) {
+            let needed = if known < WELL_KNOWN { 1.0 } else { WELL_KNOWN.max(known / 2.0) };
+            if fresh.iter().sum::<f64>() >= needed {
                 self.known[table.cells(state)].copy_from_slice(fresh);
                 fresh.fill(0.0);
                 self.variance += std::mem::take(error).powi(2);

@@ -9,6 +9,15 @@ const MOST_SWEEPS: usize = 5000;
 const BUDGET: usize = 100_000_000;
 
 impl Table {
+    /// Seat 1's return in a drawn game. It is 0, unless all rewards have one sign, as win rates do. It
+    /// is then halfway between the lowest and the highest return.
+    pub fn even_return(&self) -> f64 {
+        let has_both_signs =
+            [1.0, -1.0].iter().all(|sign| self.rewards.iter().any(|r| sign * r > 0.0));
+        let range = (!has_both_signs).then(|| self.return_range()).flatten();
+        range.map_or(0.0, |[low, high]| low.midpoint(high))
+    }
+
     /// Seat 1's lowest and highest discounted return from the start, over all play and all luck. It
     /// is `None` where luck can pay without limit, or where finding them would take too long.
     pub fn return_range(&self) -> Option<[f64; 2]> {

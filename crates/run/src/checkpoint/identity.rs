@@ -99,7 +99,7 @@ impl Identity {
 }
 
 /// A hash of the file that an agent plays, if it plays one.
-pub fn policy_hash(agent: &AgentSpec) -> u64 {
+fn policy_hash(agent: &AgentSpec) -> u64 {
     let file = agent.path().and_then(|path| std::fs::read(path).ok());
     let mut hash = Fingerprint::default();
     hash.add(file.into_iter().flatten().map(u64::from));

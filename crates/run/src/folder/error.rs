@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub enum FolderError {
-    #[error("{} holds a run already; choose another --out, or `resume` it", .0.display())]
+    #[error("{} holds a run already, or other results; choose another --out, or `resume` a run", .0.display())]
     Occupied(PathBuf),
     #[error("{} is no run folder: it has no config.toml", .0.display())]
     NoRun(PathBuf),

@@ -81,8 +81,9 @@ impl LeagueLog {
     pub fn keep(mut self, out: Option<&Path>) -> Result<(PathBuf, LeagueLog), Error> {
         let blocks = std::mem::take(&mut self.blocks);
         let mut folder = LeagueFolder::open(out, &mut self)?;
-        let mut known = HashSet::<_>::from_iter(self.blocks.iter().map(|b| (b.pair, b.number)));
-        for block in blocks.into_iter().filter(|block| known.insert((block.pair, block.number))) {
+        let key = |block: &Block| (block.pair, block.number, block.failure.is_some());
+        let mut known = HashSet::<_>::from_iter(self.blocks.iter().map(key));
+        for block in blocks.into_iter().filter(|block| known.insert(key(block))) {
             folder.append(self.blocks.push_mut(block))?;
         }
         Ok((folder.path, self))
@@ -165,7 +166,7 @@ fn difference(one: &Header, other: &Header) -> Option<String> {
     let (key, value) = one.iter().find(|&(key, value)| other[key] != *value)?;
     Some(match key.as_str() {
         "rules" | "range" => "the game's rules differ".to_owned(),
-        "agents" => "the agents, their order, their names or their files differ".to_owned(),
+        "agents" => "the agents, their order or their names differ, or a policy or a script is changed or missing".to_owned(),
         _ => format!("`{key}` is {value} in one and {} in the other", other[key]),
     })
 }
