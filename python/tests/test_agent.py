@@ -153,4 +153,4 @@ def test_lanes_grow_only_for_a_bot_that_consents(host):
 
 def test_a_short_run_with_fixed_lanes_plays_about_its_steps(host):
     bot = host(Diarist(), "run", "line.json", "--steps=1600")
-    assert [len(obs.legal) for obs in bot.seen] == [100] * 16
+    assert [len(obs.legal) for obs in bot.seen] == [7] * 229

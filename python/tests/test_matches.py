@@ -168,7 +168,7 @@ def test_a_slow_bot_gets_defaults_that_suit_it(cli):
 
 
 def test_a_bot_that_is_only_slow_to_begin_keeps_the_usual_lanes(cli):
-    found = cli.json("run", "rps", "--p2", bot(cli, "slow to begin"), "--steps=1M")
+    found = cli.json("run", "rps", "--p2", bot(cli, "slow to begin"), "--steps=5M")
     assert (
         rows(cli)[-1] == 16_384
         and found["wins"] + found["draws"] + found["losses"] == found["steps"]

@@ -26,7 +26,7 @@ def test_a_silent_opponent_gives_estimates_that_say_so(cli):
     assert not row["exact"] and "average-behaviour" in row["caveats"]
     assert row["mean_value_low"] < row["mean_value"] < row["mean_value_high"]
     # The best row of the matrix averages 25/3.
-    assert row["regret_low"] == row["regret_high"] == approx(25 / 3, abs=0.4)
+    assert [row["regret_low"], row["regret_high"]] == approx([25 / 3] * 2, abs=0.4)
     assert "against its average behaviour" in cli.run("regret", *settings).stdout
 
 

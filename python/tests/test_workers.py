@@ -136,14 +136,14 @@ def test_an_interrupted_estimate_loses_nothing_and_is_made_on_resuming(cli):
     summary = json.loads(ended.stdout)
     assert summary["steps"] == 9000 and "nash_conv_lower_bound" not in summary
     assert (cli.directory / "run/policy-1.json").read_text() == result(cli, "unbroken")[0][0]
-    assert "an estimate of a lower bound" in cli.run("resume", "run").stdout
+    assert "inconclusive" in cli.json("resume", "run")
     assert result(cli, "run") == result(cli, "unbroken")
 
 
-def test_a_network_is_answered_by_a_network_and_a_table_by_a_table(cli):
-    summary = cli.json("run", game("Walk"), *SMALL, "--p1", "fsp:model=mlp", "--out", "run")
-    responses = sorted(path.name for path in (cli.directory / "run").glob("response-*"))
-    assert responses and all(name.endswith(".json") for name in responses)
+def test_where_states_repeat_even_a_network_is_answered_by_a_table(cli):
+    agents = "--p1", "fsp:model=mlp", "--p2", "fixed:heads"
+    summary = cli.json("run", game("Walk"), *SMALL, *agents, "--out", "run")
+    assert (cli.directory / "run/response-2.json").exists()
     assert 0 < summary["nash_conv_lower_bound_low"] <= summary["nash_conv_lower_bound"] <= 2
 
 

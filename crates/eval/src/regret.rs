@@ -41,6 +41,8 @@ pub(crate) struct RegretEvaluator {
     table: Option<Arc<Table>>,
     lanes: LaneSchedule,
     queries: RoundQueries,
+    /// Episodes are cut short, and begin anywhere.
+    exploring: bool,
     opponent_is_markov: bool,
     /// The opponent responds to whatever the tested agent is about to play.
     opponent_responds: bool,
@@ -99,6 +101,7 @@ impl RegretEvaluator {
             lanes: pairing.lanes(),
             queries: RoundQueries { policies, steps: estimates || realized },
             table: pairing.table().cloned(),
+            exploring: !realized && pairing.exploring().restart > 0.0,
             opponent_is_markov: profiles[opponent].markov,
             opponent_responds: profiles[opponent].opponent_access == OpponentAccess::BeforeActing,
             equilibrium: OnceLock::new(),
@@ -154,7 +157,9 @@ impl RegretEvaluator {
         }
         let Some(table) = &self.table else { return };
         if let Some(play) = &round.steps {
-            frequencies.iter_mut().for_each(|frequencies| frequencies.add(table, play));
+            frequencies
+                .iter_mut()
+                .for_each(|frequencies| frequencies.add(table, play, self.exploring));
             behaviour.iter_mut().for_each(|behaviour| behaviour.add(table, play));
         }
         if let Some(policies) = &round.policies {
@@ -223,7 +228,7 @@ impl RegretEvaluator {
             return returns.earned(self.lanes);
         }
         caveats.push(Caveat::CountedActions);
-        frequencies.as_ref()?.earned(self.table.as_ref()?, self.tested)
+        frequencies.as_ref()?.earned(self.table.as_ref()?, self.tested, self.exploring)
     }
 
     fn attainable(

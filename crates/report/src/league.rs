@@ -72,10 +72,9 @@ pub fn pair_table(standings: &Standings) -> Vec<Vec<String>> {
         if pair.repeats {
             counts[0] += &format!(" ({} count)", pair.counted_games);
         }
-        let interval = if pair.exact {
-            "exact".to_owned()
-        } else {
-            ends(pair.mean_low, pair.mean_high, rough)
+        let interval = match pair.mean_low.zip(pair.mean_high) {
+            _ if pair.exact => "exact".to_owned(),
+            ends => ends.map_or(UNKNOWN.to_owned(), |(low, high)| words::ends(low, high, 3)),
         };
         let mean = shown(pair.mean, if pair.exact { figure } else { rough });
         [&[pair.a.clone(), pair.b.clone()][..], &counts, &[mean, interval]].concat()
@@ -90,7 +89,9 @@ pub fn rating_table(standings: &Standings) -> Vec<Vec<String>> {
         vec![
             agent.name.clone(),
             shown(agent.elo, points),
-            ends(agent.elo_low, agent.elo_high, points),
+            agent.elo_low.zip(agent.elo_high).map_or(UNKNOWN.to_owned(), |(low, high)| {
+                format!("{} to {}", points(low), points(high))
+            }),
             shown(agent.nash_weight, |weight| format!("{:.0}%", 100.0 * weight)),
             shown(agent.nash_average, rough),
             agent.failures.to_string(),
@@ -119,11 +120,6 @@ fn shown(number: Option<f64>, show: fn(f64) -> String) -> String {
     number.map_or(UNKNOWN.to_owned(), show)
 }
 
-fn ends(low: Option<f64>, high: Option<f64>, show: fn(f64) -> String) -> String {
-    low.zip(high)
-        .map_or(UNKNOWN.to_owned(), |(low, high)| format!("{} to {}", show(low), show(high)))
-}
-
 /// All else that the reader must know, a sentence or two each.
 pub fn notes(standings: &Standings) -> Vec<String> {
     let mut notes = Vec::new();
@@ -137,10 +133,14 @@ pub fn notes(standings: &Standings) -> Vec<String> {
         ));
     }
     notes.extend(standings.sprt.map(|result| test(result, &standings.pairs[0])));
-    for PairResult { a, b, games, failure, .. } in &standings.pairs {
-        if let Some(Failure { agent, seat, cause }) = failure {
-            let other = if agent == a { b } else { a };
-            notes.push(format!("Against {other}, after {games} games, {agent} in {seat} {cause}."));
+    let failures = standings.pairs.iter().flat_map(|pair| &pair.failure);
+    for AgentResult { name, failures: count, .. } in &standings.agents {
+        if let Some(Failure { seat, cause, .. }) =
+            failures.clone().find(|failure| failure.agent == *name)
+        {
+            notes.push(format!(
+                "{name} cut {count} of its matches short. In the first, {seat} {cause}."
+            ));
         }
     }
     notes.extend(repeats(standings));

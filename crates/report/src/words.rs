@@ -27,6 +27,12 @@ pub fn rounded(number: f64, digits: usize) -> String {
     plain(round(number, digits))
 }
 
+/// An interval's ends, to so many `digits` or to as many more as tell them apart.
+pub fn ends(low: f64, high: f64, digits: usize) -> String {
+    let digits = (digits..12).find(|&n| round(low, n) != round(high, n)).unwrap_or(digits);
+    format!("{} to {}", rounded(low, digits), rounded(high, digits))
+}
+
 /// The margin of an estimate, to two digits.
 pub fn margin(margin: f64) -> String {
     rounded(margin, 2)

@@ -206,18 +206,12 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         ("Seat 2", metrics.scores.against_uniform[Seat::Two], against_uniform),
         ("Progress", metrics.scores.against_earlier, "the return against its earlier policies"),
     ] {
-        match interval
-            .map(|Interval { estimate, low, high }| (low < high, [estimate, low, high].map(figure)))
-        {
-            Some((true, [estimate, low, high])) => {
-                writeln!(
-                    out,
-                    "{label:10}  {estimate}  (an estimate of {what}; 95% interval {low} to {high})"
-                )?;
-            }
-            Some((false, [exact, ..])) => writeln!(out, "{label:10}  {exact}  ({what})")?,
-            None => {}
-        }
+        let Some(Interval { estimate, low, high }) = interval else { continue };
+        let meaning = match low < high {
+            true => format!("an estimate of {what}; 95% interval {}", words::ends(low, high, 4)),
+            false => what.to_owned(),
+        };
+        writeln!(out, "{label:10}  {}  ({meaning})", figure(estimate))?;
     }
     let config = RunFolder::open(&summary.folder).and_then(|f| f.config()).unwrap_or_default();
     if let Some([winner, basis]) = outcome::winner(summary, &config) {

@@ -15,9 +15,9 @@ use crate::stored::Frequencies;
 
 /// Play is spreading while more than this share of a round's steps are in new states.
 const SPREADING: f64 = 0.01;
-/// A state that is known by so many visits keeps its counts until it has that many new ones, and half
-/// as many as the old. Any other takes the latest at once, so as to follow a learner.
-const WELL_KNOWN: f64 = 32.0;
+/// Without exploring starts, play may leave a state for good, which must not end up known by its last
+/// visit or two. So its counts are then replaced only by as many new ones, or by this many.
+const ENOUGH_VISITS: f64 = 256.0;
 
 impl Frequencies {
     pub fn new(table: &Table) -> Frequencies {
@@ -36,7 +36,7 @@ impl Frequencies {
         }
     }
 
-    pub fn add(&mut self, table: &Table, play: &PlayedSteps) {
+    pub fn add(&mut self, table: &Table, play: &PlayedSteps, exploring: bool) {
         let steps = play.views[0].iter().zip(play.actions[0].iter().zip(&play.actions[1]));
         for cell in steps.filter_map(|(state, (&a, &b))| table.cell(state.0 as usize, [a, b])) {
             self.fresh[cell] += 1.0;
@@ -54,14 +54,14 @@ impl Frequencies {
         // length, which grows so that the bias stays below the noise.
         let cover = steps_to_cover(table);
         if self.fresh_steps >= (cover * self.steps.max(cover)).sqrt() / 16.0 {
-            self.close_window(table);
+            self.close_window(table, exploring);
         }
     }
 
-    pub fn earned(&self, table: &Table, tested: Seat) -> Option<Earned> {
+    pub fn earned(&self, table: &Table, tested: Seat, exploring: bool) -> Option<Earned> {
         let mut all = self.clone();
         if all.fresh_steps > 0.0 {
-            all.close_window(table);
+            all.close_window(table, exploring);
         }
         let variance = all.variance + all.errors.iter().map(|error| error * error).sum::<f64>();
         (all.steps > 0.0).then(|| Earned {
@@ -71,12 +71,11 @@ impl Frequencies {
         })
     }
 
-    fn close_window(&mut self, table: &Table) {
+    fn close_window(&mut self, table: &Table, exploring: bool) {
         for (state, error) in self.errors.iter_mut().enumerate() {
             let fresh = &mut self.fresh[table.cells(state)];
             let known: f64 = self.known[table.cells(state)].iter().sum();
-            // A state that play is leaving must not end up known by its last visit or two.
-            let needed = if known < WELL_KNOWN { 1.0 } else { WELL_KNOWN.max(known / 2.0) };
+            let needed = if exploring { 1.0 } else { known.round().min(ENOUGH_VISITS) };
             if fresh.iter().sum::<f64>() >= needed {
                 self.known[table.cells(state)].copy_from_slice(fresh);
                 fresh.fill(0.0);

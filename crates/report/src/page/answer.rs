@@ -76,7 +76,7 @@ fn exploitability(run: &Run, last: &Metrics) -> String {
             return format!("By an estimate, best responses would gain at least {bound}.");
         }
         if last.inconclusive {
-            return format!("How exploitable the result is remains inconclusive: {INCONCLUSIVE}.");
+            return format!("The attack on the result was inconclusive: {INCONCLUSIVE}.");
         }
         let why = match run.samples().map(|samples| samples.states) {
             Some(Some(_)) => ": an agent gave no policy",
@@ -107,8 +107,10 @@ pub fn marked(reading: Reading) -> String {
 
 fn reading_card(last: &Metrics, shown: Figure, name: &str, meaning: &str) -> Markup {
     let Some(reading) = last.reading(&shown) else { return html! {} };
-    let doubt = match reading.interval.filter(|_| reading.estimated).map(|ends| ends.map(figure)) {
-        Some([low, high]) => format!(" An estimate: {low} to {high}, with 95% confidence."),
+    let doubt = match reading.interval.filter(|_| reading.estimated) {
+        Some([low, high]) => {
+            format!(" An estimate: {}, with 95% confidence.", words::ends(low, high, 4))
+        }
         None if reading.estimated => " An estimate.".to_owned(),
         None => String::new(),
     };
