@@ -65,11 +65,11 @@ class Binary:
         def state(actions: list[str], reward: Any, successors: Any) -> Any:
             return {"actions": [actions, actions], "reward": reward, "next": successors}
 
-        starts = [
-            ["end", {"won": win, "losing": 1 - win}],
-            [{"lost": win, "winning": 1 - win}, "end"],
-        ]
+        # With `fixed:a` in seat 2 a coin is tossed first, so that the seatings differ in luck.
+        first, second = {"won": win, "losing": 1 - win}, {"lost": win, "winning": 1 - win}
+        starts = [["end", first], [{"heads": 0.5, "tails": 0.5}, "end"]]
         states = {"start": state(["a", "b"], [[0, 0], [0, 0]], starts)}
+        states |= {side: state(["a"], [[0]], [[second]]) for side in ("heads", "tails")}
         for slow, last, reward in (("winning", "won", 1), ("losing", "lost", -1)):
             states[slow] = state(["a"], [[0]], [[{slow: 0.9, last: 0.1}]])
             states[last] = state(["a"], [[reward]], [["end"]])
@@ -137,6 +137,9 @@ def matches(run: Binary) -> Iterator[Case]:
         return [("`match`: Elo, 4 agents, 100 games", *ends(x, "elo"), elo) for x, elo in truths]
 
     yield ratings
+
+
+def sequential(run: Binary) -> Iterator[Case]:
     race = run.race(0)
 
     def after_a_test(seed: int) -> list[Check]:
@@ -284,7 +287,13 @@ def errors_of_the_test(run: Binary, low: int, high: int) -> bool:
 
 
 def main() -> None:
-    parts = {"matches": matches, "attacks": attacks, "runs": runs, "regrets": regrets}
+    parts = {
+        "matches": matches,
+        "sequential": sequential,
+        "attacks": attacks,
+        "runs": runs,
+        "regrets": regrets,
+    }
     options = parser(__doc__)
     options.add_argument(
         "parts", nargs="*", default=[*parts, "sprt"], help=f"of {', '.join(parts)} and sprt"

@@ -124,3 +124,20 @@ fn a_stored_run_without_a_table_keeps_the_views_that_it_has_seen() {
         assert!(now.len() > earlier.len() && earlier.iter().all(|view| now.contains(view)));
     }
 }
+
+#[test]
+fn a_stored_part_of_a_match_keeps_its_result_and_is_played_to_the_end() {
+    for stored in Stored::each("match") {
+        let found = stored.sandbox.json("report run");
+        assert_eq!(
+            [&found["pairs"], &found["agents"]],
+            [&stored.summary["pairs"], &stored.summary["agents"]]
+        );
+        stored.sandbox.json("report run --out whole");
+        let whole = stored.sandbox.json("resume whole");
+        assert_eq!(
+            (&whole["status"], number(&whole["pairs"][0], "games")),
+            (&"finished".into(), 16.0)
+        );
+    }
+}

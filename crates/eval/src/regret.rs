@@ -28,6 +28,10 @@ const TRANSITIONS_PER_LANE: usize = 32;
 /// A tick costs as much as this many lanes, however few it has.
 const LANES_PER_TICK: usize = 2048;
 
+/// The estimators' standard errors are right only to first order, and come out too small in a short run.
+/// With this factor on them, their intervals hold the truth at least 19 times in 20.
+const SAFETY: f64 = 1.15;
+
 /// Whose regret is measured.
 #[derive(Clone, Copy, Debug)]
 pub struct RegretTest {
@@ -196,8 +200,9 @@ impl RegretEvaluator {
                 if let Some(best) = self.attainable(table, thorough, &mut caveats) {
                     // The equilibrium policy is a candidate too, and earns this against anyone.
                     let low = best.low.max(value - equilibrium.nash_conv);
+                    let high = best.high.map(|high| self.possible(Interval::exact(high)).estimate);
                     figures.regret_low = Some(low - earned.mean);
-                    figures.regret_high = best.high.map(|high| high.max(low) - earned.mean);
+                    figures.regret_high = high.map(|high| high.max(low) - earned.mean);
                     figures.regret_margin = best.margin.zip(earned.margin).map(|(a, b)| a + b);
                 }
             }

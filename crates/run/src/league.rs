@@ -220,10 +220,7 @@ impl League {
         for member in self.members.iter_mut().filter(|member| member.seats[0].is_remote()) {
             let note = format!("{} must dial in twice, once for each seat.", member.name);
             (control.observer)(Notice::Note(&note));
-            self.host
-                .session
-                .with_guests(control, &mut member.seats.each_mut(), async |_, _| Ok(()))
-                .await?;
+            self.host.session.seat_guests(control, &mut member.seats.each_mut()).await?;
         }
         Ok(())
     }

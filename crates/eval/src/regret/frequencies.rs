@@ -9,7 +9,7 @@ use sparring_core::Seat;
 use sparring_game::Table;
 use sparring_solve::counted_value;
 
-use super::{Earned, steps_to_cover};
+use super::{Earned, SAFETY, steps_to_cover};
 use crate::NORMAL_95;
 use crate::stored::Frequencies;
 
@@ -18,6 +18,9 @@ const SPREADING: f64 = 0.01;
 /// Without exploring starts, play may leave a state for good, which must not end up known by its last
 /// visit or two. So its counts are then replaced only by as many new ones, or by this many.
 const ENOUGH_VISITS: f64 = 256.0;
+
+/// The standard errors that are added for a state with one count. They fall as the root of its counts.
+const SKEW: f64 = 6.0;
 
 impl Frequencies {
     pub fn new(table: &Table) -> Frequencies {
@@ -64,9 +67,14 @@ impl Frequencies {
             all.close_window(table, exploring);
         }
         let variance = all.variance + all.errors.iter().map(|error| error * error).sum::<f64>();
+        // The error of one state with few counts is far from normal, and it may be all the error there is.
+        let visits = |state| all.known[table.cells(state)].iter().sum::<f64>();
+        let skews =
+            all.errors.iter().enumerate().map(|(state, error)| SKEW * error / visits(state).sqrt());
+        let skew = skews.fold(0.0, f64::max);
         (all.steps > 0.0).then(|| Earned {
             mean: tested.sign() * all.earned / all.steps,
-            margin: Some((NORMAL_95 * variance.sqrt() + all.guessed) / all.steps),
+            margin: Some((SAFETY * NORMAL_95 * variance.sqrt() + skew + all.guessed) / all.steps),
             lately: tested.sign() * all.lately,
         })
     }

@@ -9,7 +9,7 @@ use sparring_core::simulator::Outcome;
 use sparring_core::{LaneSchedule, Rng, Seat};
 use sparring_game::Table;
 
-use super::Earned;
+use super::{Earned, SAFETY};
 use crate::stored::{Age, Cohort, Episode, GROUPS, Group, Returns};
 
 /// The 97.5th percentile of Student's t with 15 degrees of freedom.
@@ -105,7 +105,7 @@ impl Returns {
         let unseen = 3.0 * self.largest / self.episodes as f64;
         Some(Earned {
             mean: self.sign * mean,
-            margin: Some((STUDENT_95 * variance.sqrt()).hypot(unseen) + unknown),
+            margin: Some((SAFETY * STUDENT_95 * variance.sqrt()).hypot(unseen) + unknown),
             lately: self.sign * average(latest.map(|(mean, _)| mean)),
         })
     }

@@ -48,7 +48,13 @@ impl LeagueLog {
         let _phase = Phase::begin(format!("Reading {}", path.display()));
         let bytes = fs::read(&path).map_err(|error| FolderError::unreadable(&path, error))?;
         let mut lines = whole_lines(&bytes).zip(1..);
-        let header = parse(&path, lines.next().unwrap_or((b"", 1)))?;
+        let header: Header = parse(&path, lines.next().unwrap_or((b"", 1)))?;
+        if header.schedule.lanes == 0 || header.agents.len() < 2 {
+            return Err(FolderError::unreadable(
+                &path,
+                "line 1: a match has lanes, and two or more agents",
+            ));
+        }
         Ok(LeagueLog {
             config,
             header,

@@ -41,6 +41,15 @@ impl Session {
         outcome
     }
 
+    /// Waits until they are connected.
+    pub(crate) async fn seat_guests(
+        &mut self,
+        control: &mut Control,
+        guests: Guests<'_, '_>,
+    ) -> Result<(), Error> {
+        self.with_guests(control, guests, async |_, _| Ok(())).await
+    }
+
     /// Plays one match between guests. An interrupt makes it fail.
     pub(crate) async fn play_aside(
         &mut self,
