@@ -38,4 +38,4 @@ class BlackBox:
 
 
 if __name__ == "__main__":
-    sparring.play(BlackBox(*map(Path, sys.argv[1:2])))
+    sparring.play(BlackBox(Path(sys.argv[1]) if sys.argv[1:] else None))

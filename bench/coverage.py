@@ -37,7 +37,7 @@ class Binary:
     def __call__(self, *words: Word, bots: Sequence[tuple[int, BlackBox]] = ()) -> Any:
         """A command's JSON. The `bots` take its remote seats."""
         out = ["--out", tempfile.mkdtemp(dir=self.folder)] if words[0] != "eval" else []
-        command = [self.path, *map(str, words), *out, "--json"]
+        command = [str(self.path), *map(str, words), *out, "--json"]
         tokens = {f"SPARRING_TOKEN_{seat}": f"token-{seat}" for seat in (1, 2)}
         pipe = subprocess.PIPE
         with subprocess.Popen(

@@ -73,17 +73,17 @@ const SIMULTANEOUS: Constants = Constants {
     ..TURNS
 };
 
-/// Returns are noisy and play cycles slowly, so it takes short steps, keeps every action within reach,
-/// and averages over most of the run.
+/// Returns are noisy and play cycles slowly, so it takes short steps, and keeps every action within
+/// reach. The residual is mostly that noise, and sets no floor under the temperature.
 const HIDDEN: Constants = Constants {
     energy_weight: 1.5,
     final_tau: 8.0,
+    least_lambda: |_| 0.0,
     most_change: [0.04, 0.25],
     step: 0.5,
     step_decay: 0.15,
     lookahead: 7.0,
     depth: 3.5,
-    recency: 1.0,
     sharpening: 0.05,
     ..SIMULTANEOUS
 };
