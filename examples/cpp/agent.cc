@@ -53,6 +53,7 @@ int main() {
   hello->set_token(variable("SPARRING_TOKEN"));
   hello->set_name("uniform, in C++");
   hello->set_markov(true);
+  hello->set_skipped_lanes(true);
   stream->Write(answer);
 
   size_t actions = 0;

@@ -177,4 +177,34 @@ mod tests {
         assert_eq!(seen, [(1, 7.0, 0.25, 2), (2, 4.0, 0.5, END), (1, 5.0, 1.0, 2)]);
         assert_eq!(actions, [2, 3, 2, 2, 3, 2, 2, 3, 3].map(ActionId));
     }
+
+    #[test]
+    fn a_skipped_lane_is_no_step_and_does_not_discount_a_decision() {
+        use Outcome::{Abandoned, Continued, Ended, Held};
+        let (mut waiting, none) = (views(&[]), views(&[]));
+        waiting.push(ViewKey(0), [ActionId(2)]);
+        let (first, second) = (views(&[10]), views(&[20]));
+        let ticks = [
+            (0.0, Held, &first),
+            (1.0, Continued, &waiting),
+            (0.0, Held, &waiting),
+            (4.0, Ended, &second),
+            (8.0, Continued, &waiting),
+            (0.0, Abandoned, &waiting),
+            (16.0, Ended, &first),
+        ];
+        let rewards = [false, true].map(|hidden_information| {
+            let (mut collector, mut seen) = (collector(hidden_information), Vec::new());
+            collector.observe(&Tick { feedback: None, now: &first, last: false }).unwrap();
+            for (reward, outcome, now) in ticks {
+                collector.play(|_, _| 0, &mut Vec::new());
+                let (rewards, outcomes) = (&[reward], &[outcome]);
+                let feedback = Some(Feedback { rewards, outcomes, opponent: &[], cut: &none });
+                let (_, steps) = collector.observe(&Tick { feedback, now, last: false }).unwrap();
+                seen.extend(steps.iter().map(|step| step.reward));
+            }
+            seen
+        });
+        assert_eq!(rewards, [vec![1.0, 4.0, 8.0, 16.0], vec![1.0 + 0.5 * 4.0]]);
+    }
 }

@@ -11,7 +11,7 @@ use sparring_core::simulator::Outcome;
 use sparring_core::{ActionId, AgentError, Feedback, Observations, Tick};
 
 use crate::saved::{self, RETURNS, check_column};
-use crate::transitions::{Successors, Transitions};
+use crate::transitions::{Successors, Transitions, gather};
 use crate::views::{END, KnownViews};
 
 /// The row of a lane that has no decision.
@@ -88,7 +88,7 @@ impl Decisions {
         }
 
         let is_complete = |((&row, &next), &outcome): ((&u32, &u32), &Outcome)| {
-            (row != NONE) & ((next != NONE) | (outcome != Outcome::Continued))
+            (row != NONE) & outcome.is_step() & ((next != NONE) | (outcome != Outcome::Continued))
         };
         let lanes = open.rows.iter().zip(next).zip(outcomes).map(is_complete);
         let lanes = &self.completed_lanes.of(lanes)[..];
@@ -102,7 +102,11 @@ impl Decisions {
         // A delay that sank for ever would become a subnormal number, and those are slow.
         let discount = self.discount;
         let discounted = |delay: f64| if delay > 1e-100 { delay * discount } else { 0.0 };
-        open.delays.iter_mut().for_each(|delay| *delay = discounted(*delay));
+        // A held lane keeps its decision, unless it offers a choice, which is then made again.
+        for ((row, delay), &outcome) in open.rows.iter_mut().zip(&mut open.delays).zip(outcomes) {
+            *row = select_unpredictable(outcome == Outcome::Abandoned, NONE, *row);
+            *delay = select_unpredictable(outcome.is_step(), discounted(*delay), *delay);
+        }
 
         let Columns { rows, ranks, rewards, delays } = completed;
         Ok(Transitions { lanes, rows, ranks, opponent: &[], rewards, delays, next: &self.next })
@@ -161,10 +165,6 @@ impl Columns {
         self.rewards.resize(lanes, 0.0);
         self.delays.resize(lanes, 0.0);
     }
-}
-
-fn gather<T: Copy>(out: &mut Vec<T>, column: &[T], lanes: &[usize]) {
-    refill(out, lanes.iter().map(|&lane| column[lane]));
 }
 
 /// No action has this id.

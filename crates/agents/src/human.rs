@@ -39,14 +39,15 @@ impl Human {
     /// Tells what came of the last step.
     fn report(&mut self, Feedback { rewards, outcomes, opponent, .. }: Feedback) {
         let theirs = &self.game.actions[self.seat.other()];
-        if let Some(action) = opponent.first().filter(|_| !(self.had_choice && self.has_waited)) {
+        let has_moved = outcomes[0].is_step() && !(self.had_choice && self.has_waited);
+        if let Some(action) = opponent.first().filter(|_| has_moved) {
             say(&format!("Your opponent played {}.", theirs[action.index()]));
         }
         self.earned += rewards[0];
         match outcomes[0] {
             Outcome::Continued if rewards[0] != 0.0 => say(&format!("You got {}.", rewards[0])),
-            Outcome::Continued => {}
-            Outcome::Ended | Outcome::Truncated => {
+            Outcome::Continued | Outcome::Held => {}
+            Outcome::Ended | Outcome::Truncated | Outcome::Abandoned => {
                 say(&format!(
                     "The game is over, and you got {} in all.",
                     std::mem::take(&mut self.earned)

@@ -67,7 +67,7 @@ pub fn pure_or_uniform(
 
 impl Agent for ScriptedAgent {
     fn act(&mut self, tick: &Tick, actions: &mut Vec<ActionId>) -> Result<(), AgentError> {
-        self.steps += tick.feedback.map_or(0, |feedback| feedback.rewards.len() as u64);
+        self.steps += tick.feedback.map_or(0, |feedback| feedback.steps() as u64);
         let views = tick.now.keys.iter().zip(tick.now.masks());
         let choose = |(&key, legal)| {
             self.pure(key, legal).unwrap_or_else(|| random_action(legal, &mut self.rng))

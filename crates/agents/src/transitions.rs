@@ -69,6 +69,35 @@ pub struct LastActions {
     rows: Vec<u32>,
     ranks: Vec<u16>,
     successors: Successors,
+    played: PlayedLanes,
+}
+
+/// The transitions of a tick in which some lanes were skipped.
+#[derive(Default)]
+struct PlayedLanes {
+    lanes: Positions,
+    rows: Vec<u32>,
+    ranks: Vec<u16>,
+    opponent: Vec<ActionId>,
+    rewards: Vec<f64>,
+    next: Vec<u32>,
+}
+
+impl PlayedLanes {
+    fn of(&mut self, all: Transitions, outcomes: &[Outcome]) -> Transitions<'_> {
+        let PlayedLanes { lanes, rows, ranks, opponent, rewards, next } = self;
+        let lanes = &lanes.of(outcomes.iter().map(|outcome| outcome.is_step()))[..];
+        gather(rows, all.rows, lanes);
+        gather(ranks, all.ranks, lanes);
+        gather(opponent, all.opponent, if all.opponent.is_empty() { &[] } else { lanes });
+        gather(rewards, all.rewards, lanes);
+        gather(next, all.next, lanes);
+        Transitions { lanes, rows, ranks, opponent, rewards, delays: &[], next }
+    }
+}
+
+pub fn gather<T: Copy>(out: &mut Vec<T>, column: &[T], lanes: &[usize]) {
+    refill(out, lanes.iter().map(|&lane| column[lane]));
 }
 
 impl LastActions {
@@ -95,14 +124,16 @@ impl LastActions {
         cut: impl Iterator<Item = u32>,
     ) -> Result<Transitions<'a>, AgentError> {
         let Some(feedback) = tick.feedback else { return Ok(Transitions::default()) };
-        Ok(Transitions {
+        let all = Transitions {
             rows: &self.rows,
             ranks: &self.ranks,
             opponent: feedback.opponent,
             rewards: feedback.rewards,
             next: self.successors.of(tick, self.rows.len(), now, cut)?,
             ..Transitions::default()
-        })
+        };
+        let is_whole = feedback.steps() == self.rows.len();
+        Ok(if is_whole { all } else { self.played.of(all, feedback.outcomes) })
     }
 
     pub fn save(&self) -> saved::LastActions<'_> {
@@ -159,7 +190,8 @@ impl Successors {
     fn correct(&mut self, outcomes: &[Outcome]) -> usize {
         self.cut.push(END as u32);
         let (cut, mut truncated) = (&self.cut[..], 0);
-        let restarted = outcomes.iter().map(|&outcome| outcome != Outcome::Continued);
+        let restarted =
+            outcomes.iter().map(|outcome| matches!(outcome, Outcome::Ended | Outcome::Truncated));
         for &lane in self.positions.of(restarted).iter() {
             let ended = outcomes[lane] == Outcome::Ended;
             let cut = cut[truncated.min(cut.len() - 1)];

@@ -5,6 +5,7 @@
 //! changes nothing.
 
 mod abandon;
+mod driver;
 mod outbox;
 mod replies;
 mod stages;
@@ -78,6 +79,8 @@ pub struct Match {
     batch: Box<Batch>,
     /// The actions that led to it.
     actions: [Vec<ActionId>; 2],
+    /// The lanes that a driver skips in the coming step, and how.
+    skips: Vec<(usize, ActionId)>,
     /// The batch's rewards, as seat 2 receives them.
     negated_rewards: Vec<f64>,
     /// What is known so far of the step under way, if steps are recorded.
@@ -154,6 +157,7 @@ impl Match {
             ticks: from.ticks,
             batch: Box::default(),
             actions: Default::default(),
+            skips: Vec::new(),
             negated_rewards: Vec::new(),
             stepping: None,
             next_evaluation: 0,

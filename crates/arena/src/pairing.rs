@@ -6,7 +6,7 @@ use sparring_agents::fsp::theorem::{TheoremConstants, agree};
 use sparring_core::simulator::{Duplicate, Exploring, Setup, horizon};
 use sparring_core::spec::SpecError;
 use sparring_core::{
-    Info, LaneSchedule, OpponentAccess, Pace, Profile, Rng, Seat, StateAccess, Welcome,
+    ActionId, Info, LaneSchedule, OpponentAccess, Pace, Profile, Rng, Seat, StateAccess, Welcome,
     lanes_for_short_run, lanes_that_fit,
 };
 use sparring_game::Table;
@@ -56,7 +56,15 @@ impl Pairing {
                 let other = &other.name;
                 return refuse(format!("{other} needs the policy of {seat}, which gives none"));
             }
-            if own.wants_features && game.features == 0 {
+            if own.drives {
+                let is_wide = game.actions.iter().any(|names| names.len() == ActionId::LIMIT);
+                if other.drives || settings.deal.is_some() || is_wide {
+                    return refuse(format!(
+                        "{seat} drives, which only one seat of a run can, and with at most 65,534 actions"
+                    ));
+                }
+                settings.exploring = false;
+            } else if own.wants_features && game.features == 0 {
                 return refuse(format!("{seat} wants features, and the game has none"));
             }
         }
@@ -153,7 +161,7 @@ impl Pairing {
             lanes: self.lanes.lanes(ticks),
             seed: deal.map_or(self.stream(SIMULATOR, ticks).bits(), |deal| deal.seed),
             exploring: self.exploring(),
-            features: self.profiles.each_ref().map(|profile| profile.wants_features),
+            features: self.profiles.each_ref().map(|p| p.wants_features && self.game.features > 0),
             draw: self.settings.queries.pictures
                 || Seat::BOTH.iter().any(|&seat| self.state_access(seat) == StateAccess::Drawings),
             duplicate: deal.map(|deal| Duplicate { opening: deal.opening, horizon }),

@@ -74,6 +74,11 @@ pub struct Profile {
     /// It does not try to predict random draws, so they need not be independent: see
     /// [`Exploring::stratified`] and [`Welcome::stratified`].
     pub stratified_chance: bool,
+    /// It sets the pace, as a Gymnasium environment must. It may answer [`ActionId::HOLD`] or
+    /// [`ActionId::ABANDON`] for a lane, and no actions at all to end the match.
+    pub drives: bool,
+    /// It learns nothing from a lane whose outcome [is no step](Outcome::is_step).
+    pub skipped_lanes: bool,
     /// Present if it follows the paper's own schedule.
     pub theorem: Option<Assumptions>,
     pub opponent_access: OpponentAccess,
@@ -115,7 +120,13 @@ pub enum OpponentAccess {
 impl Profile {
     /// What every built-in agent promises: it is Markov, gives its policy, and saves.
     pub fn built_in() -> Profile {
-        Profile { markov: true, gives_policy: true, saves: true, ..Profile::default() }
+        Profile {
+            markov: true,
+            gives_policy: true,
+            saves: true,
+            skipped_lanes: true,
+            ..Profile::default()
+        }
     }
 
     /// Given whether an agent that offers a network is to learn by that.
@@ -172,12 +183,25 @@ pub struct Tick<'a> {
 pub struct Feedback<'a> {
     /// The agent's own reward.
     pub rewards: &'a [f64],
-    /// A lane that continued is now in the step's successor. Any other begins a new episode.
+    /// A lane that continued is now in the step's successor, and one that was held is where it was.
+    /// Any other begins a new episode.
     pub outcomes: &'a [Outcome],
     /// The opponent's actions; empty in blind play.
     pub opponent: &'a [ActionId],
     /// The true successors of the truncated lanes, in the order of the lanes.
     pub cut: &'a Observations,
+}
+
+impl Feedback<'_> {
+    /// The number of lanes that played a step, which is all unless the other seat drives.
+    #[inline]
+    pub fn steps(&self) -> usize {
+        // Without an early exit, the usual case is one vectorized pass.
+        match self.outcomes.iter().fold(true, |all, outcome| all & outcome.is_step()) {
+            true => self.outcomes.len(),
+            false => self.outcomes.iter().filter(|outcome| outcome.is_step()).count(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -132,6 +132,9 @@ pub struct ActionId(pub u16);
 impl ActionId {
     /// The most action names that a seat may have.
     pub const LIMIT: usize = 65_535;
+    /// What an agent that [drives](crate::Profile::drives) may answer to skip a lane.
+    pub const HOLD: ActionId = ActionId(u16::MAX);
+    pub const ABANDON: ActionId = ActionId(u16::MAX - 1);
 
     #[inline]
     pub fn index(self) -> usize {

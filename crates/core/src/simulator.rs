@@ -14,6 +14,7 @@ pub trait Simulator: Send {
     fn start(&mut self, setup: &Setup, out: &mut Batch) -> Result<(), SimulatorError>;
 
     /// Plays one legal joint action in every lane, and then begins an episode in so many new lanes.
+    /// If an agent drives the match, some may be [skips](Outcome::of_skip).
     fn step(
         &mut self,
         actions: [&[ActionId]; 2],
@@ -108,6 +109,29 @@ pub enum Outcome {
     Ended = 1,
     /// The episode was cut short by a time limit or a restart. The step has a true successor.
     Truncated = 2,
+    /// No step was played, and the lane is as it was. Its reward is 0.
+    Held = 3,
+    /// No step was played. The episode was dropped where it stood, and a new one begins.
+    Abandoned = 4,
+}
+
+impl Outcome {
+    /// What comes of a joint action that skips its lane. Seat 1's part is then [`ActionId::HOLD`],
+    /// which is no action of any game, and seat 2's is that or [`ActionId::ABANDON`].
+    #[inline]
+    pub fn of_skip(joint: [ActionId; 2]) -> Option<Outcome> {
+        match joint {
+            [ActionId::HOLD, ActionId::HOLD] => Some(Outcome::Held),
+            [ActionId::HOLD, ActionId::ABANDON] => Some(Outcome::Abandoned),
+            _ => None,
+        }
+    }
+
+    /// Whether a step was played. Only an agent that [drives](crate::Profile::drives) skips one.
+    #[inline]
+    pub fn is_step(self) -> bool {
+        self as u8 <= Outcome::Truncated as u8
+    }
 }
 
 /// The result of one tick. After [`Simulator::start`] only `now` has rows.

@@ -27,6 +27,9 @@ use rounds::Rounds;
 const TRANSITIONS_PER_LANE: usize = 32;
 /// A tick costs as much as this many lanes, however few it has.
 const LANES_PER_TICK: usize = 2048;
+/// A training loop that drives the match is waiting, and its regret is an estimate in any case. So
+/// this many times fewer transitions are passed over.
+const DRIVEN_THRIFT: f64 = 256.0;
 
 /// The estimators' standard errors are right only to first order, and come out too small in a short run.
 /// With this factor on them, their intervals hold the truth at least 19 times in 20.
@@ -99,6 +102,8 @@ impl RegretEvaluator {
 
         let followed = model.filter(|_| !black_box[opponent]);
         let budget = (TRANSITIONS_PER_LANE * (pairing.lanes().most + LANES_PER_TICK)) as f64;
+        let is_driven = profiles.iter().any(|profile| profile.drives);
+        let budget = if is_driven { budget / DRIVEN_THRIFT } else { budget };
         let policies = followed.map_or(0.0, |t| (budget / t.transitions() as f64).min(1.0));
         RegretEvaluator {
             tested,

@@ -96,12 +96,18 @@ pub(crate) struct Returns {
     /// A cohort is the episodes that began in a stretch of `2^shift` rounds.
     pub shift: u32,
     pub rewards: f64,
+    /// How often a lane sat out a round. It is not stored, as an environment's run is not resumed.
+    #[serde(skip)]
+    pub skipped: u64,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Episode {
     pub group: usize,
     pub began: u64,
+    /// The rounds since then in which it did not age. As [`Returns::skipped`], it is not stored.
+    #[serde(skip)]
+    pub held: u64,
     /// `γ^age`
     pub factor: f64,
     pub earned: f64,

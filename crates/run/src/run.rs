@@ -184,6 +184,7 @@ impl Run {
         let finished = result.as_ref().filter(|result| result.stop == StopReason::Finished);
         let estimated = finished.filter(|_| self.plan.is_estimated());
         let estimate = estimated.map(|result| sink.freeze(&result.results, &result.views));
+        let played = finished.map(|result| result.results.steps.max(1));
         // Even after a fault, a checkpoint that is on its way is worth waiting for.
         let (metrics, stop) = match (sink.recorder.finish(result, control).await?, stop) {
             (Recorded::Whole(Some(metrics)), Some(stop)) => (metrics, stop),
@@ -196,6 +197,11 @@ impl Run {
             StopReason::Finished | StopReason::Interrupted => Status::Interrupted,
             StopReason::TooManyViews => Status::TooManyStates,
         };
+        if played.is_some_and(|steps| steps < self.plan.config.steps()) {
+            // An agent that drives has ended it, so this was its total.
+            self.plan.config.steps = played;
+            self.folder.write_config(&self.plan.config)?;
+        }
         let winner = metrics.winner(self.session.even());
         let summary = Summary { metrics, winner, status, folder: self.folder.path().to_owned() };
         self.folder.write_summary(&summary)?;

@@ -38,6 +38,13 @@ class Bot(Protocol):
         """One action id for each lane."""
 
 
+class Driver:
+    """A bot that sets the pace of its match, as a Gymnasium environment must.
+
+    Its `act` may give `HOLD` or `ABANDON` for a lane, and returns None to end the match.
+    """
+
+
 @without_traceback()
 def play(
     bot: Bot,
@@ -73,6 +80,8 @@ def play(
         ignores_keys=ignores_keys,
         packed=True,
         growing_lanes=getattr(bot, "growing_lanes", False),
+        drives=isinstance(bot, Driver),
+        skipped_lanes=True,
     )
     end = attend(dial, PLAY, hello, lambda stream: _serve(bot, hello, stream))
     if finish := _method(bot, "finish"):
@@ -123,12 +132,17 @@ class _Sitting:
             welcome(legend.welcome)
 
     def act(self, tick: agent_pb2.Observe) -> agent_pb2.Act:
+        drives = isinstance(self.bot, Driver)
         if self.learn and tick.HasField("feedback"):
-            self.learn(Step(self.states, self.actions, tick))
+            step = Step(self.states, self.actions, tick)
+            if len((step := step if drives else step._played()).action):
+                self.learn(step)
         if tick.last:
             return agent_pb2.Act()
         self.states = obs = Observation(tick, self.legend)
-        self.actions = action_column(self.bot.act(obs), obs)
+        if (actions := self.bot.act(obs)) is None and drives:
+            return agent_pb2.Act()
+        self.actions = action_column(actions, obs)
         return agent_pb2.Act(actions=self.actions.tobytes())
 
     def policy(self, query: agent_pb2.PolicyQuery) -> agent_pb2.PolicyAnswer:

@@ -15,6 +15,8 @@ NAME_LIMIT = 4096
 WAIT = (0,)
 # With hidden information, the one view of a seat that waits.
 WAITING = "waiting"
+# In place of an action: the lane stays as it is, or drops its episode and begins another.
+HOLD, ABANDON = 0xFFFF, 0xFFFE
 
 Legal = tuple[Sequence[int], Sequence[int]]
 

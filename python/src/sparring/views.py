@@ -62,6 +62,7 @@ class Legend:
             shapes=tuple(tuple(shape.lengths) for shape in game.shapes),
         )
         self.hello = hello
+        self.has_features = hello.wants_features and game.features > 0
         self.unread_names: list[common_pb2.StateNames] = []
         self._names: dict[int, str] = {}
 
@@ -124,6 +125,15 @@ class States:
         name = self._legend.names().get(key)
         return f"the state with key {key}" if name is None else f'state "{name}"'
 
+    def _rows(self, rows: NDArray[np.intp]) -> common_pb2.Observations:
+        legal = np.frombuffer(self._message.legal, np.uint8).reshape(len(self), -1)
+        message = common_pb2.Observations(
+            keys=self.state[rows].tobytes(), legal=legal[rows].tobytes()
+        )
+        if self._legend.has_features:
+            message.features = self.features[rows].tobytes()
+        return message
+
 
 class Observation(States):
     """The state of every lane, at one tick."""
@@ -137,8 +147,19 @@ class Observation(States):
         """By lane: whether an episode begins here. Forget what you remember of such a lane."""
         outcomes = np.frombuffer(self._feedback.outcomes, np.uint8)
         first = np.ones(len(self), np.bool_)
-        first[: len(outcomes)] = outcomes
+        first[: len(outcomes)] = (outcomes != common_pb2.CONTINUED) & (outcomes != common_pb2.HELD)
         return first
+
+    @cached_property
+    def held(self) -> NDArray[np.bool_]:
+        """By lane: the last action was not played, and the state is as it was.
+
+        It happens only against a Gymnasium vector environment.
+        """
+        outcomes = np.frombuffer(self._feedback.outcomes, np.uint8)
+        held = np.zeros(len(self), np.bool_)
+        held[: len(outcomes)] = outcomes == common_pb2.HELD
+        return held
 
 
 class Step:
@@ -151,6 +172,11 @@ class Step:
         self.action = action
         self._now = message.now
         self._feedback = message.feedback
+
+    @cached_property
+    def lanes(self) -> NDArray[np.intp]:
+        """The lane of each row. All have one, except against a Gymnasium environment."""
+        return np.arange(len(self.action))
 
     @cached_property
     def reward(self) -> NDArray[np.float64]:
@@ -192,10 +218,29 @@ class Step:
             legal=patch(self._now.legal, cut.legal),
         )
         legend = self.before._legend
-        if legend.hello.wants_features:
+        if legend.has_features:
             now, true = (features_in(rows, legend.welcome.features) for rows in (self._now, cut))
             message.features = patch(now.tobytes(), true.tobytes())
         return States(message, legend)
+
+    def _played(self) -> "Step":
+        """The same, without the lanes in which the other seat let no step be played."""
+        outcomes = np.frombuffer(self._feedback.outcomes, np.uint8)
+        if (played := outcomes < common_pb2.HELD).all():
+            return self
+        legend, feedback, lanes = self.before._legend, self._feedback, np.flatnonzero(played)
+        message = agent_pb2.Observe(
+            now=States(self._now, legend)._rows(lanes),
+            feedback=agent_pb2.Feedback(
+                rewards=self.reward[lanes].tobytes(),
+                outcomes=outcomes[lanes].tobytes(),
+                opponent=b"" if self.opponent is None else self.opponent[lanes].tobytes(),
+                cut=feedback.cut,
+            ),
+        )
+        step = Step(States(self.before._rows(lanes), legend), self.action[lanes], message)
+        step.lanes = lanes
+        return step
 
     def _had(self, outcome: int) -> NDArray[np.bool_]:
         lanes: NDArray[np.bool_] = np.frombuffer(self._feedback.outcomes, np.uint8) == outcome

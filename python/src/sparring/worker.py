@@ -22,7 +22,7 @@ from sparring.errors import (
     without_traceback,
 )
 from sparring.lane import Exploring, Lane, key_of
-from sparring.simulator import CONTINUED, TRUNCATED, WAITING, Simulator, features_of
+from sparring.simulator import ABANDON, CONTINUED, HOLD, TRUNCATED, WAITING, Simulator, features_of
 from sparring.v1 import common_pb2, simulator_pb2
 
 WORK = simulator_pb2.DESCRIPTOR.services_by_name["Simulation"].methods_by_name["Work"]
@@ -30,6 +30,7 @@ LENGTH = struct.Struct("<I")
 # Even the longest names then fit.
 NAMES_PER_MESSAGE = 1000
 DRAWING_LIMIT = 4096
+SKIPS: dict[int, int] = {HOLD: common_pb2.HELD, ABANDON: common_pb2.ABANDONED}
 
 
 @without_traceback()
@@ -40,13 +41,15 @@ def simulate(
     token: str | None = None,
     tls_ca: str | os.PathLike[str] | None = None,
     patience: float = PATIENCE,
+    number: int | None = None,
 ) -> None:
     """Simulates a game for a server until its run is over. `make` is called once for each lane.
 
     What is not given comes from SPARRING_ADDRESS, SPARRING_TOKEN and SPARRING_TLS_CA. A server that
     is not there is dialled for `patience` seconds. One that is interrupted raises `Interrupted`.
+    The `number` is that of a worker that the server started, which SPARRING_WORKER gives.
     """
-    number = int(os.environ.get("SPARRING_WORKER", "0"))
+    number = int(os.environ.get("SPARRING_WORKER", "0")) if number is None else number
     try:
         worker = Worker(make)
     except Unsuitable as error:
@@ -237,8 +240,8 @@ class Worker:
         now, cut = Rows(self.game, self._order), Rows(self.game, self._order)
         rewards, outcomes = [], []
         for lane, one, two in zip(self._lanes, ones, twos, strict=True):
-            reward, outcome = lane.step(one, two)
-            if outcome != CONTINUED:
+            reward, outcome = lane.step(one, two) if one != HOLD else (0.0, SKIPS[two])
+            if outcome != CONTINUED and outcome != common_pb2.HELD:
                 if outcome == TRUNCATED:
                     cut.add(lane)
                 lane.begin()

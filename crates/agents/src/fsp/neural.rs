@@ -273,7 +273,7 @@ impl Agent for NeuralAgent {
         self.rule.observe(tick);
         self.replay.observe(tick.feedback, self.game.discount);
         if let Some(feedback) = tick.feedback {
-            self.rounds.steps += feedback.rewards.len() as u64;
+            self.rounds.steps += feedback.steps() as u64;
             self.finish_truncated(feedback);
         }
         if self.rounds.steps - self.rounds.learned_steps >= ROUND_STEPS {

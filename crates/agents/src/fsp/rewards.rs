@@ -37,6 +37,11 @@ impl RewardStats {
     }
 
     pub fn observe(&mut self, feedback: &Feedback) {
+        if feedback.steps() < feedback.outcomes.len() {
+            let steps = feedback.rewards.iter().zip(feedback.outcomes);
+            let (rewards, outcomes): (Vec<_>, Vec<_>) = steps.filter(|(_, o)| o.is_step()).unzip();
+            return self.observe(&Feedback { rewards: &rewards, outcomes: &outcomes, ..*feedback });
+        }
         self.episode_ended = self.episode_ended || feedback.outcomes.contains(&Outcome::Ended);
         let extremes = (!feedback.rewards.is_empty())
             .then(|| <[_; 2]>::from(extremes_of_many(feedback.rewards)));

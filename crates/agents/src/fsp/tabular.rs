@@ -163,7 +163,7 @@ impl Agent for TabularAgent {
     fn act(&mut self, tick: &Tick, actions: &mut Vec<ActionId>) -> Result<(), AgentError> {
         self.observe(tick)?;
         self.update_due_rows();
-        self.plan(tick.feedback.map_or(0, |feedback| feedback.rewards.len()));
+        self.plan(tick.feedback.map_or(0, |feedback| feedback.steps()));
         self.policies.play(&mut self.collector, tick.now.len(), actions);
         Ok(())
     }

@@ -91,6 +91,9 @@ impl Trajectories {
         if outcomes.len() != self.lengths.len() {
             self.resize(outcomes.len());
         }
+        for (length, &outcome) in self.lengths.iter_mut().zip(outcomes) {
+            *length = select_unpredictable(outcome == Outcome::Abandoned, 0, *length);
+        }
         self.append(transitions, outcomes, values);
         self.walk_backwards();
         let Returns { rows, ranks, returns, ends } = &self.returns;

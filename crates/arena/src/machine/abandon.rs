@@ -22,10 +22,15 @@ impl Match {
         }
         self.abandoned.extend(Vec::from_iter(self.pending().map(|(peer, _)| peer)));
         self.seats.iter_mut().for_each(|seat| seat.pending = None);
-        (self.simulator_pending, self.saved_lanes) = (None, None);
+        self.simulator_pending = None;
+        self.end_within_tick(StopReason::Interrupted);
+    }
 
+    /// The tick's actions are never played, so the checkpoint is one that begins new episodes.
+    pub(super) fn end_within_tick(&mut self, reason: StopReason) {
+        self.saved_lanes = None;
         let is_saving = self.stages.iter().any(|stage| matches!(stage, Stage::RecordCheckpoint));
-        let is_saved = self.stop.replace(StopReason::Interrupted).is_some() && !is_saving;
+        let is_saved = self.stop.replace(reason).is_some() && !is_saving;
         self.stages.clear();
         if self.pairing.settings.queries.checkpoints && !is_saved {
             self.stages.extend([Stage::SaveAgents, Stage::RecordCheckpoint]);

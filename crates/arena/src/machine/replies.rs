@@ -17,8 +17,12 @@ impl Match {
         match (state.pending.take().map(|pending| pending.expected), reply) {
             (Some(DueFromAgent::Actions), Reply::Act(_)) if self.stop.is_some() => {}
             (Some(DueFromAgent::Actions), Reply::Act(actions)) => {
-                self.check_actions(seat, &actions)?;
-                self.seats[seat].chosen = actions;
+                let drives = self.pairing.profiles[seat].drives;
+                let actions = if drives { self.take_skips(seat, actions) } else { Some(actions) };
+                if let Some(actions) = actions {
+                    self.check_actions(seat, &actions)?;
+                    self.seats[seat].chosen = actions;
+                }
             }
             (Some(DueFromAgent::Policy(query)), Reply::Policy(answer)) => {
                 let kind = query.kind;

@@ -92,7 +92,7 @@ impl Match {
                 let results = self.take_results();
                 self.record(Record::Results(results));
             }
-            Stage::Step => self.step(),
+            Stage::Step => self.step()?,
             Stage::FetchNetworks => self.fetch(Blob::Network),
             Stage::Pause => {
                 let results = self.take_results();
@@ -248,10 +248,11 @@ impl Match {
         }
     }
 
-    fn step(&mut self) {
+    fn step(&mut self) -> Result<(), Fault> {
         for seat in Seat::BOTH {
             swap(&mut self.actions[seat], &mut self.seats[seat].chosen);
         }
+        self.apply_skips()?;
         self.scorecard.iter_mut().for_each(|card| card.begin_step(&self.batch, &self.actions));
         self.stepping = self.pairing.settings.queries.rounds.steps.then(|| PlayedSteps {
             new_episodes: self.batch.outcomes.is_empty(),
@@ -261,6 +262,7 @@ impl Match {
             ..PlayedSteps::default()
         });
         self.ask_simulator_to_step();
+        Ok(())
     }
 
     fn record_checkpoint(&mut self) {

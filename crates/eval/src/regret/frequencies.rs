@@ -41,6 +41,7 @@ impl Frequencies {
 
     pub fn add(&mut self, table: &Table, play: &PlayedSteps, exploring: bool) {
         let steps = play.views[0].iter().zip(play.actions[0].iter().zip(&play.actions[1]));
+        let steps = steps.zip(&play.outcomes).filter(|(_, o)| o.is_step()).map(|(step, _)| step);
         for cell in steps.filter_map(|(state, (&a, &b))| table.cell(state.0 as usize, [a, b])) {
             self.fresh[cell] += 1.0;
         }

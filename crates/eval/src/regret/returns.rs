@@ -39,6 +39,7 @@ impl Returns {
             rounds: 0,
             shift: 0,
             rewards: 0.0,
+            skipped: 0,
         }
     }
 
@@ -50,17 +51,22 @@ impl Returns {
         }
         self.lanes.resize(play.rewards.len(), None);
         self.open_cohort();
-        let steps = play.rewards.iter().zip(&play.outcomes);
-        for (lane, (&reward, &outcome)) in self.lanes.iter_mut().zip(steps) {
+        self.skip(&play.outcomes);
+        let lanes = self.lanes.iter_mut().zip(play.rewards.iter().zip(&play.outcomes));
+        for (lane, (&reward, &outcome)) in lanes.filter(|(_, (_, outcome))| outcome.is_step()) {
             let episode = lane.get_or_insert_with(|| {
                 let group = deal(self.episodes);
                 self.episodes += 1;
-                Episode { group, began: self.rounds, factor: 1.0, earned: 0.0 }
+                Episode { group, began: self.rounds, held: 0, factor: 1.0, earned: 0.0 }
             });
             let (group, continued) =
                 (&mut self.groups[episode.group], outcome == Outcome::Continued);
             if episode.factor > NEGLIGIBLE {
-                group.count_step((self.rounds - episode.began) as usize, reward, continued);
+                group.count_step(
+                    (self.rounds - episode.began - episode.held) as usize,
+                    reward,
+                    continued,
+                );
                 episode.earned += episode.factor * reward;
                 episode.factor *= self.discount;
             }
@@ -76,8 +82,22 @@ impl Returns {
         self.rounds += 1;
     }
 
+    /// A held episode does not age. The rest of an abandoned one is unknown: it was an agent's choice
+    /// where to stop, so the other episodes of that age are no guide.
+    fn skip(&mut self, outcomes: &[Outcome]) {
+        for (lane, &outcome) in self.lanes.iter_mut().zip(outcomes).filter(|(_, o)| !o.is_step()) {
+            self.skipped += 1;
+            if outcome == Outcome::Held {
+                lane.iter_mut().for_each(|episode| episode.held += 1);
+            } else if let Some(Episode { group, began, factor, earned, .. }) = lane.take() {
+                let cohort = Cohort { episodes: 1.0, returns: earned, unknown: factor };
+                self.groups[group].cohorts[(began >> self.shift) as usize].add(cohort);
+            }
+        }
+    }
+
     pub fn mean_reward(&self, lanes: LaneSchedule) -> Option<f64> {
-        let steps = lanes.steps(self.rounds) as f64;
+        let steps = (lanes.steps(self.rounds) - self.skipped) as f64;
         (steps > 0.0).then(|| self.sign * self.rewards / steps)
     }
 
@@ -126,8 +146,8 @@ impl Returns {
         let mut groups = self.groups.clone();
         let remaining_returns =
             groups.each_ref().map(|group| group.remaining_returns(self.discount));
-        for &Episode { group, began, factor, earned } in self.lanes.iter().flatten() {
-            let age = (self.rounds - began) as usize;
+        for &Episode { group, began, held, factor, earned } in self.lanes.iter().flatten() {
+            let age = (self.rounds - began - held) as usize;
             let &(rest, unknown) = remaining_returns[group].get(age).unwrap_or(&(0.0, 1.0));
             let (returns, unknown) = (earned + factor * rest, factor * unknown);
             let cohort = &mut groups[group].cohorts[(began >> self.shift) as usize];

@@ -46,6 +46,7 @@ pub fn check_simulator(table: &Table, simulator: &mut dyn Simulator) -> Result<(
                 Outcome::Continued => now[lane],
                 Outcome::Truncated => cut.next().unwrap_or_default(),
                 Outcome::Ended => &end,
+                Outcome::Held | Outcome::Abandoned => unreachable!("no lane was skipped"),
             };
             let &[state] = candidates else { continue };
             let cell = table.cell(state, joint.map(|actions| actions[lane])).expect("it is legal");

@@ -138,6 +138,14 @@ impl<M: Model> Simulator for ModelSimulator<M> {
         self.begin_tick(out);
         for lane in 0..self.lanes.len() {
             let (state, joint) = (&self.lanes[lane], actions.map(|column| column[lane]));
+            if let Some(outcome) = Outcome::of_skip(joint) {
+                if outcome == Outcome::Abandoned {
+                    self.lanes[lane] = self.first_state(lane);
+                }
+                out.rewards.push(0.0);
+                out.outcomes.push(outcome);
+                continue;
+            }
             for seat in Seat::BOTH {
                 if self.sampler.legal(state, seat).binary_search(&joint[seat]).is_err() {
                     let action = joint[seat].0;

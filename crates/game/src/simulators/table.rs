@@ -9,7 +9,7 @@ use std::sync::Arc;
 use sparring_core::hot::{AHEAD, Positions, prefetch, refill, warm};
 use sparring_core::numbers::quantile;
 use sparring_core::simulator::{Batch, Outcome, Setup, SimulatorError};
-use sparring_core::{ActionId, Rng, Seat, Simulator, ViewKey};
+use sparring_core::{ActionId, Observations, Rng, Seat, Simulator, ViewKey};
 
 use super::{restore_lanes, save_lanes};
 use crate::Table;
@@ -26,6 +26,8 @@ pub struct TableSimulator {
     moves: Vec<u32>,
     /// By cell, if chance is stratified: the point of its latest draw, on a circle of length 2³².
     phases: Vec<u32>,
+    /// By seat: the features of all its views, if they are wanted and few enough to keep.
+    features: [Option<Observations>; 2],
     setup: Setup,
     lanes: Vec<u32>,
     rng: Rng,
@@ -41,8 +43,13 @@ struct Scratch {
     choices: Vec<Range<usize>>,
     /// The true successors of the truncated lanes.
     cut: Vec<u32>,
+    /// Each lane that is skipped, with its state and its outcome.
+    skipped: Vec<(usize, u32, Outcome)>,
     positions: Positions,
 }
+
+/// A seat's features are kept if all its views together have no more than this many.
+const KEPT_FEATURES: usize = 1 << 20;
 
 const OFF_GRID: u32 = u32::MAX;
 const PAYS: u32 = 1 << 31;
@@ -102,6 +109,7 @@ impl TableSimulator {
             grids: (0..table.states()).map(|state| Grid::of(&table, state)).collect(),
             moves: moves.collect(),
             phases: Vec::new(),
+            features: Default::default(),
             table,
             start_sums,
             setup,
@@ -137,7 +145,7 @@ impl TableSimulator {
     fn find_cells(
         &self,
         [ones, twos]: [&[ActionId]; 2],
-        Scratch { cells, positions, .. }: &mut Scratch,
+        Scratch { cells, positions, skipped, .. }: &mut Scratch,
     ) -> Result<(), SimulatorError> {
         let (grids, lanes) = (&self.grids[..], self.lanes.iter().zip(ones.iter().zip(twos)));
         warm(grids, self.lanes.len());
@@ -145,6 +153,12 @@ impl TableSimulator {
         if cells.contains(&OFF_GRID) {
             for &lane in positions.of(cells.iter().map(|&cell| cell == OFF_GRID)).iter() {
                 let (state, a, b) = (self.lanes[lane] as usize, ones[lane], twos[lane]);
+                if let Some(outcome) = Outcome::of_skip([a, b]) {
+                    // It plays any cell, which is then undone, so that the passes need no branch.
+                    skipped.push((lane, self.lanes[lane], outcome));
+                    cells[lane] = grids[state].first_cell;
+                    continue;
+                }
                 let illegal =
                     || SimulatorError(format!("actions {} and {} are not legal", a.0, b.0));
                 cells[lane] = self.table.cell(state, [a, b]).ok_or_else(illegal)? as u32;
@@ -205,6 +219,26 @@ impl TableSimulator {
         cut.truncate(count);
     }
 
+    /// A match that skips lanes has no random restarts, so none of these was truncated.
+    fn undo_skipped(&mut self, scratch: &mut Scratch, rng: &mut Rng, out: &mut Batch) {
+        for (lane, state, outcome) in scratch.skipped.drain(..) {
+            self.lanes[lane] = if outcome == Outcome::Held { state } else { self.first_state(rng) };
+            (out.rewards[lane], out.outcomes[lane]) = (0.0, outcome);
+        }
+    }
+
+    /// To copy a view's features is several times as fast as to ask the model.
+    fn keep_features(&mut self, seat: Seat) {
+        let views = self.table.views(seat).len();
+        if self.setup.features[seat] && views * self.table.info().features <= KEPT_FEATURES {
+            self.features[seat].get_or_insert_with(|| {
+                let mut all = Observations::default();
+                self.table.observe(0..views, seat, true, &mut all);
+                all
+            });
+        }
+    }
+
     fn observe(&self, cut: &[u32], out: &mut Batch) {
         if self.setup.draw {
             out.drawings = self.lanes.iter().map_while(|&s| self.table.draw(s as usize)).collect();
@@ -212,7 +246,15 @@ impl TableSimulator {
         for (states, out) in [(&self.lanes[..], &mut out.now), (cut, &mut out.cut)] {
             for seat in Seat::BOTH {
                 let views = states.iter().map(|&state| self.table.view_of(state as usize, seat));
-                self.table.observe(views, seat, self.setup.features[seat], &mut out[seat]);
+                let (out, wanted) = (&mut out[seat], self.setup.features[seat]);
+                let kept = self.features[seat].as_ref().filter(|_| wanted);
+                self.table.observe(views.clone(), seat, wanted && kept.is_none(), out);
+                if let Some(&Observations { ref features, feature_len: len, .. }) = kept {
+                    out.feature_len = len;
+                    views.for_each(|view| {
+                        out.features.extend_from_slice(&features[view * len..][..len])
+                    });
+                }
             }
         }
     }
@@ -230,6 +272,7 @@ fn scatter(table: &Table) -> Vec<u32> {
 impl Simulator for TableSimulator {
     fn start(&mut self, setup: &Setup, out: &mut Batch) -> Result<(), SimulatorError> {
         self.setup = *setup;
+        Seat::BOTH.into_iter().for_each(|seat| self.keep_features(seat));
         let mut rng = Rng::new(setup.seed);
         self.lanes.clear();
         self.add_lanes(setup.lanes, &mut rng);
@@ -255,6 +298,7 @@ impl Simulator for TableSimulator {
         self.find_cells(actions, &mut scratch)?;
         self.advance(&mut scratch, &mut rng, &mut out.rewards);
         self.restart(&mut scratch, &mut rng, &mut out.outcomes);
+        self.undo_skipped(&mut scratch, &mut rng, out);
         self.add_lanes(new_lanes, &mut rng);
         self.observe(&scratch.cut, out);
         (self.scratch, self.rng) = (scratch, rng);

@@ -35,6 +35,8 @@ pub fn pack_hello(seat: Seat, token: &Token, profile: &Profile) -> proto::Hello 
         offers_network: profile.offers_network,
         growing_lanes: profile.growing_lanes,
         stratified_chance: profile.stratified_chance,
+        drives: profile.drives,
+        skipped_lanes: profile.skipped_lanes,
         theorem: profile.theorem.map(pack_assumptions),
     }
 }
@@ -52,6 +54,8 @@ pub fn unpack_hello(hello: &proto::Hello) -> Profile {
         offers_network: hello.offers_network,
         growing_lanes: hello.growing_lanes,
         stratified_chance: hello.stratified_chance,
+        drives: hello.drives,
+        skipped_lanes: hello.skipped_lanes,
         theorem: hello.theorem.map(unpack_assumptions),
         // No peer is ever shown the other seat's policy.
         ..Profile::default()

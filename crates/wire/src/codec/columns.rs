@@ -171,13 +171,15 @@ pub fn unpack_outcomes(
 ) -> Result<(), Malformed> {
     check_length("outcomes", bytes, Some(lanes), 1)?;
     // Without an early exit, both passes are vectorized.
-    if bytes.iter().fold(0, |most, &code| code.max(most)) > Outcome::Truncated as u8 {
+    if bytes.iter().fold(0, |most, &code| code.max(most)) > Outcome::Abandoned as u8 {
         return Err(Malformed("`outcomes` holds a byte that is no Outcome".to_owned()));
     }
     let outcome = |code: &u8| match code {
         0 => Outcome::Continued,
         1 => Outcome::Ended,
-        _ => Outcome::Truncated,
+        2 => Outcome::Truncated,
+        3 => Outcome::Held,
+        _ => Outcome::Abandoned,
     };
     refill(out, bytes.iter().map(outcome));
     Ok(())

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::mem::take;
 use std::ops::Range;
 
-use sparring_core::simulator::{Batch, Exploring};
+use sparring_core::simulator::{Batch, Exploring, Outcome};
 use sparring_core::{
     ActionId, FaultKind, Info, Observations, REWARD_LIMIT, Rng, Seat, SimulatorReply,
     SimulatorRequest, ViewKey,
@@ -107,9 +107,19 @@ pub struct LaneShare {
 
 /// An answer that a worker has yet to give, and as much of it as has come.
 pub enum Due {
-    Batch { share: LaneShare, stepped: bool },
-    Names { keys: Vec<ViewKey>, names: Vec<String> },
-    Saved { lanes: usize, pieces: Pieces },
+    /// With an entry for each lane that was stepped: its outcome, if it is to be skipped.
+    Batch {
+        share: LaneShare,
+        skips: Vec<Option<Outcome>>,
+    },
+    Names {
+        keys: Vec<ViewKey>,
+        names: Vec<String>,
+    },
+    Saved {
+        lanes: usize,
+        pieces: Pieces,
+    },
     Restored,
 }
 
@@ -123,7 +133,7 @@ impl LaneShare {
     /// Cuts a request for all lanes down to these.
     pub fn pack(&self, request: &SimulatorRequest) -> (Vec<ToWorker>, Due) {
         let lanes = self.lanes.clone();
-        let batch = |stepped| Due::Batch { share: self.clone(), stepped };
+        let batch = |skips| Due::Batch { share: self.clone(), skips };
         match request {
             SimulatorRequest::Start(setup) => {
                 let seed = |lane| Rng::derive(setup.seed, lane as u64).bits();
@@ -141,13 +151,14 @@ impl LaneShare {
                     opening: setup.duplicate.map_or(0, |duplicate| duplicate.opening),
                     horizon: setup.duplicate.map_or(0, |duplicate| duplicate.horizon),
                 };
-                (vec![ToWorker::Start(start)], batch(false))
+                (vec![ToWorker::Start(start)], batch(Vec::new()))
             }
             SimulatorRequest::Step(actions, new_lanes, _) => {
                 assert_eq!(*new_lanes, 0, "a live game's lanes never grow");
                 let [actions_1, actions_2] =
                     actions.each_ref().map(|column| pack(column[lanes.clone()].to_vec()));
-                (vec![ToWorker::Step(proto::Step { actions_1, actions_2 })], batch(true))
+                let skips = lanes.map(|lane| Outcome::of_skip(actions.map(|column| column[lane])));
+                (vec![ToWorker::Step(proto::Step { actions_1, actions_2 })], batch(skips.collect()))
             }
             SimulatorRequest::Names(seat, keys) => {
                 let query = proto::NameQuery { keys: pack(keys.clone()), seat: seat.number() };
@@ -165,8 +176,12 @@ impl LaneShare {
         }
     }
 
-    fn batch(&self, mut batch: proto::Batch, stepped: bool) -> Result<Batch, FaultKind> {
-        let steps = if stepped { self.lanes.len() } else { 0 };
+    fn batch(
+        &self,
+        mut batch: proto::Batch,
+        skips: &[Option<Outcome>],
+    ) -> Result<Batch, FaultKind> {
+        let steps = skips.len();
         let rewards: Vec<f64> = unpack("rewards", &batch.rewards, Some(steps))?;
         for (lane, reward) in self.lanes.clone().zip(&rewards) {
             ensure(reward.abs() <= REWARD_LIMIT, || {
@@ -176,6 +191,15 @@ impl LaneShare {
         }
         let mut outcomes = Vec::new();
         unpack_outcomes(&batch.outcomes, steps, &mut outcomes)?;
+        for ((lane, &skip), (&outcome, &reward)) in
+            self.lanes.clone().zip(skips).zip(outcomes.iter().zip(&rewards))
+        {
+            let fits = skip.map_or(outcome.is_step(), |skip| (outcome, reward) == (skip, 0.0));
+            ensure(fits, || {
+                let due = if skip.is_some() { "skipped" } else { "played" };
+                format!("lane {lane} was to be {due}, which its outcome or its reward belies")
+            })?;
+        }
         let drawings = batch.now.as_mut().map(|now| take(&mut now.drawings)).unwrap_or_default();
         let fit = [0, self.lanes.len()].contains(&drawings.len())
             && drawings.iter().all(|drawing| drawing.len() <= NAME_LIMIT);
@@ -239,8 +263,8 @@ pub fn unpack_reply(
 ) -> Result<Option<SimulatorReply>, FaultKind> {
     Ok(match (message.kind, due) {
         (Some(FromWorker::Failure(reason)), _) => return Err(FaultKind::Failed(one_line(&reason))),
-        (Some(FromWorker::Batch(batch)), Some(Due::Batch { share, stepped })) => {
-            Some(SimulatorReply::Batch(share.batch(batch, *stepped)?.into()))
+        (Some(FromWorker::Batch(batch)), Some(Due::Batch { share, skips })) => {
+            Some(SimulatorReply::Batch(share.batch(batch, skips)?.into()))
         }
         (Some(FromWorker::Names(given)), Some(Due::Names { keys, names })) => {
             let named: Vec<ViewKey> = unpack("keys", &given.keys, Some(given.names.len()))?;

@@ -41,7 +41,7 @@ class ServerMessage(_message.Message):
     def __init__(self, welcome: _Optional[_Union[Welcome, _Mapping]] = ..., observe: _Optional[_Union[Observe, _Mapping]] = ..., policy_query: _Optional[_Union[PolicyQuery, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., state_names: _Optional[_Union[_common_pb2.StateNames, _Mapping]] = ..., restore: _Optional[_Union[_common_pb2.Piece, _Mapping]] = ..., finish: _Optional[_Union[Finish, _Mapping]] = ...) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network", "narrow", "theorem", "growing_lanes", "stratified_chance", "packed", "offers_network")
+    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network", "narrow", "theorem", "growing_lanes", "stratified_chance", "packed", "offers_network", "drives", "skipped_lanes")
     SEAT_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -58,6 +58,8 @@ class Hello(_message.Message):
     STRATIFIED_CHANCE_FIELD_NUMBER: _ClassVar[int]
     PACKED_FIELD_NUMBER: _ClassVar[int]
     OFFERS_NETWORK_FIELD_NUMBER: _ClassVar[int]
+    DRIVES_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_LANES_FIELD_NUMBER: _ClassVar[int]
     seat: int
     token: str
     name: str
@@ -74,7 +76,9 @@ class Hello(_message.Message):
     stratified_chance: bool
     packed: bool
     offers_network: bool
-    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ..., narrow: _Optional[bool] = ..., theorem: _Optional[_Union[TheoremAssumptions, _Mapping]] = ..., growing_lanes: _Optional[bool] = ..., stratified_chance: _Optional[bool] = ..., packed: _Optional[bool] = ..., offers_network: _Optional[bool] = ...) -> None: ...
+    drives: bool
+    skipped_lanes: bool
+    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ..., narrow: _Optional[bool] = ..., theorem: _Optional[_Union[TheoremAssumptions, _Mapping]] = ..., growing_lanes: _Optional[bool] = ..., stratified_chance: _Optional[bool] = ..., packed: _Optional[bool] = ..., offers_network: _Optional[bool] = ..., drives: _Optional[bool] = ..., skipped_lanes: _Optional[bool] = ...) -> None: ...
 
 class TheoremAssumptions(_message.Message):
     __slots__ = ("given", "derived")

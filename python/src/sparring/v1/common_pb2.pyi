@@ -12,9 +12,13 @@ class Outcome(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     CONTINUED: _ClassVar[Outcome]
     ENDED: _ClassVar[Outcome]
     TRUNCATED: _ClassVar[Outcome]
+    HELD: _ClassVar[Outcome]
+    ABANDONED: _ClassVar[Outcome]
 CONTINUED: Outcome
 ENDED: Outcome
 TRUNCATED: Outcome
+HELD: Outcome
+ABANDONED: Outcome
 
 class GameInfo(_message.Message):
     __slots__ = ("name", "discount", "actions_1", "actions_2", "features", "hidden_information", "shapes")

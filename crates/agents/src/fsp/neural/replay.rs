@@ -107,6 +107,13 @@ impl Replay {
         };
         for (lane, (reward, &outcome)) in rewards.iter().zip(outcomes).enumerate() {
             let Some(decision) = self.open_in(lane) else { continue };
+            if !outcome.is_step() {
+                // One that was made for this tick was not played, and so never gets a return.
+                if decision.steps == 0 || outcome == Outcome::Abandoned {
+                    self.close(lane);
+                }
+                continue;
+            }
             decision.opponent = decision.opponent.or(opponent.get(lane).copied());
             decision.steps = LONGEST_WAIT.min(decision.steps + 1);
             decision.reward += decision.discount * reward;

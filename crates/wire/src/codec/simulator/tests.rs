@@ -146,3 +146,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_worker_skips_exactly_the_lanes_that_it_is_told_to() {
+    let held =
+        || proto::Batch { rewards: pack(vec![1.0, 0.0]), outcomes: vec![2, 3].into(), ..batch() };
+    let mut column = [ActionId(0); 6];
+    column[5] = ActionId::HOLD;
+    let hold = |batch| {
+        answer(
+            SimulatorRequest::Step([&column; 2], 0, Box::default()),
+            vec![FromWorker::Batch(batch)],
+        )
+    };
+    assert!(hold(held()).is_ok());
+    assert!(hold(batch()).unwrap_err().contains("lane 5 was to be skipped"));
+    assert!(step(held()).unwrap_err().contains("lane 5 was to be played"));
+}
