@@ -73,6 +73,15 @@ def cli(tmp_path):
 
 
 @pytest.fixture
+def here(cli, monkeypatch):
+    """The same for the package's functions, which are called in this process."""
+    monkeypatch.chdir(cli.directory)
+    monkeypatch.setenv("SPARRING_BIN", str(BINARY))
+    cli.env["SPARRING_BIN"] = str(BINARY)
+    return cli.directory
+
+
+@pytest.fixture
 def address():
     """A free port on loopback, as HOST:PORT."""
     with socket.create_server(("127.0.0.1", 0)) as listener:

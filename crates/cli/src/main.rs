@@ -1,5 +1,6 @@
 //! The `sparring` binary: arguments, progress and what is printed.
 
+mod caller;
 mod commands;
 mod exit;
 mod options;

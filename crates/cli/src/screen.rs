@@ -5,7 +5,11 @@ use std::sync::LazyLock;
 
 use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget};
 
-static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+use crate::caller;
+
+static BARS: LazyLock<MultiProgress> = LazyLock::new(|| {
+    caller::status_lines().map_or_else(MultiProgress::new, MultiProgress::with_draw_target)
+});
 
 /// Writes above the bars.
 #[derive(Default)]

@@ -1,4 +1,4 @@
-//! Ctrl-C, SIGTERM and the loss of the terminal.
+//! Ctrl-C, SIGTERM, and the loss of the terminal or of the calling Python program.
 //!
 //! A thread of its own hears them, so that no computation can keep it waiting. Outside a run, they end
 //! the process at once. A run is told to stop in order, and is saved from here if it is too busy.
@@ -13,6 +13,7 @@ use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
+use crate::caller;
 use crate::exit::{self, Failure};
 
 /// A run's thread is busy if it starts no new task within this time.
@@ -43,6 +44,7 @@ pub fn listen() -> io::Result<()> {
                 _ = terminate.recv() => {}
                 // A closing terminal may send it twice, which does not mean "stop at once".
                 Some(()) = async { hang_up.as_mut()?.recv().await }, if earlier == 0 => {}
+                () = caller::death(), if earlier == 0 => {}
             }
             let Some((interrupter, runs)) = RUNS.get() else { exit::now(Failure::interrupted()) };
             interrupter.interrupt();

@@ -62,6 +62,22 @@ impl Config {
         })
     }
 
+    /// With the path of the game file in `now`, if that file equals the folder's copy.
+    pub(crate) fn with_game_moved(
+        mut self,
+        now: &Config,
+        folder: &RunFolder,
+    ) -> io::Result<Config> {
+        if let (Some(before), Some(now)) =
+            (self.game.path_mut(), now.clone().anchored()?.game.path())
+            && let Ok(copy) = std::fs::read(folder.input_path("game", before))
+            && std::fs::read(now).is_ok_and(|file| file == copy)
+        {
+            *before = now.to_owned();
+        }
+        Ok(self)
+    }
+
     pub(crate) fn copy_inputs_to(&self, folder: &LockedFolder) -> Result<(), FolderError> {
         self.inputs().try_for_each(|(role, original)| folder.keep_input(role, original))
     }

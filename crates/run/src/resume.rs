@@ -26,7 +26,7 @@ impl Run {
     /// What it leaves open stays as it is.
     pub async fn resume_as(path: &Path, config: Config) -> Result<Resumed, Error> {
         let folder = RunFolder::open(path)?.lock()?;
-        let own = folder.config()?;
+        let own = folder.config()?.with_game_moved(&config, &folder)?;
         let plan = Plan::new(Config {
             steps: config.steps.or(own.steps),
             lanes: config.lanes.or(own.lanes),

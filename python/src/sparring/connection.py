@@ -104,7 +104,7 @@ class Dial:
             token = _read(file).decode("utf-8-sig")
         if not token or token.isspace():
             raise BadSetting("no token: pass one, or set SPARRING_TOKEN or SPARRING_TOKEN_FILE")
-        tls_ca = tls_ca or os.environ.get("SPARRING_TLS_CA")
+        tls_ca = os.environ.get("SPARRING_TLS_CA") if tls_ca is None else tls_ca
         return cls(address, token.strip(), _read(tls_ca) if tls_ca else None, patience)
 
     def channel(self) -> grpc.Channel:

@@ -24,6 +24,14 @@ class Aborted(Error):
     """The server ended the match by a fault, which may have been another peer's."""
 
 
+class Failed(Error):
+    """A command failed. The message is the binary's own."""
+
+
+class BadInput(Failed, ValueError):
+    """A command refused its game, its agents or its options."""
+
+
 class Unsuitable(ValueError):
     """The game can't be played as its author wrote it. The message is one line, and says why."""
 

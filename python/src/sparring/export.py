@@ -18,6 +18,7 @@ MAX_STATES = 200_000
 # With hidden information no two histories share a state, and most states have few actions.
 MAX_HISTORIES = 500_000
 MAX_TRANSITIONS = 5_000_000
+TRANSITIONS_PER_STATE = 5
 MAX_TWINS = 2000
 PROGRESS_PERIOD = 1000
 END = "end"
@@ -53,6 +54,8 @@ class Source(NamedTuple):
     """How far the longest way through the game is followed, in search of a hidden limit."""
     effort: int
     """How many transitions may go to checking the other histories that lead to a name."""
+    most: int | None = None
+    """The states past which the export is given up, in place of the usual limit."""
 
 
 class Cell(NamedTuple):
@@ -99,23 +102,27 @@ class Walk:
         self._queue: deque[tuple[str, Node]] = deque()
         self._twins: list[tuple[str, Node]] = []
         self._transitions = self._arrivals = 0
+        self._most_transitions = (
+            source.most * TRANSITIONS_PER_STATE if source.most else MAX_TRANSITIONS
+        )
+        self._hidden = False
         self._rng = Random(0)
         self._legal_in_view: dict[tuple[int, str], tuple[int, ...]] = {}
 
     def file(self) -> dict[str, Any]:
+        # A deal of cards can have more outcomes than any memory holds, so they are counted first.
+        start = self._cell(self._source.start(self._naming))
         branches = list(self._source.start(self._naming))
-        start, first = self._cell(branches), next(b.node for b in branches if b.node)
-        hidden = first.hides_information()
+        first = next(b.node for b in branches if b.node)
         while self._queue:
             name, node = self._queue.popleft()
             self._states[name] = self._expand(node)
             self._show_progress()
-            self._check_size(MAX_HISTORIES if hidden else MAX_STATES)
         self._check_twins()
-        if Naming.HISTORY not in self._naming and not hidden:
+        if Naming.HISTORY not in self._naming and not self._hidden:
             self._check_longest_way(branches)
         return {
-            "version": 2 if hidden else 1,
+            "version": 2 if self._hidden else 1,
             "name": self._source.name,
             "discount": self._source.discount,
             "start": distribution(start),
@@ -139,11 +146,13 @@ class Walk:
             mean += probability * reward
             successors[self._enroll(node) if node else END] += probability
             self._transitions += 1
+            self._check_size()
         return Cell(mean, dict(successors))
 
     def _enroll(self, node: Node) -> str:
         name = name_of(node)
         if name not in self._found:
+            self._hidden = node.hides_information()
             self._found.add(name)
             self._queue.append((name, node))
         elif not node.cut_off:
@@ -158,16 +167,20 @@ class Walk:
         if len(self._states) % PROGRESS_PERIOD == 0 and sys.stderr.isatty():
             print(f"exporting: {len(self._states):,} states", end="\r", file=sys.stderr)
 
-    def _check_size(self, most: int) -> None:
-        if len(self._found) > most or self._transitions > MAX_TRANSITIONS:
+    def _check_size(self) -> None:
+        most = self._source.most or (MAX_HISTORIES if self._hidden else MAX_STATES)
+        if len(self._found) > most or self._transitions > self._most_transitions:
             added = f", as its names need {self._naming.additions()}" if self._naming else ""
             raise Unsuitable(
-                f"{self._source.name} has more than {most:,} states or {MAX_TRANSITIONS:,} "
-                f"transitions{added}; that is too many for a file, so run it live"
+                f"{self._source.name} has more than {most:,} states or "
+                f"{self._most_transitions:,} transitions{added}; that is too many for a file, "
+                "so run it live"
             )
 
     def _check_twins(self) -> None:
         enough = self._transitions + self._source.effort
+        # The game has been found to fit, and what follows only repeats parts of it.
+        self._most_transitions = sys.maxsize
         while self._twins and self._transitions < enough:
             name, node = self._twins.pop(self._rng.randrange(len(self._twins)))
             known, found = self._states[name], self._expand(node)

@@ -4,6 +4,7 @@ import json
 import os
 import random
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, KeysView
 from math import isclose
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,12 @@ class Policy(ABC):
     """One seat's way of playing. `pettingzoo.view` and `openspiel.view` make its positions."""
 
     seat: int
+    path: Path
+    """The file that it was read from."""
+
+    def __getitem__(self, name: str) -> dict[str, float]:
+        """The probabilities in the state or view of that name, by action name."""
+        raise TypeError("a network goes by features, and not by names: use `probabilities`")
 
     @abstractmethod
     def probabilities(self, position: Position) -> dict[int, float]:
@@ -36,20 +43,36 @@ class TablePolicy(Policy):
     """A JSON policy file, which goes by the names of states and actions."""
 
     def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
         match json.loads(path.read_text(encoding="utf-8-sig")):
             case {"version": version} if version != VERSION:
                 raise ValueError(f"it has version {version}, and only {VERSION} can be read")
             case {"version": _, "seat": 1 | 2 as seat, "policy": dict(states), **rest}:
                 self.seat = seat
-                self._states: dict[str, dict[str, float]] = states
+                self._states: dict[str, dict[str, float]] = {
+                    name: {row: 1.0} if isinstance(row, str) else row
+                    for name, row in states.items()
+                }
                 self._otherwise_uniform = rest.get("otherwise") == "uniform"
                 self._example = next((name for name in states if name != WAITING), "")
             case _:
                 raise ValueError("it is no policy file, which has a version, a seat and a policy")
 
-    def __contains__(self, position: Position) -> bool:
+    def __contains__(self, state: Position | str) -> bool:
         """Whether the file lists the state. A run lists those that its play has reached."""
-        return self._name(position) in self._states
+        return (state if isinstance(state, str) else self._name(state)) in self._states
+
+    def __getitem__(self, name: str) -> dict[str, float]:
+        if name not in self._states:
+            raise KeyError(f"the policy lists no {name!r}; its names are like {self._example!r}")
+        return dict(self._states[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._states)
+
+    def keys(self) -> KeysView[str]:
+        """The names that the file lists. With this, `dict(policy)` is the whole table."""
+        return self._states.keys()
 
     def _name(self, position: Position) -> str:
         names = (views_of(variant)[self.seat - 1] for variant in position.variants(self._example))
@@ -74,7 +97,7 @@ class NetworkPolicy(Policy):
     """A safetensors policy file, which goes by features. Its `network` takes whole batches."""
 
     def __init__(self, path: Path) -> None:
-        self.network = Network(path)
+        self.path, self.network = path.absolute(), Network(path)
         self.seat = self.network.seat
 
     def probabilities(self, position: Position) -> dict[int, float]:

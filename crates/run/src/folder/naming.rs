@@ -9,6 +9,13 @@ use sparring_formats::GameSpec;
 use crate::FolderError;
 
 pub fn folder_name(game: &GameSpec) -> String {
+    if let GameSpec::Exec(command) = game
+        && let Some((_, program)) = command.rsplit_once('/')
+    {
+        // Paths would fill the name. What follows them names the game, unless it is an option.
+        let arguments = program.split_once(' ').map(|(_, rest)| rest);
+        return arguments.filter(|rest| !rest.starts_with('-')).unwrap_or(program).to_owned();
+    }
     game.path()
         .and_then(Path::file_stem)
         .map_or(game.to_string(), |stem| stem.display().to_string())

@@ -7,17 +7,18 @@ events that follow it.
 from typing import Any, Unpack
 
 from sparring.export import game_file
+from sparring.openspiel.bots import from_bot, from_policy
 from sparring.openspiel.live import OpenSpiel
 from sparring.openspiel.position import Decision
 from sparring.openspiel.reading import Options, read
-from sparring.openspiel.tree import source
+from sparring.openspiel.tree import check_size, source
 from sparring.simulator import Position, Simulator
 
-__all__ = ["Options", "export", "simulator", "view"]
+__all__ = ["Options", "export", "from_bot", "from_policy", "simulator", "view"]
 
 
-def simulator(spec: str, **options: Unpack[Options]) -> Simulator:
-    """One lane's simulator of a game such as `kuhn_poker` or `pig(winscore=20)`."""
+def simulator(spec: Any, **options: Unpack[Options]) -> Simulator:
+    """One lane's simulator of a `pyspiel.Game`, or of one by name: `pig(winscore=20)`."""
     return OpenSpiel(read(spec, **options))
 
 
@@ -26,6 +27,8 @@ def view(state: Any) -> Position:
     return Decision.of(read(str(state.get_game())), state)
 
 
-def export(spec: str, **options: Unpack[Options]) -> dict[str, Any]:
-    """A small game as the contents of a game file, for `json.dump`."""
-    return game_file(source(read(spec, **options)))
+def export(spec: Any, most: int | None = None, **options: Unpack[Options]) -> dict[str, Any]:
+    """A game of up to `most` states as the contents of a game file, for `json.dump`."""
+    tree = source(rules := read(spec, **options))
+    check_size(rules, most)
+    return game_file(tree._replace(most=most))

@@ -114,7 +114,10 @@ class Decision(Position):
 
     def variants(self, example: str = "") -> Iterable[Position]:
         yield self
-        if self.rules.hidden and example.startswith(PREFIX) and not self.remembers:
+        if self.remembers:
+            # The game may have no information states to be named by.
+            return
+        if self.rules.hidden and example.startswith(PREFIX):
             yield Decision.of(replace(self.rules, naming=Naming.HISTORY), self.node)
         for naming in NAMINGS:
             if not (self.rules.hidden and naming.tells_time()):

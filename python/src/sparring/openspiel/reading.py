@@ -1,11 +1,12 @@
 """Decides how an OpenSpiel game is read: its horizon, its discount, and what its names need."""
 
 from dataclasses import replace
-from functools import cache
+from functools import lru_cache
 from math import inf
 from random import Random
-from typing import Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack
 
+from sparring.errors import Unsuitable
 from sparring.openspiel.live import OpenSpiel
 from sparring.openspiel.position import Decision
 from sparring.openspiel.rules import NO_HORIZON, Rules, load
@@ -42,11 +43,33 @@ class Subject(OpenSpiel):
         self._rng.seed(seed % 16)
 
 
-@cache
-def read(spec: str, **options: Unpack[Options]) -> Rules:
+class Loaded:
+    """A game as a key. OpenSpiel takes any two with one name and the same parameters as equal."""
+
+    def __init__(self, game: Any) -> None:
+        self.game = game
+
+    def __hash__(self) -> int:
+        return id(self.game)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Loaded) and other.game is self.game
+
+
+def read(game: Any, **options: Unpack[Options]) -> Rules:
+    """Takes a game's name with any parameters, or a `pyspiel.Game`."""
     check_options(options, Options)
+    return read_once(game if isinstance(game, str) else Loaded(game), **options)
+
+
+@lru_cache
+def read_once(given: str | Loaded, **options: Unpack[Options]) -> Rules:
     discount, time_limit = options.get("discount"), options.get("time_limit")
-    rules = Rules(spec, load(spec), Payoffs(1.0))
+    game = load(given) if isinstance(given, str) else given.game
+    spec = given if isinstance(given, str) else str(game).removesuffix("()")
+    if game.num_players() != 2:
+        raise Unsuitable(f"{spec} has {game.num_players()} players, and not two")
+    rules = Rules(spec, game, Payoffs(1.0))
     horizon = rules.game.get_parameters().get("horizon", 0)
     fades = not rules.pays_at_end and horizon >= steps_that_count(DISCOUNT)
     usual = DISCOUNT if fades else 1.0

@@ -81,12 +81,9 @@ def load(spec: str) -> Any:
         raise Unsuitable(f"OpenSpiel has no game `{name}`; pyspiel.registered_names() lists them")
     try:
         with silence():
-            game = pyspiel.load_game(spec)
+            return pyspiel.load_game(spec)
     except pyspiel.SpielError as error:
         raise Unsuitable(f"{spec}: {error}") from None
-    if game.num_players() != 2:
-        raise Unsuitable(f"{spec} has {game.num_players()} players, and not two")
-    return game
 
 
 @contextmanager

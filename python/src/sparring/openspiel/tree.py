@@ -4,16 +4,20 @@ from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cache
+from math import prod
+from random import Random
 from typing import Any, Self
 
 from sparring.errors import Unsuitable
-from sparring.export import Branch, Node, Source
+from sparring.export import MAX_HISTORIES, Branch, Node, Source
 from sparring.openspiel.position import Decision
 from sparring.openspiel.rules import NO_HORIZON, Rules
+from sparring.simulator import WAIT
 from sparring.study.naming import Naming, steps_that_count
 from sparring.study.watch import Misread
 
 EFFORT = 100_000
+MARGIN = 1000
 # Each check plays its history again, and the longest way through a game is far deeper.
 DEEPEST_HORIZON_CHECK = 100
 
@@ -36,6 +40,33 @@ def source(rules: Rules) -> Source:
     if rules.truncates or rules.idle_horizon:
         longest = min(longest, rules.horizon + 1)
     return Source(rules.spec, discount, start, rules.naming, int(longest), EFFORT)
+
+
+def check_size(rules: Rules, most: int | None) -> None:
+    """Refuses a game whose states are histories, and far too many, before they fill the memory.
+
+    The product of the choices along a random episode is on average the number of episodes (Knuth's
+    estimator), so it is seldom a thousand times as large.
+    """
+    most, rng = most or MAX_HISTORIES, Random(0)
+
+    def estimate() -> int:
+        state, product = rules.game.new_initial_state(), 1
+        while not state.is_terminal() and product <= MARGIN * most:
+            if state.is_simultaneous_node():
+                legal = [state.legal_actions(player) or WAIT for player in (0, 1)]
+                state.apply_actions(list(map(rng.choice, legal)))
+            else:
+                legal = [state.legal_actions()]
+                state.apply_action(rng.choice(legal[0]))
+            product *= prod(map(len, legal))
+        return product
+
+    by_history = rules.hidden or rules.naming is Naming.HISTORY
+    if by_history and all(estimate() > MARGIN * most for _ in range(3)):
+        raise Unsuitable(
+            f"{rules.spec} has more than {most:,} states, too many for a file, so run it live"
+        )
 
 
 def idle(rules: Rules, naming: Naming) -> bool:
