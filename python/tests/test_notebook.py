@@ -49,7 +49,11 @@ def test_the_notebook_goes_from_an_environment_to_a_match(here):
     not find_spec("sb3_contrib"), reason="sb3-contrib brings PyTorch, which is large"
 )
 def test_maskable_ppo_becomes_less_exploitable_than_uniform_play(cli, here):
-    printed = cli.wait(cli.spawn(sys.executable, ROOT / "examples/python/maskable_ppo.py")).stdout
+    # PyTorch's threads wait for each other by spinning, which is very slow on a busy machine.
+    example = cli.spawn(
+        sys.executable, ROOT / "examples/python/maskable_ppo.py", OMP_NUM_THREADS="1"
+    )
+    printed = cli.wait(example).stdout
     regret, exploitability = map(float, re.findall(r"-?\d+\.\d+", printed))
     # Against uniform play in seat 1, a best response earns 5/12, of which 1/18 is the game's value.
     assert exploitability < 5 / 12 - 1 / 18 and 0 < regret < 0.5
