@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import signal
 import socket
 import subprocess
 import sys
@@ -86,3 +87,8 @@ def address():
     """A free port on loopback, as HOST:PORT."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return f"127.0.0.1:{listener.getsockname()[1]}"
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and so would every Python that the tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
