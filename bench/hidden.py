@@ -15,20 +15,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyspiel
+import referee
 from common import count, heading, parser, row, run
+from peers import mccfr
 
 STEPS = 100_000_000
 # Shorter runs are measured too: the steps over each of these.
 DIVISORS = (100, 10, 1)
 # What a live game gets.
 LIVE_LANES, LIVE_STEPS = 256, (100_000, 2_000_000)
-SAMPLERS = {
-    "outcome sampling": pyspiel.OutcomeSamplingMCCFRSolver,
-    "external sampling": pyspiel.ExternalSamplingMCCFRSolver,
-}
-# The clock is read once in so many iterations, so that reading it costs nothing.
-STRIDE = 100
 
 
 @dataclass(frozen=True)
@@ -52,13 +47,11 @@ GAMES = (
 
 def sample(game: Game, sampler: str, cpu: float, seed: int) -> float:
     """The NashConv that one of OpenSpiel's solvers reaches in so many CPU-seconds."""
-    rules = pyspiel.load_game(game.openspiel)
-    solver = SAMPLERS[sampler](rules, seed=seed)
-    deadline = time.process_time() + cpu
+    training = mccfr.train(game.openspiel, sampler, seed)
+    policy, deadline = next(training), time.process_time() + cpu
     while time.process_time() < deadline:
-        for _ in range(STRIDE):
-            solver.run_iteration()
-    return float(pyspiel.nash_conv(rules, solver.average_policy(), True))
+        policy = next(training)
+    return referee.nash_conv(game.openspiel, policy)
 
 
 def long_runs(binary: Path, game: Game, seeds: range, steps: int) -> list[str]:
@@ -69,7 +62,7 @@ def long_runs(binary: Path, game: Game, seeds: range, steps: int) -> list[str]:
     cpu = statistics.median(cost.cpu for cost in runs[-1])
     # Where no target rests on the samplers, one seed of each is enough.
     peer_seeds = seeds if game.target_ratio else seeds[:1]
-    peers = [[sample(game, name, cpu, seed) for seed in peer_seeds] for name in SAMPLERS]
+    peers = [[sample(game, name, cpu, seed) for seed in peer_seeds] for name in mccfr.SOLVERS]
     ratio = statistics.median(final) / min(map(statistics.median, peers))
     ours = map(summary, (early, middle, final))
     row(f"`{game.name}`", *ours, game.target, f"{cpu:.1f}", *map(summary, peers), f"{ratio:.2f}")
@@ -107,7 +100,7 @@ def main() -> None:
     seeds, missed = range(1, given.seeds + 1), []
 
     marks = [count(given.steps / divisor) for divisor in DIVISORS]
-    heading("game", *marks, "target", "CPU-seconds", *SAMPLERS, "ours over the better")
+    heading("game", *marks, "target", "CPU-seconds", *mccfr.SOLVERS, "ours over the better")
     for game in GAMES:
         missed += long_runs(given.binary, game, seeds, given.steps)
     print()

@@ -47,7 +47,7 @@ def connect_four(given: argparse.Namespace, seed: int) -> Figures:
     if given.positions:
         figures["right moves"] = referee.right_moves(ours, given.positions)
     if not given.no_peer:
-        import ppo  # PyTorch is slow to load, and no other part needs it.
+        from peers import ppo  # PyTorch is slow to load, and no other part needs it.
 
         peer, speed = ppo.train(cost.cpu, seed)
         figures |= {

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures sparring and OpenSpiel in one run, and prints the tables of docs/performance.md.
+"""Measures speed and growth, for the tables of docs/performance.md.
 
     cargo build --release && pip install ./python -r bench/requirements.txt
     python3 bench/performance.py
@@ -7,21 +7,16 @@
 Run it on an idle Linux machine with GNU time.
 """
 
-import json
 import re
-import statistics
-import sys
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from common import ROOT, Word, count, heading, measure, median_cost, parser, row, run, scratch
+from common import count, heading, median_cost, parser, row, run
 from solve import solving
 
 SOCCER = "markov-soccer"
-PEERS = ROOT / "bench/peers.py"
 REPEATS = 5
-CPU_BUDGETS, STEP_BUDGET = (1, 10), 100_000
 # States, and lengths of run. Two of them show whether memory grows with the steps.
 SIZES = ((1_000, "10M", "100M"), (10_000, "30M"), (100_000, "100M"))
 LANES = (1, 16, 256, 1_024, 4_096, 16_384, 65_536)
@@ -37,66 +32,23 @@ def speed(binary: Path) -> None:
         "two `uniform` players, `--in-process`": (*uniform, "--in-process"),
     }
     # The rows take turns, so that a slow spell of the machine does not fall on one alone.
-    peer_rates, costs = [], defaultdict(list)
+    costs = defaultdict(list)
     for _ in range(REPEATS):
-        with scratch() as folder:
-            peer = measure(sys.executable, PEERS, "q-learning", folder, "--cpu", 10).json
-        peer_rates.append(peer["steps"] / peer["cpu"])
         for label, options in matches.items():
             costs[label].append(run(binary, SOCCER, *options))
 
-    peer_rate = statistics.median(peer_rates)
-    heading("soccer", "steps per CPU-second", "ns a step", "times OpenSpiel's", "largest process")
-    row("OpenSpiel's tabular Q-learning", count(peer_rate), f"{1e9 / peer_rate:,.0f}", 1, "")
+    heading("soccer", "steps per CPU-second", "ns a step", "largest process")
     nanoseconds = []
     for label in matches:
         cost = median_cost(costs[label])
         rate = cost.json["steps"] / cost.cpu
         nanoseconds.append(1e9 / rate)
-        times, memory = f"{rate / peer_rate:,.0f}", f"{cost.megabytes:.0f} MB"
-        row(label, count(rate), f"{1e9 / rate:.1f}", times, memory)
+        row(label, count(rate), f"{1e9 / rate:.1f}", f"{cost.megabytes:.0f} MB")
     whole, inside, _, bare = nanoseconds
     print(
         f"\nBy difference, a step of `run` costs {bare:.1f} ns for the game and the match, "
         f"{inside - bare:.1f} ns for both learners, and {whole - inside:.1f} ns for the transport."
     )
-
-
-def learning(binary: Path) -> None:
-    """NashConv on OpenSpiel's own soccer, after equal CPU time and after equal steps."""
-    from sparring.openspiel import export
-
-    budgets = [*(f"{cpu} CPU-s" for cpu in CPU_BUDGETS), f"{count(STEP_BUDGET)} steps"]
-    heading("NashConv after", *budgets, "10M steps")
-    with scratch() as folder:
-        game = folder / "soccer.json"
-        game.write_text(json.dumps(export("markov_soccer", discount=0.9)))
-        for agent in ("fsp", "minimax-q"):
-            row(f"`{agent}`", *our_gaps(binary, game, "--p1", agent, "--p2", agent))
-        for label, learner in (("Q-learning", "q-learning"), ("NFSP", "nfsp")):
-            options = ("--cpu", *CPU_BUDGETS, "--steps", STEP_BUDGET)
-            lines = measure(sys.executable, PEERS, learner, folder, *options).output.splitlines()
-            cells = []
-            for line in sorted(map(json.loads, lines), key=lambda x: (x["unit"], x["budget"])):
-                gap = measure(binary, "eval", game, *line["policies"], "--json").json["nash_conv"]
-                cells.append(f"{gap:.3g} ({count(line['steps'])} steps, {line['cpu']:.1f} s)")
-            row(f"OpenSpiel's {label}", *cells, "not run")
-
-
-def our_gaps(binary: Path, *match: Word) -> list[str]:
-    """A budget of CPU time is met by the longest of a few runs that stays within it."""
-    costs = [run(binary, *match, "--steps", steps) for steps in (STEP_BUDGET, "10M")]
-    chosen = []
-    for budget in CPU_BUDGETS:
-        cost, aim = costs[1], 0.97
-        while not 0.8 * budget <= cost.cpu <= budget:
-            steps = int(cost.json["steps"] * aim * budget / cost.cpu)
-            cost, aim = run(binary, *match, "--steps", steps), aim - 0.02
-        chosen.append(cost)
-    return [
-        f"{cost.json['nash_conv']:.3g} ({count(cost.json['steps'])} steps, {cost.cpu:.1f} s)"
-        for cost in chosen + costs
-    ]
 
 
 def states(binary: Path) -> None:
@@ -123,7 +75,7 @@ def lanes(binary: Path) -> None:
 
 
 PARTS: dict[str, Callable[[Path], None]] = {
-    part.__name__: part for part in (speed, learning, solving, states, lanes)
+    part.__name__: part for part in (speed, solving, states, lanes)
 }
 
 

@@ -1,5 +1,6 @@
-"""Scores players of board games in OpenSpiel's own loop: against each other, and on positions."""
+"""OpenSpiel as a referee: of NashConv, of games between two players, and of moves in positions."""
 
+import json
 import random
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -22,6 +23,32 @@ class Result(NamedTuple):
     wins: float
     score: float
     """With a draw as half a win."""
+
+
+def nash_conv(game: str, policy: Any) -> float:
+    return float(pyspiel.nash_conv(pyspiel.load_game(game), policy, True))
+
+
+def leduc_result(folder: Path) -> Any:
+    """The policies of a run on `leduc-poker`, as one of OpenSpiel's."""
+    seats = [json.loads((folder / f"policy-{n}.json").read_text())["policy"] for n in (1, 2)]
+    cards, actions = ("Js", "Jh", "Qs", "Qh", "Ks", "Kh"), ("fold", "call", "raise")
+    table = {}
+
+    def visit(state: Any, public: list[str]) -> None:
+        if state.is_chance_node():
+            for card in state.legal_actions():
+                shown = ["/", cards[card]] if public else []
+                visit(state.child(card), public + shown)
+        elif not state.is_terminal():
+            mover, legal = state.current_player(), state.legal_actions()
+            odds = seats[mover][" ".join([cards[state.history()[mover]], *public])]
+            table[state.information_state_string()] = [(a, odds.get(actions[a], 0)) for a in legal]
+            for action in legal:
+                visit(state.child(action), [*public, actions[action]])
+
+    visit(pyspiel.load_game("leduc_poker").new_initial_state(), [])
+    return pyspiel.TabularPolicy(table)
 
 
 def certain(state: Any, action: int) -> NDArray[np.float64]:
