@@ -1,5 +1,5 @@
 //! What is shown of runs, leagues and attacks: their pages, and a run's curves in TensorBoard.
-//! `docs/reports.md` describes both.
+//! `docs/runs.md` describes both.
 
 mod chart;
 pub mod exploit;
