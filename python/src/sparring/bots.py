@@ -97,8 +97,8 @@ class _Wrapper:
 class _Choices(_Wrapper):
     def act(self, obs: Observation) -> NDArray[np.intp]:
         actions: NDArray[np.intp] = obs.legal.argmax(axis=1)
-        for row in choosing(obs):
-            actions[row] = self._id(self._function(View(obs, row, self._match)), obs, row)
+        rows, choose, match = choosing(obs), self._function, self._match
+        actions[rows] = [self._id(choose(View(obs, row, match)), obs, row) for row in rows]
         return actions
 
 
@@ -107,27 +107,31 @@ class _Probabilities(_Wrapper):
         return draw(self.policy(obs), self._rng)
 
     def policy(self, states: States) -> NDArray[np.float64]:
-        policy, known = states.legal.astype(np.float64), dict[int, int]()
-        keys = states.state.tolist()
-        for row in choosing(states):
-            first = known.setdefault(keys[row], row)
-            policy[row] = self._row(states, row) if first == row else policy[first]
+        """The function is asked once for each state, however many rows have it."""
+        policy, rows = states.legal.astype(np.float64), np.array(choosing(states), np.intp)
+        _, firsts, places = np.unique(states.state[rows], return_index=True, return_inverse=True)
+        policy[rows] = self._ask(states, rows[firsts].tolist())[places]
         return policy
 
-    def _row(self, states: States, row: int) -> NDArray[np.float64]:
-        given, legal = self._function(View(states, row, self._match)), states.legal[row]
-        if isinstance(given, Mapping):
-            odds = np.zeros(len(legal))
-            odds[[self._id(action, states, row) for action in given]] = list(given.values())
-        else:
-            odds = np.asarray(given, np.float64)
-        fits = odds.shape == legal.shape and odds.min() >= 0
-        if not (fits and abs(odds[legal].sum() - 1) + odds[~legal].sum() <= TOLERANCE):
+    def _ask(self, states: States, rows: list[int]) -> NDArray[np.float64]:
+        legal = states.legal[rows]
+        odds, answers = np.zeros(legal.shape), []
+        for own, row in zip(odds, rows, strict=True):
+            answers.append(given := self._function(View(states, row, self._match)))
+            if isinstance(given, Mapping):
+                for action, probability in given.items():
+                    own[self._id(action, states, row)] = probability
+            elif np.shape(given) == own.shape:
+                own[:] = given
+        sums, stray = odds.sum(axis=1, where=legal), odds.sum(axis=1, where=~legal)
+        fits = (odds >= 0).all(axis=1) & (abs(sums - 1) + stray <= TOLERANCE)
+        for at in np.flatnonzero(~fits)[:1]:
             raise ValueError(
-                f"`{self.name}` gave {given!r:.200} in {states.describe(row)}, which is no "
-                f"distribution over the legal ids {np.flatnonzero(legal).tolist()} of {len(legal)}"
+                f"`{self.name}` gave {answers[at]!r:.200} in {states.describe(rows[at])}, which is "
+                f"no distribution over the legal ids {np.flatnonzero(legal[at]).tolist()} of "
+                f"{legal.shape[1]}"
             )
-        return np.asarray(odds * legal / odds[legal].sum())
+        return np.asarray(odds * legal / sums[:, None])
 
 
 def choosing(states: States) -> list[int]:
