@@ -28,7 +28,7 @@ class Recall(NamedTuple):
         return Recall(f"{past}({text})", None if numbers is None else self, numbers)
 
     def doing(self, action: int) -> "Recall":
-        return self._replace(name=f"{self.name} {action} ", action=action)
+        return Recall(f"{self.name} {action} ", self.past, self.numbers, action)
 
     def features(self, width: int, actions: int) -> NDArray[np.float32]:
         """The latest observation, then the earlier ones and the actions, each half the next."""

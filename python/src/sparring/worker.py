@@ -4,11 +4,8 @@ import os
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
-from itertools import chain
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sparring.connection import PATIENCE, Dial, Stream, attend, pieces, reason, started_by_server
 from sparring.errors import (
@@ -21,16 +18,17 @@ from sparring.errors import (
     leave_to_server,
     without_traceback,
 )
-from sparring.lane import Exploring, Lane, key_of
-from sparring.simulator import ABANDON, CONTINUED, HOLD, TRUNCATED, WAITING, Simulator, features_of
+from sparring.lane import Exploring, Lane
+from sparring.rows import Rows
+from sparring.simulator import ABANDON, CONTINUED, HOLD, TRUNCATED, Simulator, features_of
 from sparring.v1 import common_pb2, simulator_pb2
 
 WORK = simulator_pb2.DESCRIPTOR.services_by_name["Simulation"].methods_by_name["Work"]
 LENGTH = struct.Struct("<I")
 # Even the longest names then fit.
 NAMES_PER_MESSAGE = 1000
-DRAWING_LIMIT = 4096
-SKIPS: dict[int, int] = {HOLD: common_pb2.HELD, ABANDON: common_pb2.ABANDONED}
+SKIPS = {HOLD: (0.0, common_pb2.HELD), ABANDON: (0.0, common_pb2.ABANDONED)}
+GOING_ON = frozenset({CONTINUED, common_pb2.HELD})
 
 
 @without_traceback()
@@ -85,88 +83,6 @@ def shapes_of(simulator: Simulator) -> list[common_pb2.Shape]:
     while shapes and len(shapes[-1]) < 2:
         shapes.pop()
     return [common_pb2.Shape(lengths=shape) for shape in shapes]
-
-
-def feature_columns(rows: list[bytes], may_pack: bool) -> tuple[bytes, bytes]:
-    """The features as floats, or as bits if they are all 0 or 1."""
-    floats = b"".join(rows)
-    if may_pack and floats:
-        numbers = np.frombuffer(floats, "<f4")
-        if np.array_equal(numbers, ones := numbers == 1):
-            return b"", np.packbits(ones, bitorder="little").tobytes()
-    return floats, b""
-
-
-@lru_cache(maxsize=4096)
-def mask(legal: tuple[int, ...], actions: int) -> bytes:
-    if not 0 <= min(legal) <= max(legal) < actions:
-        raise Unsuitable(f"the legal actions {legal} are not all ids from 0 to {actions - 1}")
-    return sum(1 << int(a) for a in set(legal)).to_bytes((actions + 7) // 8, "little")
-
-
-class Rows:
-    """The states that some lanes were in, on their way into a message."""
-
-    def __init__(self, game: common_pb2.GameInfo, order: simulator_pb2.Start) -> None:
-        self._actions = len(game.actions_1), len(game.actions_2)
-        self._hidden, self._width = game.hidden_information, game.features
-        self._row = struct.Struct(f"<{game.features}f")
-        self._with_features, self._with_drawings = order.features, order.draw
-        self._may_pack = order.packed
-        # By seat. Without hidden information, seat 1's names and features serve both.
-        self._names: tuple[list[str], list[str]] = [], []
-        self._legal: tuple[list[bytes], list[bytes]] = [], []
-        self._features: tuple[list[bytes], list[bytes]] = [], []
-        self._drawings: list[str] = []
-
-    def add(self, lane: Lane) -> None:
-        simulator = lane.simulator
-        self._legal[0].append(mask(tuple(lane.legal[0]), self._actions[0]))
-        self._legal[1].append(mask(tuple(lane.legal[1]), self._actions[1]))
-        if self._hidden:
-            for side, view in enumerate(lane.views):
-                self._names[side].append(view)
-                if self._with_features:
-                    waits = view is WAITING
-                    seen = np.zeros(self._width) if waits else simulator.view_features(side + 1)
-                    self._add_features(side, seen)
-        else:
-            self._names[0].append(lane.name)
-            if self._with_features:
-                self._add_features(0, simulator.features())
-        if self._with_drawings:
-            drawing = simulator.drawing().encode(errors="replace")[:DRAWING_LIMIT]
-            self._drawings.append(drawing.decode(errors="ignore"))
-
-    def _add_features(self, side: int, features: ArrayLike) -> None:
-        # numpy takes twice as long over a list, as OpenSpiel's tensors are.
-        try:
-            packed = self._row.pack(*features) if isinstance(features, list) else None
-        except (struct.error, OverflowError):
-            packed = None
-        packed = packed or np.asarray(features, "<f4").tobytes()
-        if len(packed) != self._row.size:
-            raise Unsuitable("some states have more features than others")
-        self._features[side].append(packed)
-
-    def message(self) -> simulator_pb2.States:
-        self._keys = [list(map(key_of, names)) for names in self._names]
-        one, two = (feature_columns(rows, self._may_pack) for rows in self._features)
-        return simulator_pb2.States(
-            keys=b"".join(self._keys[0]),
-            keys_2=b"".join(self._keys[1]),
-            legal_1=b"".join(self._legal[0]),
-            legal_2=b"".join(self._legal[1]),
-            features=one[0],
-            feature_bits=one[1],
-            features_2=two[0],
-            feature_bits_2=two[1],
-            drawings=self._drawings if any(self._drawings) else (),
-        )
-
-    def names(self) -> Iterator[tuple[bytes, str]]:
-        """Each key of the message with its name. A key follows from its name, in either seat."""
-        return zip(chain(*self._keys), chain(*self._names), strict=True)
 
 
 class Worker:
@@ -229,35 +145,33 @@ class Worker:
             for place, seed in enumerate(seeds)
         ]
         self._order = order
-        now = Rows(self.game, order)
-        for lane in self._lanes:
-            now.add(lane)
-        self._shown = [now]
-        return simulator_pb2.Batch(now=now.message())
+        self._shown = [now := Rows(self._lanes, self.game, order)]
+        return simulator_pb2.Batch(now=now.message)
 
     def step(self, order: simulator_pb2.Step) -> simulator_pb2.Batch:
         ones, twos = (np.frombuffer(a, "<u2").tolist() for a in (order.actions_1, order.actions_2))
-        now, cut = Rows(self.game, self._order), Rows(self.game, self._order)
-        rewards, outcomes = [], []
-        for lane, one, two in zip(self._lanes, ones, twos, strict=True):
-            reward, outcome = lane.step(one, two) if one != HOLD else (0.0, SKIPS[two])
-            if outcome != CONTINUED and outcome != common_pb2.HELD:
-                if outcome == TRUNCATED:
-                    cut.add(lane)
-                lane.begin()
-            now.add(lane)
-            rewards.append(reward)
-            outcomes.append(outcome)
+        results = [
+            lane.step(one, two) if one != HOLD else SKIPS[two]
+            for lane, one, two in zip(self._lanes, ones, twos, strict=True)
+        ]
+        rewards, outcomes = [reward for reward, _ in results], [outcome for _, outcome in results]
+        over = [pair for pair in zip(self._lanes, outcomes, strict=True) if pair[1] not in GOING_ON]
+        cut = Rows([lane for lane, outcome in over if outcome == TRUNCATED], self.game, self._order)
+        for lane, _ in over:
+            lane.begin()
+        now = Rows(self._lanes, self.game, self._order)
         self._shown = [now, cut]
         return simulator_pb2.Batch(
             rewards=np.array(rewards, "<f8").tobytes(),
             outcomes=bytes(outcomes),
-            now=now.message(),
-            cut=cut.message(),
+            now=now.message,
+            cut=cut.message,
         )
 
     def names(self, keys: bytes) -> Iterator[common_pb2.StateNames]:
-        known = dict(chain.from_iterable(rows.names() for rows in self._shown))
+        known: dict[bytes, str] = {}
+        for rows in self._shown:
+            known.update(rows.names())
         for first in range(0, len(keys), 8 * NAMES_PER_MESSAGE):
             part = keys[first : first + 8 * NAMES_PER_MESSAGE]
             names = [known[part[at : at + 8]] for at in range(0, len(part), 8)]

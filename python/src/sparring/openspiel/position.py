@@ -16,7 +16,7 @@ from sparring.errors import Unsuitable
 from sparring.openspiel.rules import CHANCE, SIMULTANEOUS, Rules
 from sparring.recall import BLANK, PREFIX
 from sparring.simulator import Legal, Position, choices, digest
-from sparring.study.naming import NAMINGS, PLAIN, Naming
+from sparring.study.naming import HISTORY, NAMINGS, PLAIN, Naming
 
 TURNS, NO_TURN = {0: [1.0, 0.0], 1: [0.0, 1.0]}, [0.0, 0.0]
 TEXT_FEATURES = 256
@@ -67,16 +67,16 @@ class Decision(Position):
             return str(self.node.history_str()).replace(" ", "") or "start"
         if self.naming is PLAIN:
             return self.plain_name()
-        if self.naming is Naming.HISTORY:
+        if self.naming is HISTORY:
             return self.plain_name() + digest(self.node.history_str().encode())
-        legal = self.legal() if Naming.LEGAL in self.naming else ((), ())
+        legal = self.legal() if self.naming.has_legal else ((), ())
         return self.naming.extend(self.plain_name(), legal, self.steps)
 
     def features(self) -> ArrayLike:
         features = self.tensor()
         if tensor_hides_state(self.rules):
             features += spelled(self.plain_name())
-        if self.naming is not PLAIN and self.naming is not Naming.LEGAL:
+        if self.naming.tells_time():
             features.append(self.steps / self.rules.longest)
         return features
 
@@ -94,13 +94,13 @@ class Decision(Position):
 
     def view_name(self, seat: int) -> str:
         player = seat - 1
-        if self.naming is Naming.HISTORY:
+        if self.naming is HISTORY:
             name = self._recalls[player].name
         elif self.rules.kind.provides_information_state_string:
             name = self.node.information_state_string(player)
         else:
             name = tensor_name(self.node.information_state_tensor(player))
-        if self.naming & (Naming.LEGAL | Naming.HISTORY):
+        if self.naming.has_legal or self.naming is HISTORY:
             return Naming.LEGAL.extend(name, (self.node.legal_actions(player), ()), 0)
         # The server keeps these two names for itself.
         return f"({name})" if name in ("", "end") else name

@@ -1,6 +1,8 @@
 """One agent's spaces: from its observations to numbers, and from action ids to its actions."""
 
-from collections.abc import Callable, Mapping
+import marshal
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache, lru_cache, reduce
 from itertools import product
 from math import prod
@@ -11,11 +13,16 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from sparring.errors import Unsuitable
+from sparring.pettingzoo.flattening import layout_of
 from sparring.simulator import digest
 
 MAX_ACTIONS = 65_535
-# A larger `Discrete` observation is given in binary, since two of them would be too many features.
-LARGEST_ONE_HOT = 32_768
+# The room for the sights that one agent keeps, counted in numbers. A sight's upkeep is added.
+KEPT_NUMBERS, UPKEEP = 1_000_000, 50
+# A game with larger sights is unlikely to repeat them.
+LARGEST_KEPT = 4000
+# Later versions of the format also record which parts are the same object.
+MARSHAL_VERSION = 2
 LONGEST_SPELLED = 1000
 DIGITS = b"0123456789".ljust(256, b"?")
 
@@ -23,16 +30,34 @@ DIGITS = b"0123456789".ljust(256, b"?")
 class Sight:
     """What one agent observes. An environment may reuse its arrays, so read it before a step."""
 
-    __slots__ = "_agent", "_numbers", "_observation", "legal"
+    __slots__ = "_agent", "_numbers", "_observation", "_recalled", "_spelled", "legal"
 
     def __init__(self, agent: "Agent", observation: Any, legal: tuple[int, ...]) -> None:
         self._agent, self._observation, self.legal = agent, observation, legal
         self._numbers: NDArray[Any] | None = None
+        self._spelled = self._recalled = ""
 
     def numbers(self) -> NDArray[Any]:
         if self._numbers is None:
             self._numbers = self._agent.numbers(self._observation)
         return self._numbers
+
+    def equals(self, other: "Sight") -> bool:
+        return self.legal == other.legal and self.numbers().tobytes() == other.numbers().tobytes()
+
+    def spelled(self) -> str:
+        if not self._spelled:
+            self._spelled = spell(self.numbers())
+        return self._spelled
+
+    def recalled(self) -> str:
+        """What a seat's history holds of it: the numbers, and any mask that bars an action."""
+        if not self._recalled:
+            small = self.numbers().clip(0, 9).astype(np.int8)
+            self._recalled = spell(small) if (small == self.numbers()).all() else self.spelled()
+            if len(self.legal) != len(self._agent.actions):
+                self._recalled += f" may {spell(np.array(self.legal))}"
+        return self._recalled
 
     def numbers_without_mask(self) -> NDArray[Any]:
         observation = self._observation
@@ -65,35 +90,22 @@ def allowed(mask: bytes, kind: np.dtype[Any]) -> tuple[int, ...]:
     return tuple(np.frombuffer(mask, kind).nonzero()[0].tolist())
 
 
-def in_binary(space: Any, observation: Any) -> NDArray[np.int8]:
-    places = np.arange(int(space.n).bit_length())
-    return ((int(observation) - int(space.start)) >> places & 1).astype(np.int8)
-
-
-def below_start(space: Any, observation: Any) -> bool:
-    """`flatten` would silently take a -1 in a `Discrete` for its largest value."""
-    if isinstance(space, spaces.Box):
-        return False
-    if isinstance(space, spaces.Dict):
-        return any(below_start(part, observation[key]) for key, part in space.items())
-    if isinstance(space, spaces.Tuple):
-        return any(map(below_start, space, observation))
-    return isinstance(space, spaces.Discrete) and bool(observation < space.start)
-
-
-def shapes_in(space: Any) -> list[tuple[int, ...]]:
-    """The arrays that `flatten` joins."""
-    if isinstance(space, spaces.Dict | spaces.Tuple):
-        parts = space.values() if isinstance(space, spaces.Dict) else space
-        return [shape for part in parts for shape in shapes_in(part)]
-    if isinstance(space, spaces.Box | spaces.MultiBinary):
-        return [space.shape]
-    if isinstance(space, spaces.MultiDiscrete) and np.ptp(space.nvec) == 0:
-        return [(*space.shape, int(space.nvec.max()))]
-    return [(spaces.flatdim(space),)]
+def snapshot(observation: Any) -> Any:
+    """A copy that the environment can't change. Only numbers, in plain containers, have one."""
+    if isinstance(observation, np.ndarray) and observation.dtype != object:
+        return observation.copy()
+    if isinstance(observation, int | float | str | np.generic | None):
+        return observation
+    if isinstance(observation, dict):
+        return {key: snapshot(part) for key, part in observation.items()}
+    if isinstance(observation, tuple | list):
+        return type(observation)(map(snapshot, observation))
+    raise ValueError
 
 
 class Agent:
+    """All lanes share it. It keeps its first sights, so a small game's are each read only once."""
+
     def __init__(self, env: Any, name: Any) -> None:
         self.name = name
         self._actions, self._space = env.action_space(name), env.observation_space(name)
@@ -112,12 +124,10 @@ class Agent:
         self._nested = self._declared == {"observation", "action_mask"}
         if self._nested:
             self._space = self._space["observation"]
-        self._flatten: Callable[..., Any] = spaces.flatten.dispatch(type(self._space))
-        if isinstance(self._space, spaces.Discrete) and self._space.n > LARGEST_ONE_HOT:
-            self._flatten = in_binary
-        binary = self._flatten is in_binary
-        self.width: int = in_binary(self._space, 0).size if binary else spaces.flatdim(self._space)
-        self.shapes = [] if binary else shapes_in(self._space)
+        self._flatten, self.width, self.shapes = layout_of(self._space)
+        self._kept: dict[bytes, Sight] = {}
+        size = self.width + count
+        self._room = KEPT_NUMBERS // (size + UPKEEP) if size <= LARGEST_KEPT else 0
 
     def native(self, action: int) -> Any:
         """An action id, as the environment takes it."""
@@ -130,13 +140,30 @@ class Agent:
         return int(np.ravel_multi_index(tuple(np.ravel(native) - self._starts), self._sizes))
 
     def sight(self, observation: Any, info: Mapping[str, Any] | None) -> Sight:
-        mask = observation.get("action_mask") if isinstance(observation, dict) else None
-        if mask is None and info:
-            mask = info.get("action_mask")
+        mask = info.get("action_mask") if info else None
+        try:
+            # It is the fastest way from nested arrays to their bytes, and is never read back.
+            key = marshal.dumps((observation, mask), MARSHAL_VERSION) if self._room else b""
+        except ValueError:
+            key = b""
+        return self._kept.get(key) or self._new_sight(key, observation, mask)
+
+    def _new_sight(self, key: bytes, observation: Any, mask: Any) -> Sight:
+        legal = self._legal(observation, mask)
+        if key and len(self._kept) < self._room:
+            with suppress(ValueError):
+                observation, mask = snapshot((observation, mask))
+                return self._kept.setdefault(key, Sight(self, observation, legal))
+        return Sight(self, observation, legal)
+
+    def _legal(self, observation: Any, mask: Any) -> tuple[int, ...]:
+        """A mask in the observation outranks the info's."""
+        if isinstance(observation, dict) and (own := observation.get("action_mask")) is not None:
+            mask = own
         if mask is None:
-            return Sight(self, observation, all_ids(len(self.actions)))
+            return all_ids(len(self.actions))
         mask = np.asarray(mask if self._single else self._joint_mask(mask))
-        return Sight(self, observation, allowed(mask.tobytes(), mask.dtype))
+        return allowed(mask.tobytes(), mask.dtype)
 
     def numbers(self, observation: Any) -> NDArray[Any]:
         # Many environments wrap an observation with its mask, and declare only what is inside.
@@ -144,15 +171,12 @@ class Agent:
         if wrapped and (self._nested or "observation" not in self._declared):
             observation = observation["observation"]
         try:
-            if not below_start(self._space, observation):
-                numbers: NDArray[Any] = self._flatten(self._space, observation)
-                return numbers
+            return self._flatten(observation)
         except (LookupError, TypeError, ValueError):
-            pass
-        raise Unsuitable(
-            f"{self.name} observes {observation!r:.200}, which is not in its "
-            f"observation_space {self._space!r:.200}"
-        )
+            raise Unsuitable(
+                f"{self.name} observes {observation!r:.200}, which is not in its "
+                f"observation_space {self._space!r:.200}"
+            ) from None
 
     def _joint_mask(self, mask: Any) -> Any:
         """A `MultiDiscrete` mask has a part for each entry of the action, or covers all at once."""

@@ -48,15 +48,18 @@ class Driver(ABC):
     at_once: bool
     """Both agents decide in each step."""
 
-    def __init__(self, env: Any) -> None:
-        """The environment must have been reset, since some have no spaces until then."""
+    def __init__(self, env: Any, agents: tuple[Agent, Agent] | None = None) -> None:
+        """The environment must have been reset, since some have no spaces until then.
+
+        `agents` are those of another copy of it.
+        """
         while type(env) in CHECKING_WRAPPERS:
             env = env.env
         self.env = env
         if len(env.possible_agents) != 2:
             raise Unsuitable(f"{name_of(env)} has {len(env.possible_agents)} agents, and not two")
         self.names = tuple(env.possible_agents)
-        self.agents = Agent(env, self.names[0]), Agent(env, self.names[1])
+        self.agents = agents or (Agent(env, self.names[0]), Agent(env, self.names[1]))
 
     @abstractmethod
     def reset(self, seed: int) -> None: ...
@@ -94,36 +97,42 @@ class Parallel(Driver):
 
     def begin(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None) -> None:
         """Takes in what a reset returned."""
-        self._observations, self._infos, self._done = observations, infos or {}, set[Any]()
+        self._observations, self._infos = observations, infos or {}
+        self._done: set[Any] = set()
 
     def reset(self, seed: int) -> None:
         self.begin(*self.env.reset(seed=seed))
 
     def step(self, one: int, two: int) -> Result:
-        pairs = zip(self.agents, (one, two), strict=True)
-        joint = {agent.name: agent.native(a) for agent, a in pairs if agent.name not in self._done}
-        return self.follow(list(joint), self.env.step(joint))
+        (first, second), agents = self.names, self.agents
+        joint = {first: agents[0].native(one), second: agents[1].native(two)}
+        for name in self._done:
+            del joint[name]
+        # An environment may change the dict that it is given.
+        return self.follow(tuple(joint), self.env.step(joint))
 
     def follow(self, movers: Collection[Any], returned: Any) -> Result:
         """Takes in what a step returned."""
         self._observations, rewards, terminations, truncations, infos = returned
         self._infos = infos or {}
-        paid = float(rewards.get(self.names[0], 0)), float(rewards.get(self.names[1], 0))
-        done = {name for name in movers if terminations.get(name) or truncations.get(name)}
+        one, two = rewards.get(self.names[0], 0), rewards.get(self.names[1], 0)
+        paid = (float(one), float(two)) if one or two else NOTHING
+        done: Collection[Any] = ()
+        if any(terminations.values()) or any(truncations.values()):
+            done = [name for name in movers if terminations.get(name) or truncations.get(name)]
         if len(done) < len(movers) and getattr(self.env, "agents", True):
-            self._done |= done
+            self._done.update(done)
             return paid, CONTINUED
         late = any(truncations.values()) and not any(terminations.values())
         return paid, TRUNCATED if late else ENDED
 
     def sights(self) -> Sights:
-        one, two = (
-            agent.sight(self._observations[agent.name], self._infos.get(agent.name))
-            if agent.name in self._observations and agent.name not in self._done
-            else None
-            for agent in self.agents
+        (one, two), shown, infos, done = self.names, self._observations, self._infos, self._done
+        acts = one in shown and one not in done, two in shown and two not in done
+        return (
+            self.agents[0].sight(shown[one], infos.get(one)) if acts[0] else None,
+            self.agents[1].sight(shown[two], infos.get(two)) if acts[1] else None,
         )
-        return one, two
 
 
 class Turns(Driver):
@@ -224,7 +233,7 @@ class Sealed(Turns):
         if outcome or self.mover() != second or before is None:
             raise NotSealed
         after = self.sight(second)
-        if before.legal != after.legal or before.numbers().tobytes() != after.numbers().tobytes():
+        if after is not before and not after.equals(before):
             raise NotSealed
         late, outcome = super().step(one, two)
         return (early[0] + late[0], early[1] + late[1]), outcome

@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+from sparring.pettingzoo.agents import Agent
 from sparring.pettingzoo.drivers import name_of
 from sparring.pettingzoo.position import Decision
 from sparring.pettingzoo.reading import Options, read
@@ -28,11 +29,11 @@ class PettingZoo(Decision, Simulator):
         self.game = name_of(env)
 
     def share_setup(self, first: Self) -> None:
-        self._prepare(first.rules)
+        self._prepare(first.rules, first.driver.agents)
 
-    def _prepare(self, rules: Rules) -> None:
+    def _prepare(self, rules: Rules, agents: tuple[Agent, Agent] | None = None) -> None:
         self._env.reset(seed=0)
-        super().__init__(rules, rules.driver(self._env))
+        super().__init__(rules, rules.driver(self._env, agents))
         self.discount, self.game_note = rules.payoffs.discount, rules.note
         self.fixed_discount, self.constant_sum = rules.fixed_discount, rules.payoffs.total or 0.0
         self.seat_names = [str(name) for name in self.driver.names]

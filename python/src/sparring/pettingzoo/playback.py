@@ -68,7 +68,11 @@ class Glimpse(Decision):
                 "this policy goes by the clock or by its seat's past; wrap the environment with "
                 "`env = sparring.pettingzoo.remember(env)`"
             )
-        drivers = [self.driver] if self.driver.at_once else [self.driver, Sealed(self.driver.env)]
+        drivers = (
+            [self.driver]
+            if self.driver.at_once
+            else [self.driver, Sealed(self.driver.env, self.driver.agents)]
+        )
         # The flag is not to be trusted, so it only decides which reading is tried first.
         flagged = metadata(self.driver.env).get("is_parallelizable")
         for driver in reversed(drivers) if flagged else drivers:

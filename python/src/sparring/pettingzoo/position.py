@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from sparring.pettingzoo.agents import Sight, spell
+from sparring.pettingzoo.agents import spell
 from sparring.pettingzoo.drivers import Driver, Sights, Turns
 from sparring.pettingzoo.rules import Rules
 from sparring.recall import BLANK
 from sparring.simulator import Legal, Outcome, Position
-from sparring.study.naming import NAMINGS, PLAIN, Naming
+from sparring.study.naming import HISTORY, NAMINGS, PLAIN, Naming
 from sparring.study.probe import Step
 from sparring.study.watch import Misread
 
@@ -50,8 +50,8 @@ class Decision(Position):
         self._name: str | None = None
         if self.remembers:
             self._recalls = [
-                recall.seeing(self._describe(side, sight), sight.numbers()) if sight else recall
-                for side, (recall, sight) in enumerate(zip(self._recalls, self.sights, strict=True))
+                recall.seeing(sight.recalled(), sight.numbers()) if sight else recall
+                for recall, sight in zip(self._recalls, self.sights, strict=True)
             ]
 
     def _parts(self) -> list[NDArray[Any]]:
@@ -59,15 +59,8 @@ class Decision(Position):
             return [np.ravel(self.rules.state(self.driver.env))]
         return [sight.numbers() for sight in self.sights if sight]
 
-    def _describe(self, side: int, sight: Sight) -> str:
-        small = sight.numbers().clip(0, 9).astype(np.int8)
-        text = spell(small if (small == sight.numbers()).all() else sight.numbers())
-        if len(sight.legal) == len(self.actions[side]):
-            return text
-        return f"{text} may {spell(np.array(sight.legal))}"
-
     def hides_information(self) -> bool:
-        return self.naming is Naming.HISTORY
+        return self.naming is HISTORY
 
     def legal(self) -> Legal:
         return self._legal
@@ -75,10 +68,12 @@ class Decision(Position):
     def plain_name(self) -> str:
         if self._name is None:
             one, two = self.sights
-            if self.rules.state or (one and two):
-                self._name = "|".join(map(spell, self._parts()))
+            if self.rules.state:
+                self._name = spell(self._parts()[0])
+            elif one and two:
+                self._name = f"{one.spelled()}|{two.spelled()}"
             else:
-                self._name = spell(mover.numbers()) if (mover := one or two) else ""
+                self._name = mover.spelled() if (mover := one or two) else ""
             if not self.driver.at_once:
                 self._name += "|0" if one else "|1"
         return self._name
@@ -96,7 +91,7 @@ class Decision(Position):
             parts.insert(first, np.zeros(two.width if first else one.width))
         if not self.driver.at_once:
             parts.append(TURNS[0 if self.sights[0] else 1])
-        if self.naming is not PLAIN and Naming.CLOCK in self.naming:
+        if self.naming.has_clock:
             parts.append(np.array([self.steps / self.rules.longest]))
         return np.concatenate(parts)
 
@@ -140,10 +135,10 @@ class Decision(Position):
             # Out of turn, masks are empty in some environments and the mover's in others.
             waiting = 1 if sights[0] else 0
             glance = driver.glance(waiting)
-            seen = spell(glance.numbers()) if glance else ""
+            seen = glance.spelled() if glance else ""
             return (None, seen) if waiting else (seen, None)
-        one, two = ((spell(sight.numbers()), sight.legal) if sight else None for sight in sights)
-        return one, two
+        one, two = sights
+        return one and (one.spelled(), one.legal), two and (two.spelled(), two.legal)
 
     def at_time_limit(self, one: int, two: int) -> Outcome:
         """What a truncation by the library means. If it is no end, this shows its successor."""

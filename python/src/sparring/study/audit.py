@@ -40,7 +40,9 @@ class Auditor:
         self, naming: Naming, chance: bool, until: float = inf, thorough: bool = False
     ) -> None:
         self._chance, self._until, self._thorough = chance, until, thorough
-        self._legal, self._clock = Naming.LEGAL in naming, Naming.CLOCK in naming
+        self._legal, self._clock = naming.has_legal, naming.has_clock
+        self.steps = 0
+        """How many it has checked."""
         self._facts: dict[int, int] = {}
         self._futures: dict[int, Future] = {}
         self._latest: dict[int, tuple[tuple[Hashable, ...], Future]] = {}
@@ -51,6 +53,7 @@ class Auditor:
 
     def fault(self, episode: Episode) -> str | None:
         """What this episode shows to be wrong, together with the earlier ones."""
+        self.steps += len(episode)
         if len(self._facts) + len(self._futures) > MEMORY:
             for table in self._facts, self._futures, self._latest:
                 table.clear()

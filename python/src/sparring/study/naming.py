@@ -2,6 +2,7 @@
 
 from collections import Counter
 from enum import Flag, auto
+from functools import cached_property, lru_cache
 from math import inf, log, prod
 
 from sparring.simulator import Legal, Outcome, digest
@@ -20,14 +21,23 @@ class Naming(Flag):
     HISTORY = auto()
     """The whole episode so far, which is always enough."""
 
+    # `in` takes half a microsecond.
+    @cached_property
+    def has_legal(self) -> bool:
+        return Naming.LEGAL in self
+
+    @cached_property
+    def has_clock(self) -> bool:
+        return Naming.CLOCK in self
+
     def extend(self, name: str, legal: Legal, steps: int) -> str:
         """A plain name with the legal actions and the clock, if this naming has them."""
-        if Naming.LEGAL in self:
-            name += digest(repr([list(own) for own in legal]).encode())[:9]
-        return f"{name}@{steps}" if Naming.CLOCK in self else name
+        if self.has_legal:
+            name += legal_digest(tuple(legal[0]), tuple(legal[1]))
+        return f"{name}@{steps}" if self.has_clock else name
 
     def tells_time(self) -> bool:
-        return bool(self & (Naming.CLOCK | Naming.HISTORY))
+        return self.has_clock or self is HISTORY
 
     def additions(self) -> str:
         """For a message."""
@@ -35,10 +45,15 @@ class Naming(Flag):
         return " and ".join(words[str(flag.name)] for flag in self)
 
 
-# Members of an enum are slow to look up, and this one is asked for at every step.
-PLAIN = Naming.PLAIN
+# Members of an enum are slow to look up, and these are asked for at every step.
+PLAIN, HISTORY = Naming.PLAIN, Naming.HISTORY
 # From the most that a name can hold to the least.
 NAMINGS = Naming.HISTORY, Naming.LEGAL | Naming.CLOCK, Naming.CLOCK, Naming.LEGAL, Naming.PLAIN
+
+
+@lru_cache(maxsize=1024)
+def legal_digest(one: tuple[int, ...], two: tuple[int, ...]) -> str:
+    return digest(repr([list(one), list(two)]).encode())[:9]
 
 
 def wider(naming: Naming) -> list[Naming]:

@@ -4,13 +4,16 @@ from sparring.errors import Unsuitable
 from sparring.study.audit import Auditor
 from sparring.study.probe import LONGEST_EPISODE, Episode, Step
 
+# Once an auditor has seen so many steps without a fault, few episodes are audited.
+CONVINCING_STEPS, SPARSE_PERIOD = 50_000, 32
+
 
 class Misread(Unsuitable):
     """Play has shown that the game is not what the probe took it for."""
 
 
 class Watch:
-    """Audits one lane's episodes: one in `period`, since that takes time."""
+    """Audits one lane's episodes: one in `period` at most, since that takes time."""
 
     def __init__(self, auditor: Auditor | None, period: int, way_out: str) -> None:
         self._auditor, self._period, self._way_out = auditor, period, way_out
@@ -20,7 +23,8 @@ class Watch:
     def begin(self, seed: int) -> None:
         if self.active:
             self._audit()
-        self.active = self._auditor is not None and seed % self._period == 0
+        if self._auditor and seed % self._period == 0:
+            self.active = self._auditor.steps < CONVINCING_STEPS or seed % SPARSE_PERIOD == 0
 
     def add(self, step: Step) -> None:
         self._episode.append(step)
