@@ -6,7 +6,7 @@ import pytest
 import sparring
 from sparring.answers import action_column, policy_column
 from sparring.v1 import agent_pb2, common_pb2
-from sparring.views import Legend
+from sparring.views import Decoder
 from support import python
 
 # Three steps along a line. Seat 2 has one action in `b`, and seat 1 is paid seat 2's action id.
@@ -115,13 +115,13 @@ def test_the_example_learns_to_beat_uniform_play(cli):
 
 def states(legal):
     game = common_pb2.GameInfo(actions_1=["a"] * legal.shape[1])
-    legend = Legend(agent_pb2.Welcome(seat=1, game=game), agent_pb2.Hello())
+    decoder = Decoder(agent_pb2.Welcome(seat=1, game=game), agent_pb2.Hello())
     masks = [sum(1 << int(a) for a in np.flatnonzero(row)) for row in legal]
     message = common_pb2.Observations(
         keys=bytes(8 * len(legal)),
         legal=b"".join(mask.to_bytes((legal.shape[1] + 7) // 8, "little") for mask in masks),
     )
-    return sparring.States(message, legend)
+    return sparring.States(message, decoder)
 
 
 @pytest.mark.parametrize("actions", [1, 7, 8, 9, 16, 4096])

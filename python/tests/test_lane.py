@@ -9,7 +9,7 @@ import pytest
 from simulators import Boundless, Walk
 from sparring import Outcome, Unsuitable, openspiel
 from sparring.lane import LONGEST_SAVED, Exploring, Lane
-from sparring.simulator import name_of
+from sparring.simulator import state_name
 from sparring.v1.simulator_pb2 import Start, Step
 from sparring.worker import Worker
 
@@ -88,5 +88,5 @@ def test_a_digest_stands_in_for_a_long_name():
 
     simulator, names = Verbose(), set()
     for simulator.place in 1, 2:
-        names.add(name_of(simulator))
+        names.add(state_name(simulator))
     assert [len(name) for name in names] == [33, 33]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from gymnasium import spaces
 
-from sparring.pettingzoo.agents import Agent
+from sparring.pettingzoo.agents import AgentSpaces
 
 BOARD = spaces.Box(-3, 3, (2, 3), np.int8)
 SPACES = [
@@ -26,7 +26,7 @@ def agent_in(space):
     env = SimpleNamespace(
         action_space=lambda _: spaces.Discrete(2), observation_space=lambda _: space
     )
-    return Agent(env, "east")
+    return AgentSpaces(env, "east")
 
 
 @pytest.mark.parametrize("space", SPACES, ids=str)

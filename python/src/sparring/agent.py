@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sparring.answers import action_column, policy_column
-from sparring.connection import PATIENCE, Dial, Stream, attend, pieces
+from sparring.connection import PATIENCE, Dial, Stream, connect, pieces
 from sparring.errors import BadSetting, Interrupted, without_traceback
 from sparring.v1 import agent_pb2, common_pb2
-from sparring.views import Finish, Legend, Observation, States, Step
+from sparring.views import Decoder, Finish, Observation, States, Step
 
 PLAY = agent_pb2.DESCRIPTOR.services_by_name["Arena"].methods_by_name["Play"]
 # A saved state: this header, the step under way in two parts, and what the bot gave.
@@ -83,7 +83,7 @@ def play(
         drives=isinstance(bot, Driver),
         skipped_lanes=True,
     )
-    end = attend(dial, PLAY, hello, lambda stream: _serve(bot, hello, stream))
+    end = connect(dial, PLAY, hello, lambda stream: _serve(bot, hello, stream))
     if finish := _method(bot, "finish"):
         finish(end)
     if end.interrupted:
@@ -101,35 +101,35 @@ def _serve(bot: Bot, hello: agent_pb2.Hello, stream: Stream) -> Finish:
         message: agent_pb2.ServerMessage = next(stream)
         match message.WhichOneof("kind"):
             case "welcome":
-                sitting = _Sitting(bot, Legend(message.welcome, hello))
+                session = _BotSession(bot, Decoder(message.welcome, hello))
             case "observe":
-                stream.send(act=sitting.act(message.observe))
+                stream.send(act=session.act(message.observe))
             case "policy_query":
-                stream.send(policy=sitting.policy(message.policy_query))
+                stream.send(policy=session.policy(message.policy_query))
             case "fetch":
-                for piece in pieces(sitting.save()):
+                for piece in pieces(session.save()):
                     stream.send(piece=piece)
             case "state_names":
-                sitting.legend.unread_names.append(message.state_names)
+                session.decoder.unread_names.append(message.state_names)
             case "restore":
-                sitting.restore(message.restore)
+                session.restore(message.restore)
             case "finish":
                 return Finish(message.finish.steps, message.finish.interrupted)
 
 
-class _Sitting:
+class _BotSession:
     """A bot's answers, from one welcome to the next."""
 
-    def __init__(self, bot: Any, legend: Legend) -> None:
+    def __init__(self, bot: Any, decoder: Decoder) -> None:
         self.bot = bot
-        self.legend = legend
+        self.decoder = decoder
         self.learn = _method(bot, "learn")
         self.restoring = bytearray()
         # The step under way.
-        self.states = States(common_pb2.Observations(), legend)
+        self.states = States(common_pb2.Observations(), decoder)
         self.actions: NDArray[np.uint16] = np.empty(0, "<u2")
         if welcome := _method(bot, "welcome"):
-            welcome(legend.welcome)
+            welcome(decoder.welcome)
 
     def act(self, tick: agent_pb2.Observe) -> agent_pb2.Act:
         drives = isinstance(self.bot, Driver)
@@ -139,7 +139,7 @@ class _Sitting:
                 self.learn(step)
         if tick.last:
             return agent_pb2.Act()
-        self.states = obs = Observation(tick, self.legend)
+        self.states = obs = Observation(tick, self.decoder)
         if (actions := self.bot.act(obs)) is None and drives:
             return agent_pb2.Act()
         self.actions = action_column(actions, obs)
@@ -151,7 +151,7 @@ class _Sitting:
             ask = _method(self.bot, "final_policy") or ask
             if figures := _method(self.bot, "figures"):
                 answer.figures.update(figures())
-        states = States(query.states, self.legend)
+        states = States(query.states, self.decoder)
         if len(states) and (policy := ask(states)) is not None:
             answer.probabilities = policy_column(policy, states).tobytes()
         return answer
@@ -175,6 +175,6 @@ class _Sitting:
         middle = SAVED_HEADER.size + states_size
         end = middle + actions_size
         states = common_pb2.Observations.FromString(saved[SAVED_HEADER.size : middle])
-        self.states = States(states, self.legend)
+        self.states = States(states, self.decoder)
         self.actions = np.frombuffer(saved[middle:end], "<u2")
         self.bot.restore(saved[end:])

@@ -14,7 +14,7 @@ from sparring.binary import Command
 from sparring.errors import BadInput
 from sparring.host import Host, unused
 from sparring.results import Regret, Result, Run, Solution
-from sparring.specs import Agent, Game, Specs, name_of
+from sparring.specs import Agent, Game, Specs, display_name
 
 
 def solve(game: Game, *, quiet: bool = False, **options: Any) -> Solution:
@@ -103,6 +103,6 @@ def _named(agents: Mapping[str, Agent] | Iterable[Agent]) -> Iterable[tuple[str,
         return
     taken: dict[str, Agent] = {}
     for agent in agents:
-        name = unused(name_of(agent).replace(":", " ").replace("=", " "), taken)
+        name = unused(display_name(agent).replace(":", " ").replace("=", " "), taken)
         taken[name] = agent
         yield "" if isinstance(agent, str) else f"{name}=", agent

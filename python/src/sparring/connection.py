@@ -211,7 +211,7 @@ def reason(error: Exception) -> str:
     return text[:FAILURE_LIMIT].encode(errors="replace").decode()
 
 
-def attend(
+def connect(
     dial: Dial, method: MethodDescriptor, hello: Message, serve: Callable[[Stream], Result]
 ) -> Result:
     """Says `hello` on a stream and hands that to `serve`, anew whenever the server is lost.

@@ -10,7 +10,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from sparring.errors import Unsuitable
-from sparring.simulator import Position, choices, name_of, views_of
+from sparring.simulator import Position, choices, state_name, views_of
 from sparring.study.naming import Naming, wider
 from sparring.study.watch import Misread
 
@@ -150,7 +150,7 @@ class Walk:
         return Cell(mean, dict(successors))
 
     def _enroll(self, node: Node) -> str:
-        name = name_of(node)
+        name = state_name(node)
         if name not in self._found:
             self._hidden = node.hides_information()
             self._found.add(name)
@@ -194,7 +194,7 @@ class Walk:
             return heights.get(name, inf)
 
         for _ in range(self._source.longest):
-            nodes = {name_of(b.node): b.node for b in branches if b.node and not b.node.cut_off}
+            nodes = {state_name(b.node): b.node for b in branches if b.node and not b.node.cut_off}
             if not nodes:
                 return
             name = max(nodes, key=height)

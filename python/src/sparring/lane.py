@@ -13,7 +13,7 @@ from sparring.simulator import (
     Outcome,
     Simulator,
     choices,
-    name_of,
+    state_name,
     views_of,
 )
 
@@ -128,7 +128,7 @@ class Lane:
             self.views = views_of(self.simulator)
             self.name = " | ".join(self.views)
         else:
-            self.name = name_of(self.simulator)
+            self.name = state_name(self.simulator)
         self.legal = choices(self.simulator)
 
     def _play(self, one: int, two: int) -> tuple[float, Outcome]:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from sparring.answers import TOLERANCE
 from sparring.network import Network
 from sparring.simulator import WAITING, Position, choices, features_of, views_of
 
@@ -88,7 +89,7 @@ class TablePolicy(Policy):
             return {int(action): 1 / len(legal) for action in legal}
         actions = position.actions[self.seat - 1]
         odds = {int(action): row.get(actions[action], 0.0) for action in legal}
-        if min(odds.values()) < 0 or not isclose(sum(odds.values()), 1, abs_tol=1e-4):
+        if min(odds.values()) < 0 or not isclose(sum(odds.values()), 1, abs_tol=TOLERANCE):
             raise ValueError(f"state {name!r}: {row} is no distribution over the legal actions")
         return odds
 

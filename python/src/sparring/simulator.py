@@ -131,14 +131,14 @@ def shortened(name: str) -> str:
     return name
 
 
-def name_of(position: Position) -> str:
+def state_name(position: Position) -> str:
     return shortened(position.state())
 
 
 def views_of(position: Position) -> tuple[str, str]:
     """The name of what each seat is shown."""
     if not position.hides_information():
-        name = name_of(position)
+        name = state_name(position)
         return name, name
     one, two = position.legal()
     return (

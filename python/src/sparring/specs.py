@@ -60,7 +60,7 @@ class Specs:
             own = bot() if isinstance(bot, type) else copy_of(bot) if fresh else bot
             play(own, seat=int(variables["SPARRING_SEAT"]), **dial_of(variables))
 
-        return self._host.add(name_of(agent), peer)
+        return self._host.add(display_name(agent), peer)
 
     def game(self, game: Game, options: dict[str, Any], thorough: bool = False) -> str:
         """A game to be played. The adapters' options are taken out of `options`.
@@ -79,10 +79,10 @@ class Specs:
                 most = None if thorough and hidden else SMALL_GAME
                 with suppress(Unsuitable):
                     return self._file(openspiel.export(game, most, **reading))
-            return self._workers(name_of(game), lambda: openspiel.simulator(game, **reading))
+            return self._workers(display_name(game), lambda: openspiel.simulator(game, **reading))
         if callable(game):
             reading = reading_in(options)
-            return self._workers(name_of(game), lambda: as_simulator(game(), reading))
+            return self._workers(display_name(game), lambda: as_simulator(game(), reading))
         return self._file(game)
 
     def table(self, game: Game, options: dict[str, Any]) -> str:
@@ -135,7 +135,7 @@ def dial_of(variables: Mapping[str, str]) -> dict[str, Any]:
     return {name: variables.get(f"SPARRING_{name.upper()}", "") for name in names} | {"patience": 0}
 
 
-def name_of(thing: object) -> str:
+def display_name(thing: object) -> str:
     """For reports."""
     match thing:
         case str():
@@ -166,7 +166,7 @@ def copy_of(bot: Any) -> Any:
         return deepcopy(bot)
     except Exception as error:
         raise BadInput(
-            f"`{name_of(bot)}` is needed more than once, and can't be copied: give its class"
+            f"`{display_name(bot)}` is needed more than once, and can't be copied: give its class"
         ) from error
 
 
@@ -178,9 +178,9 @@ def is_openspiel(game: Game) -> bool:
 def reading_in(options: dict[str, Any]) -> dict[str, Any]:
     """Takes out what tells an adapter how to read its game. The server needs the discount too."""
     reading = {name: options.pop(name) for name in ADAPTER_OPTIONS if name in options}
-    return (
-        reading if options.get("discount") is None else reading | {"discount": options["discount"]}
-    )
+    if options.get("discount") is not None:
+        reading["discount"] = options["discount"]
+    return reading
 
 
 def as_simulator(made: Any, reading: dict[str, Any]) -> Simulator:

@@ -42,7 +42,7 @@ class Finish:
     """The server was told to stop early. The run can be resumed."""
 
 
-class Legend:
+class Decoder:
     """What it takes to read a match's observations: its welcome, and the names of its states."""
 
     def __init__(self, message: agent_pb2.Welcome, hello: agent_pb2.Hello) -> None:
@@ -84,9 +84,9 @@ def features_in(message: common_pb2.Observations, width: int) -> NDArray[np.floa
 class States:
     """What one seat sees of some states, a row for each."""
 
-    def __init__(self, message: common_pb2.Observations, legend: Legend) -> None:
+    def __init__(self, message: common_pb2.Observations, decoder: Decoder) -> None:
         self._message = message
-        self._legend = legend
+        self._decoder = decoder
 
     def __len__(self) -> int:
         return len(self.state)
@@ -99,7 +99,7 @@ class States:
     @cached_property
     def legal(self) -> NDArray[np.bool_]:
         """By row and action id. In a turn-based game the waiting seat has exactly one."""
-        actions = len(self._legend.welcome.actions)
+        actions = len(self._decoder.welcome.actions)
         # Unpacking all rows as one is many times as fast as unpacking along an axis.
         bits = np.unpackbits(np.frombuffer(self._message.legal, np.uint8), bitorder="little")
         return bits.view(np.bool_).reshape(-1, actions + -actions % 8)[:, :actions]
@@ -107,22 +107,22 @@ class States:
     @cached_property
     def features(self) -> NDArray[np.float32]:
         """By row and feature, for a bot with `wants_features = True`."""
-        if not self._legend.hello.wants_features:
+        if not self._decoder.hello.wants_features:
             raise AttributeError("features come only to a bot with `wants_features = True`")
-        return features_in(self._message, self._legend.welcome.features)
+        return features_in(self._message, self._decoder.welcome.features)
 
     @cached_property
     def names(self) -> list[str]:
         """By row, as game and policy files have them."""
-        if not self._legend.hello.wants_names:
+        if not self._decoder.hello.wants_names:
             raise AttributeError("names come only to a bot with `wants_names = True`")
-        names = self._legend.names()
+        names = self._decoder.names()
         return [names[key] for key in self.state.tolist()]
 
     def describe(self, row: int) -> str:
         """A row's state, for a message."""
         key = int(self.state[row])
-        name = self._legend.names().get(key)
+        name = self._decoder.names().get(key)
         return f"the state with key {key}" if name is None else f'state "{name}"'
 
     def _rows(self, rows: NDArray[np.intp]) -> common_pb2.Observations:
@@ -130,7 +130,7 @@ class States:
         message = common_pb2.Observations(
             keys=self.state[rows].tobytes(), legal=legal[rows].tobytes()
         )
-        if self._legend.has_features:
+        if self._decoder.has_features:
             message.features = self.features[rows].tobytes()
         return message
 
@@ -138,8 +138,8 @@ class States:
 class Observation(States):
     """The state of every lane, at one tick."""
 
-    def __init__(self, message: agent_pb2.Observe, legend: Legend) -> None:
-        super().__init__(message.now, legend)
+    def __init__(self, message: agent_pb2.Observe, decoder: Decoder) -> None:
+        super().__init__(message.now, decoder)
         self._feedback = message.feedback
 
     @cached_property
@@ -217,20 +217,20 @@ class Step:
             keys=patch(self._now.keys, cut.keys),
             legal=patch(self._now.legal, cut.legal),
         )
-        legend = self.before._legend
-        if legend.has_features:
-            now, true = (features_in(rows, legend.welcome.features) for rows in (self._now, cut))
+        decoder = self.before._decoder
+        if decoder.has_features:
+            now, true = (features_in(rows, decoder.welcome.features) for rows in (self._now, cut))
             message.features = patch(now.tobytes(), true.tobytes())
-        return States(message, legend)
+        return States(message, decoder)
 
     def _played(self) -> "Step":
         """The same, without the lanes in which the other seat let no step be played."""
         outcomes = np.frombuffer(self._feedback.outcomes, np.uint8)
         if (played := outcomes < common_pb2.HELD).all():
             return self
-        legend, feedback, lanes = self.before._legend, self._feedback, np.flatnonzero(played)
+        decoder, feedback, lanes = self.before._decoder, self._feedback, np.flatnonzero(played)
         message = agent_pb2.Observe(
-            now=States(self._now, legend)._rows(lanes),
+            now=States(self._now, decoder)._rows(lanes),
             feedback=agent_pb2.Feedback(
                 rewards=self.reward[lanes].tobytes(),
                 outcomes=outcomes[lanes].tobytes(),
@@ -238,7 +238,7 @@ class Step:
                 cut=feedback.cut,
             ),
         )
-        step = Step(States(self.before._rows(lanes), legend), self.action[lanes], message)
+        step = Step(States(self.before._rows(lanes), decoder), self.action[lanes], message)
         step.lanes = lanes
         return step
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from sparring.connection import PATIENCE, Dial, Stream, attend, pieces, reason, started_by_server
+from sparring.connection import PATIENCE, Dial, Stream, connect, pieces, reason, started_by_server
 from sparring.errors import (
     Aborted,
     BadSetting,
@@ -65,14 +65,14 @@ def simulate(
         fixed_discount=worker.fixed_discount,
         constant_sum=worker.constant_sum,
     )
-    attend(dial, WORK, hello, worker.serve)
+    connect(dial, WORK, hello, worker.serve)
 
 
 def refuse(dial: Dial, number: int, error: Unsuitable) -> None:
     """Tells the server why there is no game, which ends its run."""
     hello = simulator_pb2.WorkerHello(token=dial.token, number=number, refusal=reason(error))
     with suppress(Aborted, Refused):
-        attend(dial, WORK, hello, next)
+        connect(dial, WORK, hello, next)
     if started_by_server():
         leave_to_server(error)
 

@@ -122,9 +122,8 @@ class TurnDriver(Driver):
                     break
             actions = forced_or_held(self._obs.legal)
             waits = actions != HOLD
-            late = (tick % self._wait_limit == 0) & waits | ~waits & (
-                self._turns >= self._turn_limit
-            )
+            waited_too_long = tick % self._wait_limit == 0
+            late = np.where(waits, waited_too_long, self._turns >= self._turn_limit)
             if late.any():
                 actions[late] = ABANDON
                 self._truncate(turn, late & acted, self._obs)

@@ -20,7 +20,7 @@ from sparring.gym.folders import Folders, remove_if_empty, remove_run
 from sparring.host import Host
 from sparring.results import Run
 from sparring.simulator import ABANDON, HOLD
-from sparring.specs import Agent, Game, Specs, name_of
+from sparring.specs import Agent, Game, Specs, display_name
 
 # The user's loop decides when the run ends, and may pause for as long as it likes.
 ENDLESS = {"steps": "1e15", "deadline": "10years"}
@@ -118,7 +118,7 @@ class Seat:
             raise BadInput(f"an environment has no option `{min(own)}`")
         self.game, self.opponent, self.number, self.lanes = game, opponent, number, lanes
         self.max_episode_steps, self._illegal, self.options = max_episode_steps, illegal, options
-        self._folders = Folders(name_of(game), options.get("out"))
+        self._folders = Folders(display_name(game), options.get("out"))
         self._warned = False
         self._run: Run | None = None
         self._open(options.get("seed"))

@@ -7,7 +7,7 @@ from sparring.openspiel.rules import CHANCE, TERMINAL, Rules
 from sparring.recall import BLANK
 from sparring.simulator import CONTINUED, ENDED, TRUNCATED, Outcome, Simulator
 from sparring.study.payoffs import NOTHING
-from sparring.study.probe import Step
+from sparring.study.probe import Transition
 from sparring.study.watch import Misread, Watch
 
 AUDIT_PERIOD = 64
@@ -45,12 +45,12 @@ class OpenSpiel(Decision, Simulator):
                 self._check_horizon(rewards[0])
         return rewards[0], outcome
 
-    def record(self, one: int, two: int) -> Step:
+    def record(self, one: int, two: int) -> Transition:
         first, second = self.legal()
         name = self._view_names() if self.rules.hidden else self.plain_name()
         rewards, outcome = self._advance(one, two)
         move = one, two, *self._events
-        return Step(name, (tuple(first), tuple(second)), move, rewards, outcome)
+        return Transition(name, (tuple(first), tuple(second)), move, rewards, outcome)
 
     def drawing(self) -> str:
         return str(self.node)

@@ -35,7 +35,7 @@ class Options(TypedDict, total=False):
     """Name each position by the moves that led to it, whatever the probe finds."""
 
 
-class Subject(OpenSpiel):
+class Probed(OpenSpiel):
     """Chance takes only a few courses, since otherwise no position might ever come twice."""
 
     def reset(self, seed: int) -> None:
@@ -79,14 +79,14 @@ def read_once(given: str | Loaded, **options: Unpack[Options]) -> Rules:
     informs = kind.provides_information_state_string or kind.provides_information_state_tensor
     if options.get("names") == "history" or (rules.hidden and not informs):
         rules = replace(rules, naming=Naming.HISTORY)
-    episodes = probe(Subject(rules), HIDDEN_PROBE_STEPS if rules.hidden else PROBE_STEPS)
+    episodes = probe(Probed(rules), HIDDEN_PROBE_STEPS if rules.hidden else PROBE_STEPS)
     rules = replace(
         rules, payoffs=read_payoffs(episodes, discount, usual), longest=max(map(len, episodes))
     )
     if rules.hidden:
         rules = read_views(rules, episodes)
     elif (first := read_names(rules, episodes)).naming is not Naming.HISTORY and may_loop(rules):
-        rules = read_names(rules, episodes + probe(Subject(rules), LOOP_PROBE_STEPS))
+        rules = read_names(rules, episodes + probe(Probed(rules), LOOP_PROBE_STEPS))
     else:
         rules = first
     outlasts = rules.longest >= steps_that_count(rules.payoffs.discount)

@@ -14,7 +14,7 @@ from sparring.errors import Unsuitable
 from sparring.export import MAX_HISTORIES, Branch
 from sparring.openspiel.rules import Rules
 from sparring.openspiel.tree import TreeNode, source
-from sparring.simulator import choices, name_of, views_of
+from sparring.simulator import choices, state_name, views_of
 
 # The seconds after which the search for one state is given up, well within the server's deadline.
 PATIENCE = 10
@@ -44,7 +44,7 @@ class Tree:
         found, queue = set[str](), deque([nodes(self._source.start(self.rules.naming))])
         while queue:
             for node in queue.popleft():
-                if (name := name_of(node)) not in found:
+                if (name := state_name(node)) not in found:
                     found.add(name)
                     queue.append(self.successors(node, (None, None)))
                     yield node

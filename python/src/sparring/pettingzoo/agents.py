@@ -32,7 +32,7 @@ class Sight:
 
     __slots__ = "_agent", "_numbers", "_observation", "_recalled", "_spelled", "legal"
 
-    def __init__(self, agent: "Agent", observation: Any, legal: tuple[int, ...]) -> None:
+    def __init__(self, agent: "AgentSpaces", observation: Any, legal: tuple[int, ...]) -> None:
         self._agent, self._observation, self.legal = agent, observation, legal
         self._numbers: NDArray[Any] | None = None
         self._spelled = self._recalled = ""
@@ -103,7 +103,7 @@ def snapshot(observation: Any) -> Any:
     raise ValueError
 
 
-class Agent:
+class AgentSpaces:
     """All lanes share it. It keeps its first sights, so a small game's are each read only once."""
 
     def __init__(self, env: Any, name: Any) -> None:

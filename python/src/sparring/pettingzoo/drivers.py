@@ -11,7 +11,7 @@ from typing import Any
 from pettingzoo.utils import wrappers
 
 from sparring.errors import Unsuitable
-from sparring.pettingzoo.agents import Agent, Sight
+from sparring.pettingzoo.agents import AgentSpaces, Sight
 from sparring.simulator import CONTINUED, ENDED, TRUNCATED, Outcome
 from sparring.study.payoffs import NOTHING
 from sparring.study.watch import Misread
@@ -40,7 +40,7 @@ def metadata(env: Any) -> Mapping[str, Any]:
     return getattr(env, "metadata", None) or {}
 
 
-def name_of(env: Any) -> str:
+def env_name(env: Any) -> str:
     return str(metadata(env).get("name", type(env.unwrapped).__name__))
 
 
@@ -48,7 +48,7 @@ class Driver(ABC):
     at_once: bool
     """Both agents decide in each step."""
 
-    def __init__(self, env: Any, agents: tuple[Agent, Agent] | None = None) -> None:
+    def __init__(self, env: Any, agents: tuple[AgentSpaces, AgentSpaces] | None = None) -> None:
         """The environment must have been reset, since some have no spaces until then.
 
         `agents` are those of another copy of it.
@@ -57,9 +57,9 @@ class Driver(ABC):
             env = env.env
         self.env = env
         if len(env.possible_agents) != 2:
-            raise Unsuitable(f"{name_of(env)} has {len(env.possible_agents)} agents, and not two")
+            raise Unsuitable(f"{env_name(env)} has {len(env.possible_agents)} agents, and not two")
         self.names = tuple(env.possible_agents)
-        self.agents = agents or (Agent(env, self.names[0]), Agent(env, self.names[1]))
+        self.agents = agents or (AgentSpaces(env, self.names[0]), AgentSpaces(env, self.names[1]))
 
     @abstractmethod
     def reset(self, seed: int) -> None: ...

@@ -2,8 +2,8 @@
 
 from typing import Any, Self
 
-from sparring.pettingzoo.agents import Agent
-from sparring.pettingzoo.drivers import name_of
+from sparring.pettingzoo.agents import AgentSpaces
+from sparring.pettingzoo.drivers import env_name
 from sparring.pettingzoo.position import Decision
 from sparring.pettingzoo.reading import Options, read
 from sparring.pettingzoo.rules import Rules
@@ -26,12 +26,12 @@ class PettingZoo(Decision, Simulator):
     def __init__(self, env: Any, options: Options) -> None:
         self._env, self._options = env, options
         self._ready, self._unplayed = False, True
-        self.game = name_of(env)
+        self.game = env_name(env)
 
     def share_setup(self, first: Self) -> None:
         self._prepare(first.rules, first.driver.agents)
 
-    def _prepare(self, rules: Rules, agents: tuple[Agent, Agent] | None = None) -> None:
+    def _prepare(self, rules: Rules, agents: tuple[AgentSpaces, AgentSpaces] | None = None) -> None:
         self._env.reset(seed=0)
         super().__init__(rules, rules.driver(self._env, agents))
         self.discount, self.game_note = rules.payoffs.discount, rules.note

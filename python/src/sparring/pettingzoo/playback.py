@@ -47,15 +47,15 @@ def view(
         assert isinstance(position, Decision)
         return position
     if isinstance(env, AECEnv):
-        return Glimpse(Turns(env), state)
+        return Memoryless(Turns(env), state)
     if observations is None:
         raise TypeError("the view of a parallel environment needs its latest observations")
     driver = Parallel(env)
     driver.begin(observations, infos)
-    return Glimpse(driver, state)
+    return Memoryless(driver, state)
 
 
-class Glimpse(Decision):
+class Memoryless(Decision):
     """An environment as it stands, with no knowledge of its past."""
 
     def __init__(self, driver: Driver, state: Reader | None) -> None:

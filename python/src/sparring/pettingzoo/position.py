@@ -13,7 +13,7 @@ from sparring.pettingzoo.rules import Rules
 from sparring.recall import BLANK
 from sparring.simulator import Legal, Outcome, Position
 from sparring.study.naming import HISTORY, NAMINGS, PLAIN, Naming
-from sparring.study.probe import Step
+from sparring.study.probe import Transition
 from sparring.study.watch import Misread
 
 TURNS = np.eye(2, dtype=np.int8)
@@ -118,13 +118,13 @@ class Decision(Position):
     def native_action(self, seat: int, action: int) -> Any:
         return self.driver.agents[seat - 1].native(action)
 
-    def record(self, one: int, two: int) -> Step:
+    def record(self, one: int, two: int) -> Transition:
         """Steps the environment. The outcome is the library's own."""
         name, legal, seen = self.plain_name(), self._legal, self._seen()
         rewards, outcome = self.driver.step(one, two)
         if not outcome:
             self.moved(one, two)
-        return Step(name, legal, (one, two), rewards, outcome, seen)
+        return Transition(name, legal, (one, two), rewards, outcome, seen)
 
     def _seen(self) -> tuple[Any, Any]:
         """What each seat observes, where it might be less than the name."""

@@ -21,7 +21,7 @@ from sparring.study.audit import Auditor, has_chance, least_naming
 from sparring.study.naming import Naming, steps_that_count
 from sparring.study.options import check_options
 from sparring.study.payoffs import read_payoffs
-from sparring.study.probe import Episode, Step, probe
+from sparring.study.probe import Episode, Transition, probe
 
 PROBE_STEPS = 4000
 # Where there is chance, evidence comes more slowly.
@@ -46,12 +46,12 @@ class Options(TypedDict, total=False):
     """Reads from the environment an array of the whole state, which both seats are to see."""
 
 
-class Subject(Decision):
+class Probed(Decision):
     def reset(self, seed: int) -> None:
         self.driver.reset(seed)
         self.begin()
 
-    def record(self, one: int, two: int) -> Step:
+    def record(self, one: int, two: int) -> Transition:
         choices(self)
         return super().record(one, two)
 
@@ -72,13 +72,13 @@ def seeded_globals() -> Iterator[None]:
 @seeded_globals()
 def read(env: Any, options: Options) -> Rules:
     check_options(options, Options)
-    subject, episodes = first_play(env, options)
+    probed, episodes = first_play(env, options)
     chance = has_chance(episodes)
     stated = options.get("information") or (options.get("state") and "perfect")
     if chance:
         if stated != "hidden" and not Auditor(Naming.LEGAL, chance).first_fault(episodes):
-            episodes = probe(subject, CHANCE_PROBE_STEPS)
-    elif not subject.driver.at_once:
+            episodes = probe(probed, CHANCE_PROBE_STEPS)
+    elif not probed.driver.at_once:
         # If the mover's observation fixes the future, the other seat can know nothing that matters.
         episodes = [[step._replace(seen=(None, None)) for step in steps] for steps in episodes]
     payoffs = read_payoffs(episodes, options.get("discount"), DISCOUNT)
@@ -96,7 +96,7 @@ def read(env: Any, options: Options) -> Rules:
         masks = {(step.name, step.legal) for steps in episodes for step in steps}
         naming = least | Naming.LEGAL if len(masks) > len(dict(masks)) else least
     elif not stated and not fault and chance:
-        if seldom_repeats(episodes) and not observe_alike(subject):
+        if seldom_repeats(episodes) and not observe_alike(probed):
             fault = "the seats observe different things, in positions that seldom come twice"
         fault = fault or Auditor(naming, chance, until, thorough=True).first_fault(episodes)
         naming = Naming.HISTORY if fault else naming
@@ -108,28 +108,28 @@ def read(env: Any, options: Options) -> Rules:
     longest = max(map(len, episodes))
     fades = time_limit is None and longest >= until and not naming.tells_time()
     rules = replace(
-        subject.rules,
+        probed.rules,
         naming=naming,
         payoffs=payoffs,
         droppable=droppable,
         chance=chance,
         longest=longest,
         fixed_discount=fades or payoffs.fixed_discount,
-        width=observation_width(subject),
+        width=observation_width(probed),
         auditor=auditor,
     )
     return replace(rules, note=describe(rules, bool(stated), fault, min(limits, default=None)))
 
 
-def first_play(env: Any, options: Options) -> tuple[Subject, list[Episode]]:
+def first_play(env: Any, options: Options) -> tuple[Probed, list[Episode]]:
     """An AEC environment is taken to have sealed moves, until play shows that it has not."""
     if not isinstance(env, AECEnv | ParallelEnv):
         raise Unsuitable(f"{env!r:.100} is neither an AECEnv nor a ParallelEnv")
 
-    def play(driver: type[Driver]) -> tuple[Subject, list[Episode]]:
+    def play(driver: type[Driver]) -> tuple[Probed, list[Episode]]:
         env.reset(seed=0)
-        subject = Subject(Rules(driver, options.get("state"), chance=True), driver(env))
-        return subject, probe(subject, PROBE_STEPS)
+        probed = Probed(Rules(driver, options.get("state"), chance=True), driver(env))
+        return probed, probe(probed, PROBE_STEPS)
 
     if isinstance(env, ParallelEnv):
         return play(Parallel)
@@ -144,15 +144,15 @@ def seldom_repeats(episodes: list[Episode]) -> bool:
     return sum(count == 1 for count in visits.values()) > UNREPEATED * visits.total()
 
 
-class Comparer(Subject):
+class Comparer(Probed):
     """Keeps, for each number that each agent observes, a checksum of how it varies."""
 
-    def __init__(self, subject: Subject) -> None:
-        super().__init__(subject.rules, subject.driver)
+    def __init__(self, probed: Probed) -> None:
+        super().__init__(probed.rules, probed.driver)
         self._rng, self._firsts = np.random.default_rng(0), list[NDArray[Any]]()
         self.checksums: list[Any] = [0.0, 0.0]
 
-    def record(self, one: int, two: int) -> Step:
+    def record(self, one: int, two: int) -> Transition:
         driver = self.driver
         sights = map(driver.glance, (0, 1)) if isinstance(driver, Turns) else self.sights
         both = [sight.numbers_without_mask().astype(float) for sight in sights if sight]
@@ -163,20 +163,20 @@ class Comparer(Subject):
         return super().record(one, two)
 
 
-def observe_alike(subject: Subject) -> bool:
+def observe_alike(probed: Probed) -> bool:
     """Whether the agents observe the same numbers, up to their order, signs and offsets.
 
     One position that is seen from two sides is like that.
     """
-    probe(comparer := Comparer(subject), COMPARED_STEPS)
+    probe(comparer := Comparer(probed), COMPARED_STEPS)
     one, two = (np.sort(np.extract(sums, sums)) for sums in comparer.checksums)
     return one.shape == two.shape and np.allclose(one, two)
 
 
-def observation_width(subject: Subject) -> int:
-    subject.reset(0)
-    declared = (agent.width for agent in subject.driver.agents)
-    return max(*declared, *(sight.numbers().size for sight in subject.sights if sight))
+def observation_width(probed: Probed) -> int:
+    probed.reset(0)
+    declared = (agent.width for agent in probed.driver.agents)
+    return max(*declared, *(sight.numbers().size for sight in probed.sights if sight))
 
 
 def describe(rules: Rules, stated: bool, fault: str | None, limit: int | None) -> str:

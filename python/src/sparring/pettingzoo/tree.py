@@ -8,13 +8,13 @@ from typing import Any
 
 from sparring.errors import Unsuitable
 from sparring.export import Branch, Node, Source, game_file
-from sparring.pettingzoo.drivers import Driver, name_of
+from sparring.pettingzoo.drivers import Driver, env_name
 from sparring.pettingzoo.position import Decision
 from sparring.pettingzoo.rules import Rules
 from sparring.simulator import Outcome
 from sparring.study.audit import Auditor
 from sparring.study.naming import Naming, steps_that_count
-from sparring.study.probe import Step
+from sparring.study.probe import Transition
 from sparring.study.watch import Misread
 
 EFFORT = 10_000
@@ -26,7 +26,7 @@ Path = tuple[tuple[int, int], ...]
 
 
 def exported(env: Any, rules: Rules) -> dict[str, Any]:
-    name, discount = name_of(env), rules.payoffs.discount
+    name, discount = env_name(env), rules.payoffs.discount
     if rules.chance:
         raise has_chance(env)
     replay = Replay(rules.driver(env))
@@ -50,7 +50,7 @@ def exported(env: Any, rules: Rules) -> dict[str, Any]:
 
 def has_chance(env: Any) -> Unsuitable:
     return Unsuitable(
-        f"{name_of(env)} has chance, whose odds PettingZoo does not list; run it live"
+        f"{env_name(env)} has chance, whose odds PettingZoo does not list; run it live"
     )
 
 
@@ -67,7 +67,7 @@ class Replay:
         if path == self.path:
             return
         self._steps += len(path) + 1
-        name = name_of(self.driver.env)
+        name = env_name(self.driver.env)
         if self._steps > MAX_STEPS:
             raise Unsuitable(f"{name} is too large to export in {MAX_STEPS:,} steps; run it live")
         # A new seed each time lets chance show, if there is any.
@@ -94,7 +94,7 @@ class TreeNode(Decision, Node):
     replay: Replay
     auditor: Auditor | None = None
     path: Path = ()
-    trail: tuple[Step, ...] = ()
+    trail: tuple[Transition, ...] = ()
     paid = 0.0
 
     def state(self) -> str:

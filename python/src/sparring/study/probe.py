@@ -19,7 +19,7 @@ VARIATIONS = 12
 LONGEST_SECONDS = 30
 
 
-class Step(NamedTuple):
+class Transition(NamedTuple):
     """One decision, and what came of it."""
 
     name: str
@@ -33,15 +33,15 @@ class Step(NamedTuple):
     """What each seat observed of the position, where that may be less than its name."""
 
 
-Episode = list[Step]
+Episode = list[Transition]
 
 
-class Subject(Protocol):
+class Probed(Protocol):
     def reset(self, seed: int) -> None: ...
 
     def legal(self) -> Legal: ...
 
-    def record(self, one: int, two: int) -> Step:
+    def record(self, one: int, two: int) -> Transition:
         """Plays a step."""
 
 
@@ -64,7 +64,7 @@ class Plan(NamedTuple):
         return rng.choice(legal or WAIT)
 
 
-def probe(game: Subject, steps: int) -> list[Episode]:
+def probe(game: Probed, steps: int) -> list[Episode]:
     """Episodes of about that many steps in all, shared evenly among the styles of play."""
     rng, played = Random(0), list[tuple[Plan, Episode]]()
     styles = [
@@ -86,7 +86,7 @@ def probe(game: Subject, steps: int) -> list[Episode]:
     return [episode for _, episode in played]
 
 
-def play(game: Subject, plan: Plan, rng: Random) -> Episode:
+def play(game: Probed, plan: Plan, rng: Random) -> Episode:
     game.reset(rng.getrandbits(32))
     episode = Episode()
     for depth in range(plan.length):

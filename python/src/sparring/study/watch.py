@@ -2,7 +2,7 @@
 
 from sparring.errors import Unsuitable
 from sparring.study.audit import Auditor
-from sparring.study.probe import LONGEST_EPISODE, Episode, Step
+from sparring.study.probe import LONGEST_EPISODE, Episode, Transition
 
 # Once an auditor has seen so many steps without a fault, few episodes are audited.
 CONVINCING_STEPS, SPARSE_PERIOD = 50_000, 32
@@ -26,7 +26,7 @@ class Watch:
         if self._auditor and seed % self._period == 0:
             self.active = self._auditor.steps < CONVINCING_STEPS or seed % SPARSE_PERIOD == 0
 
-    def add(self, step: Step) -> None:
+    def add(self, step: Transition) -> None:
         self._episode.append(step)
         if step.outcome or len(self._episode) == LONGEST_EPISODE:
             self._audit()
