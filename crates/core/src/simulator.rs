@@ -62,7 +62,11 @@ pub struct Duplicate {
 /// The steps after which an episode is cut short for scoring: the discount has then shrunk its
 /// rewards to a ten-thousandth, or it is 10,000 steps old.
 pub fn horizon(discount: f64) -> u32 {
-    (0..10_000).take_while(|&age| discount.powi(age) > 1e-4).count() as u32
+    // A binary search, since a league asks this for each of thousands of short matches.
+    let counts = |steps: u32| steps <= 10_000 && discount.powi(steps as i32 - 1) > 1e-4;
+    (0..14)
+        .rev()
+        .fold(0, |steps, bit| Some(steps | 1 << bit).filter(|&n| counts(n)).unwrap_or(steps))
 }
 
 /// How play is spread over states that the policies would not reach. The default is not at all:
@@ -146,4 +150,18 @@ pub struct Batch {
     pub cut: [Observations; 2],
     /// A picture of each lane's whole state, if the setup asks for that and the game draws itself.
     pub drawings: Vec<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_horizon_is_the_first_power_of_the_discount_below_a_ten_thousandth() {
+        // ln(1e-4) / ln(discount) is 13.3, 87.4, 9205.7 and 92098.8.
+        assert_eq!(
+            [0.0, 0.5, 0.9, 0.999, 0.9999, 1.0].map(horizon),
+            [1, 14, 88, 9206, 10_000, 10_000]
+        );
+    }
 }
