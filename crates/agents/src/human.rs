@@ -18,6 +18,8 @@ pub struct Human {
     seat: Seat,
     names: FxHashMap<ViewKey, String>,
     drawing: Option<String>,
+    /// The board of the last step, if they had no move in it and so have not been shown it.
+    unseen_drawing: Option<String>,
     /// The sum of the episode's rewards.
     earned: f64,
     /// In the last step. If they had none, the move was the opponent's.
@@ -32,12 +34,25 @@ impl Human {
             return Err(AgentError(format!("a person plays 1 lane, not {}", welcome.lanes)));
         }
         let (game, seat) = (welcome.game.clone(), welcome.seat);
-        let (names, drawing, earned, had_choice, has_waited) = Default::default();
-        Ok(Human { game, seat, names, drawing, earned, had_choice, has_waited })
+        Ok(Human {
+            game,
+            seat,
+            names: FxHashMap::default(),
+            drawing: None,
+            unseen_drawing: None,
+            earned: 0.0,
+            had_choice: false,
+            has_waited: false,
+        })
     }
 
     /// Tells what came of the last step.
     fn report(&mut self, Feedback { rewards, outcomes, opponent, .. }: Feedback) {
+        // A game has no state after its last move, so the board before that move is the last there is.
+        if let (Some(drawing), Outcome::Ended) = (&self.unseen_drawing, outcomes[0]) {
+            say("");
+            drawing.lines().for_each(say);
+        }
         let theirs = &self.game.actions[self.seat.other()];
         let has_moved = outcomes[0].is_step() && !(self.had_choice && self.has_waited);
         if let Some(action) = opponent.first().filter(|_| has_moved) {
@@ -108,6 +123,7 @@ impl Agent for Human {
             say(&format!("A new game begins, with you in {}.", self.seat));
         }
         self.had_choice = legal.count() > 1 && !tick.last;
+        self.unseen_drawing = self.drawing.take_if(|_| !self.had_choice);
         actions.push(if self.had_choice {
             self.ask(tick.now.keys[0], legal)?
         } else {
