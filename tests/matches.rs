@@ -173,6 +173,9 @@ fn a_person_sees_the_board_and_is_asked_again_after_a_slip() {
         "{shown}"
     );
     assert!(shown.contains("`7` is not a legal move") && shown.contains("o..x..."), "{shown}");
+    // In the second game the opponent wins, after a third `o` that no prompt has shown.
+    let last_board = "x..o...\nx..o...\nx..o...\nYour opponent played 0.\nThe game is over";
+    assert!(shown.contains(last_board), "{shown}");
 }
 
 #[test]
@@ -188,4 +191,10 @@ fn a_run_says_who_won() {
             "{said}"
         );
     }
+}
+
+#[test]
+fn two_learners_near_the_equilibrium_of_a_symmetric_game_have_no_winner() {
+    let summary = Sandbox::new().json("run markov-soccer --p2 fsp:model=table --steps 1M");
+    assert!(number(&summary, "value") != 0.0 && summary.get("winner").is_none(), "{summary}");
 }

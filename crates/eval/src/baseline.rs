@@ -10,11 +10,16 @@ const RUIN: f64 = 20.0;
 /// So many steps without a choice are followed.
 const FORCED_STEPS: usize = 8;
 
-/// Uniform play over the actions that are not ruinous, if the game has any that are.
-pub fn without_ruinous_actions(table: &Table) -> Option<[Policy; 2]> {
+/// The median size of the rewards that are not 0, if there are any.
+pub fn median_reward(table: &Table) -> Option<f64> {
     let mut sizes = Vec::from_iter(table.rewards().iter().map(|r| r.abs()).filter(|&r| r > 0.0));
     let middle = sizes.len().checked_sub(1)? / 2;
-    let margin = RUIN * *sizes.select_nth_unstable_by(middle, f64::total_cmp).1;
+    Some(*sizes.select_nth_unstable_by(middle, f64::total_cmp).1)
+}
+
+/// Uniform play over the actions that are not ruinous, if the game has any that are.
+pub fn without_ruinous_actions(table: &Table) -> Option<[Policy; 2]> {
+    let margin = RUIN * median_reward(table)?;
     if table.largest_reward() < margin / 2.0 {
         return None;
     }

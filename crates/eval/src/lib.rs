@@ -16,6 +16,7 @@ pub mod samples;
 mod stored;
 mod tally;
 mod theorem_gap;
+mod winner;
 
 pub use evaluator::{Evaluated, Evaluator};
 pub use figure::{Column, Figure, Reading};

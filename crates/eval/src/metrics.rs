@@ -47,16 +47,6 @@ pub struct SideScores {
 }
 
 impl Metrics {
-    /// The seat that is clearly ahead, by the best figure at hand. Seat 1's return in a draw is `even`.
-    pub fn winner(&self, even: f64) -> Option<Seat> {
-        let value = self.value.map(Interval::exact).or(self.value_estimate).or(self.mean_return);
-        let lead = match value {
-            Some(value) => value.plus(Interval::exact(-even)),
-            None => self.tally?.lead(),
-        };
-        Seat::BOTH.into_iter().find(|&seat| lead.for_seat(seat).low > 0.0)
-    }
-
     /// The play that `nash_conv` is best compared with, and its own NashConv.
     pub fn yardstick(&self) -> Option<(&'static str, f64)> {
         let baseline =

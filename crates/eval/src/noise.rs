@@ -13,6 +13,10 @@ impl RoundingNoise {
         RoundingNoise(1e-12 * sizes.fold(table.largest_reward(), f64::min))
     }
 
+    pub(crate) fn size(self) -> f64 {
+        self.0
+    }
+
     /// The figure, or 0 if it is only rounding.
     pub fn clean(self, figure: f64) -> f64 {
         if figure.abs() < self.0 { 0.0 } else { figure }

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use std::path::Path;
 
 use sparring_eval::league::{AgentResult, Failure, Hypothesis, PairResult, SprtResult, Standings};
-use sparring_run::{FolderError, LEAGUE_TABLES, page_path, write_atomically};
+use sparring_run::{FolderError, LEAGUE_TABLES, page_path, write_derived};
 
 use crate::words::{self, figure};
 pub use page::page;
@@ -17,10 +17,12 @@ const UNKNOWN: &str = "–";
 
 /// Writes the page and the CSV files.
 pub fn publish(folder: &Path, standings: &Standings) -> Result<(), FolderError> {
-    let [pairs, agents] = LEAGUE_TABLES.map(|name| folder.join(name));
-    write_atomically(&pairs, |out| sheets::pairs(standings, out))?;
-    write_atomically(&agents, |out| sheets::agents(standings, out))?;
-    write_atomically(&page_path(folder), |out| out.write_all(page(standings).as_bytes()))
+    let sheets = [sheets::to_csv(&standings.pairs), sheets::to_csv(&standings.agents)];
+    for (name, sheet) in LEAGUE_TABLES.into_iter().zip(sheets) {
+        let path = folder.join(name);
+        write_derived(&path, &sheet.map_err(FolderError::unwritable(&path))?)?;
+    }
+    write_derived(&page_path(folder), page(standings).as_bytes())
 }
 
 /// The answer, in a sentence.

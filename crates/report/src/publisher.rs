@@ -1,7 +1,7 @@
 //! Keeping a run's page and its TensorBoard curves up to date while it plays.
 
 use sparring_eval::Metrics;
-use sparring_run::{FolderError, Publisher, RunFolder, page_path, write_atomically};
+use sparring_run::{FolderError, Publisher, RunFolder, page_path, write_derived};
 
 use crate::{Across, Report, tensorboard};
 
@@ -18,6 +18,6 @@ impl Publisher for Reports {
 
     fn refresh_page(&self, folder: &RunFolder) -> Result<(), FolderError> {
         let page = Report::read([folder])?.page(Across::Steps);
-        write_atomically(&page_path(folder.path()), |out| out.write_all(page.as_bytes()))
+        write_derived(&page_path(folder.path()), page.as_bytes())
     }
 }

@@ -39,7 +39,9 @@ impl Checkpoint {
     }
 
     pub fn encode(&self, out: &mut dyn Write) -> io::Result<()> {
-        envelope::seal(VERSION, &rmp_serde::to_vec_named(self).map_err(io::Error::other)?, out)
+        envelope::seal(VERSION, out, |mut contents| {
+            rmp_serde::encode::write_named(&mut contents, self).map_err(encoding_error)
+        })
     }
 
     /// Reads a checkpoint of this version or an earlier one.
@@ -51,5 +53,13 @@ impl Checkpoint {
                 Err(format!("it has version {later}, and this release reads up to {VERSION}"))
             }
         }
+    }
+}
+
+/// The encoder's own message would hide the cause, such as a full disk.
+fn encoding_error(error: rmp_serde::encode::Error) -> io::Error {
+    match error {
+        rmp_serde::encode::Error::InvalidValueWrite(cause) => cause.into(),
+        other => io::Error::other(other),
     }
 }

@@ -163,8 +163,7 @@ impl FrozenResults {
                 Err(error) => return Err(error),
             }
         }
-        (summary.status, summary.winner) =
-            (Status::Finished, summary.metrics.winner(session.even()));
+        (summary.status, summary.winner) = (Status::Finished, session.winner(&summary.metrics));
         control.publisher.restart_curves(folder, &folder.rewind_metrics(summary.metrics.steps)?)?;
         folder.append_metrics(&summary.metrics)?;
         control.publisher.extend_curves(folder, &summary.metrics)?;

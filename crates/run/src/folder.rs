@@ -16,7 +16,7 @@ use sparring_eval::Metrics;
 
 use crate::checkpoint::Checkpoint;
 use crate::{Config, Snapshot, Summary};
-pub use atomic::write_atomically;
+pub use atomic::{write_atomically, write_derived};
 pub use error::FolderError;
 pub(crate) use locked::LockedFolder;
 pub(crate) use naming::{create_folder, folder_name};

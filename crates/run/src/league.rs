@@ -141,8 +141,9 @@ impl League {
             GAMES
         };
         let games = config.games.unwrap_or(usual).next_multiple_of(2);
-        let for_test = sprt
-            .map_or(MOST_LANES, |test| (test.expected_games() / TEST_GAMES_PER_LANE) as usize + 2);
+        let for_test = sprt.map_or(MOST_LANES, |test| {
+            (test.expected_games() / TEST_GAMES_PER_LANE + 2.0) as usize
+        });
         let lanes = if has_person {
             1
         } else {

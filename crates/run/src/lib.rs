@@ -30,7 +30,9 @@ pub use config::Config;
 pub use control::{Control, Interrupter, Notice, Publisher, Salvage};
 pub use error::Error;
 pub use exploit::{Findings, ResponseResult, exploit};
-pub use folder::{FolderError, RunFolder, page_path, policy_path, write_atomically, write_summary};
+pub use folder::{
+    FolderError, RunFolder, page_path, policy_path, write_atomically, write_derived, write_summary,
+};
 pub use league::{
     LEAGUE_TABLES, LeagueConfig, LeagueLog, NamedAgent, PlayedLeague, Shard, play_league,
 };

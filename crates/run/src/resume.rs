@@ -45,14 +45,15 @@ impl Run {
 
 /// Nothing is written until the checkpoint is known to be whole, and to fit the plan.
 async fn take_up(folder: LockedFolder, plan: Plan) -> Result<Resumed, Error> {
-    match (folder.checkpoint()?, folder.summary()?) {
+    let checkpoint = folder.checkpoint()?;
+    match (&checkpoint, folder.summary()?) {
         (Some(checkpoint), summary) => {
             let table = plan.table().map(Arc::as_ref);
             let game = plan.game.as_ref().map(|game| fingerprint(game.info(), table));
             checkpoint.identity.check(&plan, game)?;
-            if has_played_all(&checkpoint, &plan)?
+            if has_played_all(checkpoint, &plan)?
                 && let Some(summary) = summary
-                && is_final(&summary, &checkpoint, &folder)?
+                && is_final(&summary, checkpoint, &folder)?
             {
                 let folder = folder.path().to_owned();
                 return Ok(Resumed::Complete(Summary { folder, ..summary }.into()));
@@ -66,7 +67,7 @@ async fn take_up(folder: LockedFolder, plan: Plan) -> Result<Resumed, Error> {
     }
     let session = Session::open(&plan).await?;
     folder.write_config(&plan.config)?;
-    Ok(Resumed::Ready(Run::new(plan, folder, session, false).into()))
+    Ok(Resumed::Ready(Run::resumed(plan, folder, session, checkpoint).into()))
 }
 
 fn has_played_all(checkpoint: &Checkpoint, plan: &Plan) -> Result<bool, Error> {

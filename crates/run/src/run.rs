@@ -35,16 +35,35 @@ pub struct Run {
     session: Session,
     /// It was created just now, and has not begun to play.
     is_new: bool,
+    /// The checkpoint that `resume` has read already, until play begins from it.
+    checkpoint: Option<Checkpoint>,
     trial: Option<Trial>,
     /// What the user has been told before play, a sentence each.
     notes: Vec<String>,
 }
 
 impl Run {
-    pub(crate) fn new(plan: Plan, folder: LockedFolder, session: Session, is_new: bool) -> Run {
+    fn new(plan: Plan, folder: LockedFolder, session: Session) -> Run {
         let Config { lanes, steps, .. } = plan.config;
         let trial = (lanes.is_none() && !folder.has_checkpoint()).then_some(Trial { steps });
-        Run { plan, folder: folder.into(), session, is_new, trial, notes: Vec::new() }
+        Run {
+            plan,
+            folder: folder.into(),
+            session,
+            is_new: true,
+            checkpoint: None,
+            trial,
+            notes: Vec::new(),
+        }
+    }
+
+    pub(crate) fn resumed(
+        plan: Plan,
+        folder: LockedFolder,
+        session: Session,
+        checkpoint: Option<Checkpoint>,
+    ) -> Run {
+        Run { is_new: false, checkpoint, ..Run::new(plan, folder, session) }
     }
 
     /// Begins a run in `out`, or else in a new folder under `runs`. Bad settings leave no folder.
@@ -60,7 +79,7 @@ impl Run {
                 &plan.config,
             )?,
         };
-        Ok(Run::new(plan, folder, session, true))
+        Ok(Run::new(plan, folder, session))
     }
 
     /// Begins a run in a new folder under `parent`, or else `runs`, named for the game and `label`.
@@ -74,7 +93,7 @@ impl Run {
         let name = format!("{}-{label}", folder_name(&plan.config.game));
         let folder =
             LockedFolder::create_in(parent.unwrap_or(Path::new(RUNS)), &name, &plan.config)?;
-        Ok(Run::new(plan, folder, session, true))
+        Ok(Run::new(plan, folder, session))
     }
 
     /// Refuses all that can be refused without starting anything, for a run that is to come later.
@@ -122,7 +141,10 @@ impl Run {
         // The faults since the last new checkpoint.
         let (mut faults, mut furthest) = (Vec::<Fault>::new(), 0);
         loop {
-            let checkpoint = self.folder.checkpoint()?;
+            let checkpoint = match self.checkpoint.take() {
+                None => self.folder.checkpoint()?,
+                read => read,
+            };
             let steps = checkpoint.as_ref().map_or(0, Checkpoint::steps);
             if std::mem::replace(&mut furthest, steps) < steps {
                 faults.drain(..faults.len().saturating_sub(1));
@@ -202,7 +224,7 @@ impl Run {
             self.plan.config.steps = played;
             self.folder.write_config(&self.plan.config)?;
         }
-        let winner = metrics.winner(self.session.even());
+        let winner = self.session.winner(&metrics);
         let summary = Summary { metrics, winner, status, folder: self.folder.path().to_owned() };
         self.folder.write_summary(&summary)?;
         Ok((summary, estimate))

@@ -20,6 +20,7 @@ use std::sync::Arc;
 use sparring_agents::AgentSpec;
 use sparring_arena::{MatchSettings, Pairing};
 use sparring_core::{Info, Profile, Seat};
+use sparring_eval::Metrics;
 use sparring_formats::GameSpec;
 use sparring_game::{Game, Table};
 use sparring_wire::{Server, Tls, WorkerGame};
@@ -159,6 +160,10 @@ impl Session {
         *self.even.get_or_init(|| {
             self.table().map_or(self.game_account().constant_sum / 2.0, |table| table.even_return())
         })
+    }
+
+    pub(crate) fn winner(&self, metrics: &Metrics) -> Option<Seat> {
+        metrics.winner(self.table().map(Arc::as_ref), self.even())
     }
 
     pub fn has_child(&self, seat: Seat) -> bool {

@@ -60,7 +60,8 @@ impl RegretCommand {
             .map(RunFolder::check_vacant)
             .transpose()
             .map_err(Failure::bad_input)?;
-        configs.iter().try_for_each(Run::check)?;
+        // The first run is checked as it begins, which spares loading the game once more.
+        configs.iter().skip(1).try_for_each(Run::check)?;
 
         let (progress, mut control) = Progress::with_control();
         let (mut done, mut outcome) = (Vec::new(), Ok(()));

@@ -1,21 +1,12 @@
 //! A league's result as CSV. The columns are the keys of its JSON.
 
-use std::io::{self, Write};
+use std::io;
 
 use serde::Serialize;
 use serde_json::Value;
-use sparring_eval::league::Standings;
 
-pub fn pairs(standings: &Standings, out: &mut dyn Write) -> io::Result<()> {
-    write(&standings.pairs, out)
-}
-
-pub fn agents(standings: &Standings, out: &mut dyn Write) -> io::Result<()> {
-    write(&standings.agents, out)
-}
-
-fn write(rows: &[impl Serialize], out: &mut dyn Write) -> io::Result<()> {
-    let mut sheet = csv::Writer::from_writer(out);
+pub fn to_csv(rows: &[impl Serialize]) -> io::Result<Vec<u8>> {
+    let mut sheet = csv::Writer::from_writer(Vec::new());
     for (number, row) in rows.iter().enumerate() {
         let Value::Object(row) = serde_json::to_value(row)? else { continue };
         if number == 0 {
@@ -23,7 +14,7 @@ fn write(rows: &[impl Serialize], out: &mut dyn Write) -> io::Result<()> {
         }
         sheet.write_record(row.values().map(cell))?;
     }
-    sheet.flush()
+    sheet.into_inner().map_err(|error| error.into_error())
 }
 
 /// A spreadsheet takes text that begins with anything but a letter for a formula, a number or a date,

@@ -1,15 +1,22 @@
 //! The envelope of a checkpoint: a magic line, a version, the contents, and a CRC-32C of them all.
 
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
+
+use crc32c::Crc32cWriter;
 
 const MAGIC: &[u8] = b"sparring checkpoint\n";
 
-pub fn seal(version: u32, contents: &[u8], out: &mut dyn Write) -> io::Result<()> {
-    let mut sum = 0;
-    for part in [MAGIC, &version.to_le_bytes(), contents] {
-        sum = crc32c::crc32c_append(sum, part);
-        out.write_all(part)?;
-    }
+/// The contents are streamed, so that a large checkpoint is not held in memory twice.
+pub fn seal(
+    version: u32,
+    out: &mut dyn Write,
+    write_contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut summed = BufWriter::new(Crc32cWriter::new(&mut *out));
+    summed.write_all(MAGIC)?;
+    summed.write_all(&version.to_le_bytes())?;
+    write_contents(&mut summed)?;
+    let sum = summed.into_inner().map_err(|error| error.into_error())?.crc32c();
     out.write_all(&sum.to_le_bytes())
 }
 
@@ -29,7 +36,7 @@ mod tests {
     #[test]
     fn any_flipped_bit_or_lost_tail_is_noticed() {
         let mut file = Vec::new();
-        seal(7, b"contents", &mut file).unwrap();
+        seal(7, &mut file, |out| out.write_all(b"contents")).unwrap();
         assert_eq!(unseal(&file), Ok((7, &b"contents"[..])));
         for position in 0..file.len() {
             let mut flipped = file.clone();

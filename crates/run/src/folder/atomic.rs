@@ -14,12 +14,30 @@ pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<(), FolderError> {
+    replace(path, true, write)
+}
+
+/// The same without syncing, which takes milliseconds. It is for a file that can be made again from
+/// the others in its folder, such as a page.
+pub fn write_derived(path: &Path, contents: &[u8]) -> Result<(), FolderError> {
+    replace(path, false, |out| out.write_all(contents))
+}
+
+fn replace(
+    path: &Path,
+    sync: bool,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), FolderError> {
     let _phase = Phase::begin(format!("Writing {}", path.display()));
     let draft = path.with_added_extension("draft");
     let replace = || {
         let mut out = BufWriter::new(Counted(File::create(&draft)?));
         write(&mut out)?;
-        out.into_inner().map_err(|error| error.into_error())?.0.sync_all()?;
+        let Counted(file) = out.into_inner().map_err(|error| error.into_error())?;
+        if !sync {
+            return fs::rename(&draft, path);
+        }
+        file.sync_all()?;
         fs::rename(&draft, path)?;
         File::open(std::path::absolute(path)?.with_file_name(""))?.sync_all()
     };

@@ -123,10 +123,14 @@ impl LockedFolder {
     /// Changes the snapshot, and has the page made anew. No failure here stops a run.
     pub fn update_page(&self, publisher: &dyn Publisher, change: impl FnOnce(&mut Snapshot)) {
         let _alone = self.page.lock();
-        let mut snapshot = self.snapshot().unwrap_or_default();
+        let before = self.snapshot().ok();
+        let mut snapshot = before.clone().unwrap_or_default();
         change(&mut snapshot);
-        let written =
-            write_atomically(&self.0.join(SNAPSHOT), |out| out.write_all(&json_line(&snapshot)?));
+        let written = if before.as_ref() == Some(&snapshot) {
+            Ok(())
+        } else {
+            write_atomically(&self.0.join(SNAPSHOT), |out| out.write_all(&json_line(&snapshot)?))
+        };
         if let Err(error) = written.and_then(|()| publisher.refresh_page(self)) {
             tracing::warn!("the report is out of date: {error}");
         }
