@@ -21,7 +21,7 @@ const GROWING: LaneSchedule = LaneSchedule { most: DEFAULT_LANES, grows: true };
 pub struct CheckCase {
     pub game: TestGame,
     pub seat: Seat,
-    /// Without a number, they grow.
+    /// `None` makes the lanes grow.
     pub lanes: Option<usize>,
     pub ticks: u64,
     pub blind: bool,
@@ -66,9 +66,9 @@ pub struct Checker<'a> {
     /// A remote agent finds every case at one address, with one token.
     secrets: Secrets,
     profile: Option<Profile>,
-    /// How the agent's process took `Finish`: the first bad way, if there was one.
+    /// How the agent's process exited after `Finish`. The first failure is kept.
     exit_verdict: Option<Verdict>,
-    /// In the latest match. Unlike the mean, it does not grow on a busy machine.
+    /// The shortest tick of the latest match. Unlike the mean, it does not grow on a busy machine.
     pub quickest_tick: Duration,
 }
 

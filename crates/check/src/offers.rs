@@ -17,10 +17,10 @@ const FALSE_ALARM: f64 = 1e-9;
 /// The match checks that each answer is a distribution.
 pub async fn policy(
     checker: &mut Checker<'_>,
-    said: &Profile,
+    profile: &Profile,
     case: CheckCase,
 ) -> Result<(), NotPassed> {
-    skip_unless(said.gives_policy, "it gives none")?;
+    skip_unless(profile.gives_policy, "it gives none")?;
     let (seat, unasked) = (case.seat, CheckCase { lanes: Some(512), ..case });
     let (asked, result) = checker.play(CheckCase { asks: Asks::Policy, ..unasked }, None).await?;
     let mut answers = asked.rounds.iter().flat_map(|round| &round.policies);
@@ -41,7 +41,7 @@ pub async fn policy(
 
 /// How often an action was played in a state, beside what the policies of those rounds promised.
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct ActionCount {
     played: f64,
     expected: f64,
     variance: f64,
@@ -53,7 +53,7 @@ fn compare(table: &Table, seat: Seat, rounds: &[Round]) -> Result<(), String> {
         let action = &table.info().actions[seat][actions[slot].index()];
         format!("{action:?} in state {:?}", table.view_name(table.view_of(state, seat), seat))
     };
-    let mut tallies = vec![Tally::default(); actions.len()];
+    let mut counts = vec![ActionCount::default(); actions.len()];
     for round in rounds {
         let policy = round.policies.as_ref().and_then(|both| both[seat].as_ref());
         let Some((policy, play)) = policy.zip(round.steps.as_ref()) else { continue };
@@ -67,9 +67,9 @@ fn compare(table: &Table, seat: Seat, rounds: &[Round]) -> Result<(), String> {
                         "it played {what}, to which its policy gave probability 0"
                     ));
                 }
-                tallies[slot].played += f64::from(played);
-                tallies[slot].expected += p;
-                tallies[slot].variance += p * (1.0 - p);
+                counts[slot].played += f64::from(played);
+                counts[slot].expected += p;
+                counts[slot].variance += p * (1.0 - p);
             }
         }
     }
@@ -77,7 +77,7 @@ fn compare(table: &Table, seat: Seat, rounds: &[Round]) -> Result<(), String> {
     let log_odds = (2.0 * actions.len() as f64 / FALSE_ALARM).ln();
     for state in 0..table.states() {
         for slot in table.slots(state, seat) {
-            let Tally { played, expected, variance } = tallies[slot];
+            let ActionCount { played, expected, variance } = counts[slot];
             if (played - expected).abs() > (2.0 * variance * log_odds).sqrt() + log_odds / 1.5 {
                 let what = describe(state, slot);
                 return Err(format!(
@@ -92,10 +92,10 @@ fn compare(table: &Table, seat: Seat, rounds: &[Round]) -> Result<(), String> {
 /// A new process continues from the saved state as the old one would have.
 pub async fn saving(
     checker: &mut Checker<'_>,
-    said: &Profile,
+    profile: &Profile,
     case: CheckCase,
 ) -> Result<(), NotPassed> {
-    skip_unless(said.saves, "it does not say that it saves")?;
+    skip_unless(profile.saves, "it does not say that it saves")?;
     let (seat, half) = (case.seat, CheckCase { asks: Asks::State, ..case });
     let whole = CheckCase { ticks: 2 * half.ticks, ..half };
     let (mut first, _) = checker.play(half, None).await?;
@@ -113,10 +113,10 @@ pub async fn saving(
 
 pub async fn network(
     checker: &mut Checker<'_>,
-    said: &Profile,
+    profile: &Profile,
     case: CheckCase,
 ) -> Result<(), NotPassed> {
-    skip_unless(said.has_network, "it has none")?;
+    skip_unless(profile.has_network, "it has none")?;
     let (_, result) = checker.play(CheckCase { asks: Asks::Network, ..case }, None).await?;
     let network = result.results.networks[case.seat].as_deref().unwrap_or_default();
     let wrong = |error| NotPassed::Failed(format!("its network is no safetensors file: {error}"));

@@ -11,8 +11,8 @@ const POLL: Duration = Duration::from_millis(200);
 const WIDTH: u16 = 120;
 const FRAMES_PER_SECOND: u8 = 5;
 
-/// The id of the process that `SPARRING_CALLER` names, if that is the parent. The variable is
-/// inherited by agents, which may run commands of their own.
+/// The process id in `SPARRING_CALLER`, if it is that of this process's parent. Agents inherit the
+/// variable, and may run commands of their own.
 fn id() -> Option<u32> {
     std::env::var("SPARRING_CALLER").ok()?.parse().ok().filter(|&id| id == parent_id())
 }

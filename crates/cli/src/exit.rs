@@ -23,7 +23,7 @@ enum Kind {
     BadInput,
     Other,
     Interrupted,
-    /// Whoever read the output has had enough, as `head` does.
+    /// The reader closed standard output, as `head` does.
     OutputClosed,
 }
 

@@ -17,7 +17,7 @@ use crate::exit::Failure;
 use crate::{screen, words};
 
 /// Where `serve` listens and `play` dials, unless they are told otherwise.
-pub const USUAL_ADDRESS: &str = "127.0.0.1:7727";
+pub const DEFAULT_ADDRESS: &str = "127.0.0.1:7727";
 
 pub const AGENTS_HELP: &str = "\
 Agents:
@@ -49,10 +49,12 @@ pub struct GameOptions {
 }
 
 impl GameOptions {
-    /// It says what a file was read as.
+    /// Loads the game, and prints how a file was interpreted.
     pub fn load(&self) -> Result<Game, Failure> {
         let loaded = self.game.load(self.discount).map_err(Failure::bad_input)?;
-        loaded.sentence(&self.game).inspect(|sentence| screen::say(&words::name(sentence)));
+        if let Some(sentence) = loaded.sentence(&self.game) {
+            screen::say(&words::name(&sentence));
+        }
         Ok(loaded.game)
     }
 }
@@ -120,6 +122,15 @@ pub struct SessionOptions {
     /// Where peers dial in [default: loopback; any free port, or 7727 for serve]
     #[arg(long, value_name = "ADDR", value_parser = parse_address, help_heading = "Peers")]
     listen: Option<SocketAddr>,
+    #[command(flatten)]
+    tls: TlsOptions,
+    /// How long a peer may take over one answer [default: 60s]
+    #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = "Peers")]
+    deadline: Option<Duration>,
+}
+
+#[derive(Args)]
+pub struct TlsOptions {
     /// Serve TLS with this certificate chain
     #[arg(long, value_name = "FILE.pem", help_heading = "Peers")]
     tls_cert: Option<PathBuf>,
@@ -129,32 +140,39 @@ pub struct SessionOptions {
     /// Listen beyond loopback without TLS
     #[arg(long, help_heading = "Peers")]
     plaintext: bool,
-    /// How long a peer may take over one answer [default: 60s]
-    #[arg(long, value_name = "TIME", value_parser = parse_duration, help_heading = "Peers")]
-    deadline: Option<Duration>,
+}
+
+impl TlsOptions {
+    /// Overrides the `base` settings with the options that were given.
+    pub fn over(&self, base: Config) -> Config {
+        Config {
+            plaintext: self.plaintext || base.plaintext,
+            tls_cert: self.tls_cert.clone().or(base.tls_cert),
+            tls_key: self.tls_key.clone().or(base.tls_key),
+            ..base
+        }
+    }
 }
 
 impl SessionOptions {
-    /// These options, over other settings.
+    /// Overrides the `base` settings with the options that were given.
     pub fn over(&self, base: Config) -> Config {
-        Config {
+        self.tls.over(Config {
             discount: self.discount.or(base.discount),
             seed: self.seed.unwrap_or(base.seed),
             lanes: self.lanes.or(base.lanes),
             workers: self.workers.unwrap_or(base.workers),
             blind: self.blind || base.blind,
             listen: self.listen.or(base.listen),
-            plaintext: self.plaintext || base.plaintext,
-            tls_cert: self.tls_cert.clone().or(base.tls_cert),
-            tls_key: self.tls_key.clone().or(base.tls_key),
             deadline: self.deadline.unwrap_or(base.deadline),
             ..base
-        }
+        })
     }
 }
 
 impl RunOptions {
-    /// These options, over the file's settings, with what the command itself `implies` between.
+    /// Starts from the `--config` file, applies what the command `implies`, and then the options
+    /// that were given.
     pub fn config(&self, implies: impl FnOnce(&mut Config)) -> Result<Config, Failure> {
         let file = self.config.as_deref().map(Config::read).transpose();
         let mut base = file.map_err(Failure::bad_input)?.unwrap_or_default();
@@ -164,8 +182,9 @@ impl RunOptions {
             (base.discount, base.lanes) = (None, None);
         }
         // A run folder that was brought from another machine has its files only as copies.
-        let beside = self.config.as_deref().and_then(|file| RunFolder::open(file.parent()?).ok());
-        if let Some(folder) = beside {
+        let run_folder =
+            self.config.as_deref().and_then(|file| RunFolder::open(file.parent()?).ok());
+        if let Some(folder) = run_folder {
             base = base.with_fallbacks_in(&folder);
         }
         implies(&mut base);

@@ -35,7 +35,7 @@ pub fn show_from_now_on() -> io::Result<()> {
 
 fn refresh() {
     let mut shown = SHOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    // The phases that are a part of it, or run beside it, take over what it says.
+    // The oldest phase decides whether a line is shown, and the newest gives its text.
     let phases = progress::current();
     let oldest = phases.first().filter(|oldest| oldest.began.elapsed() >= NOTICEABLE);
     if let Some(over) = shown.take_if(|shown| oldest.is_none_or(|now| now.began != shown.began)) {

@@ -27,7 +27,7 @@ struct State {
 }
 
 impl Progress {
-    /// With the control of the runs that it shows.
+    /// A display, and the `Control` through which runs report to it.
     pub fn with_control() -> (Arc<Progress>, Control) {
         let progress = Arc::new(Progress(Mutex::new(State {
             bar: None,

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use sparring_report::Reports;
-use sparring_run::{Control, Interrupter, Notice, Salvage};
+use sparring_run::{Control, EmergencySave, Interrupter, Notice};
 use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
@@ -62,10 +62,14 @@ async fn exit_if_busy(interrupter: &Interrupter, runs: &Handle, insists: bool) {
     loop {
         let heartbeat = runs.spawn(async {});
         if timeout(BUSY, heartbeat).await.is_err() {
-            match interrupter.salvage() {
-                Ok(Salvage::Unsaved) if !insists => {}
-                Ok(Salvage::Saved(folder)) => exit::now(Failure::saved().advise_resume(&folder)),
-                Ok(Salvage::NoRun | Salvage::Unsaved) => exit::now(Failure::interrupted()),
+            match interrupter.emergency_save() {
+                Ok(EmergencySave::Unsaved) if !insists => {}
+                Ok(EmergencySave::Saved(folder)) => {
+                    exit::now(Failure::saved().advise_resume(&folder))
+                }
+                Ok(EmergencySave::NoRun | EmergencySave::Unsaved) => {
+                    exit::now(Failure::interrupted())
+                }
                 Err(error) => exit::now(error.into()),
             }
         }

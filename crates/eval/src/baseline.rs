@@ -1,4 +1,4 @@
-//! A yardstick for NashConv that one ruinous action can't inflate.
+//! A baseline for NashConv that one ruinous action can't inflate.
 
 use sparring_core::Seat;
 use sparring_core::numbers::extremes;
@@ -7,7 +7,7 @@ use sparring_game::{Policy, Table};
 /// An action is ruinous if, whatever the opponent does, it pays less than the safest one, by
 /// more than so many median rewards. Payments count until either seat has a choice again.
 const RUIN: f64 = 20.0;
-/// So many steps without a choice are followed.
+/// The most steps without a choice that are followed.
 const FORCED_STEPS: usize = 8;
 
 /// The median size of the rewards that are not 0, if there are any.
@@ -53,7 +53,7 @@ fn payment(table: &Table, forced: &[f64], cell: usize) -> f64 {
     table.rewards()[cell] + table.discount() * later.sum::<f64>()
 }
 
-/// For each of the seat's actions in a state.
+/// Whether each of the seat's legal actions in a state is ruinous.
 fn ruinous(table: &Table, forced: &[f64], state: usize, seat: Seat, margin: f64) -> Vec<bool> {
     let payments = |&own| {
         let replies = table.legal(state, seat.other()).iter();

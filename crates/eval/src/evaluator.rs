@@ -31,9 +31,9 @@ pub struct Evaluated {
 }
 
 impl Evaluator {
-    /// It has the `pairing` record what it must be shown of each round. Seat 1's return in a drawn
-    /// episode is `even`.
-    pub fn new(pairing: &mut Pairing, regret: Option<RegretTest>, even: f64) -> Evaluator {
+    /// Also sets what the `pairing` must record of each round. `draw_return` is seat 1's return in
+    /// a drawn episode.
+    pub fn new(pairing: &mut Pairing, regret: Option<RegretTest>, draw_return: f64) -> Evaluator {
         let theorem_gap = TheoremGap::new(pairing);
         let regret = regret.map(|test| RegretEvaluator::new(test, pairing));
         let mut rounds = regret.as_ref().map(RegretEvaluator::queries).unwrap_or_default();
@@ -41,19 +41,27 @@ impl Evaluator {
             rounds = RoundQueries { policies: 1.0, ..rounds };
         }
         let has_black_box = pairing.profiles().iter().any(|profile| !profile.gives_policy);
-        let tally = (has_black_box && regret.is_none()).then(|| TallyEvaluator::new(pairing, even));
+        let tally =
+            (has_black_box && regret.is_none()).then(|| TallyEvaluator::new(pairing, draw_return));
         rounds.steps |= tally.is_some();
         pairing.record_rounds(rounds, regret.as_ref().is_some_and(|r| r.needs_whole_episodes()));
         Evaluator { table: pairing.table().cloned(), theorem_gap, regret, tally }
     }
 
     pub fn add_round(&mut self, round: &Round) {
-        self.theorem_gap.iter_mut().for_each(|gap| gap.add_round(round));
-        self.regret.iter_mut().for_each(|regret| regret.add_round(round));
-        self.tally.iter_mut().zip(&round.steps).for_each(|(tally, steps)| tally.add(steps));
+        if let Some(gap) = &mut self.theorem_gap {
+            gap.add_round(round);
+        }
+        if let Some(regret) = &mut self.regret {
+            regret.add_round(round);
+        }
+        if let (Some(tally), Some(steps)) = (&mut self.tally, &round.steps) {
+            tally.add(steps);
+        }
     }
 
-    /// The `last` evaluation of a stretch of play takes more care, and adds uniform play's NashConv.
+    /// The `last` evaluation before play ends is more precise, and adds the NashConv of uniform
+    /// play.
     pub fn evaluate(
         &self,
         results: Results,
@@ -87,7 +95,9 @@ impl Evaluator {
         if let Some((tally, mean_return)) = self.tally.as_ref().map(TallyEvaluator::measure) {
             (metrics.tally, metrics.mean_return) = (Some(tally), mean_return);
         }
-        self.theorem_gap.iter().for_each(|gap| gap.measure(&mut metrics));
+        if let Some(gap) = &self.theorem_gap {
+            gap.measure(&mut metrics);
+        }
         let given = policies.each_ref().map(Option::as_ref);
         metrics.regret = self.regret.as_ref().map(|regret| regret.measure(given, last));
         Evaluated { metrics, policies, occupancy }
@@ -110,7 +120,7 @@ impl Evaluator {
         if let (Some(regret), Some(saved)) = (&mut self.regret, saved.regret) {
             regret.restore(saved);
         }
-        // A tally that began in the middle of its run would pass for the whole run's.
+        // An old checkpoint has no tally. Starting one now would leave out the earlier episodes.
         self.tally = self.tally.take().zip(saved.tally).map(|(tally, sums)| tally.with(sums));
     }
 }

@@ -10,8 +10,8 @@ use sparring_game::Table;
 
 use crate::NORMAL_95;
 
-/// A result is not reckoned with if it is this many times as large as any that was seen. A ruinous
-/// action that nobody plays would otherwise swamp every interval.
+/// A possible result is ignored if it is this many times as large as any that was seen. A ruinous
+/// action that nobody plays would otherwise widen every interval.
 const LARGEST_SURPRISE: f64 = 20.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -56,12 +56,12 @@ impl Interval {
 pub struct ReturnRange(pub Option<[f64; 2]>);
 
 impl ReturnRange {
-    /// For seat 1.
+    /// The range of seat 1's return.
     pub fn of(table: Option<&Table>) -> ReturnRange {
         ReturnRange(table.and_then(Table::return_range))
     }
 
-    /// For an agent's mean over two games, one in each seat.
+    /// The range of an agent's mean over two games, one in each seat.
     pub fn of_both_seats(self) -> ReturnRange {
         ReturnRange(self.0.map(|[low, high]| [(low - high) / 2.0, (high - low) / 2.0]))
     }
@@ -71,7 +71,8 @@ impl ReturnRange {
         self.0.map_or(interval, |range| interval.within(range))
     }
 
-    /// The results that are reckoned with, given the size of the `largest` that was seen.
+    /// The range of results that an interval allows for, given the size of the `largest` that was
+    /// seen.
     pub fn plausible(self, largest: f64) -> [f64; 2] {
         match (self.0, largest) {
             (Some(range), 0.0) => range,
@@ -96,10 +97,10 @@ pub struct Mean {
 
 impl Mean {
     pub fn add(&mut self, sample: f64) {
-        let surprise = sample - self.mean;
+        let deviation = sample - self.mean;
         self.count += 1;
-        self.mean += surprise / self.count as f64;
-        self.squares += surprise * (sample - self.mean);
+        self.mean += deviation / self.count as f64;
+        self.squares += deviation * (sample - self.mean);
         self.largest = self.largest.max(sample.abs());
     }
 
@@ -107,7 +108,7 @@ impl Mean {
         self.interval_of(NORMAL_95, range.plausible(self.largest))
     }
 
-    /// With so many standard errors on each side, for samples from `least` to `most`.
+    /// An interval of this many standard `errors` on each side, for samples from `least` to `most`.
     pub(crate) fn interval_of(self, errors: f64, [least, most]: [f64; 2]) -> Interval {
         let end = |extreme: f64, side: f64| {
             let mut more = self;

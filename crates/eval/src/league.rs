@@ -10,7 +10,7 @@ mod pair_tally;
 mod sprt;
 mod standings;
 
-pub use log::{Block, Entrant, Failure, GamePair, Header, Schedule};
+pub use log::{AgentFailure, Block, Entrant, GamePair, Header, Schedule};
 pub use pair_tally::PairTally;
 pub use sprt::{Hypothesis, Sprt, SprtResult};
 pub use standings::{AgentResult, PairResult, Standings};

@@ -12,15 +12,15 @@ use crate::{Caveat, Figure, Interval, Regret, Tally};
 #[serde(from = "Line", into = "Line")]
 pub struct Metrics {
     pub steps: u64,
-    /// Of wall-clock time, over all the stretches that the run was played in.
+    /// The wall-clock time played, including that before a resume.
     pub seconds: f64,
-    /// Seat 1's. It and the next four are exact.
+    /// Seat 1's expected return. It and the next four figures are exact.
     pub value: Option<f64>,
     pub nash_conv: Option<f64>,
     pub gains: Option<[f64; 2]>,
     pub entropy: Option<[f64; 2]>,
     pub uniform_nash_conv: Option<f64>,
-    /// Of uniform play without the ruinous actions, in a game that has some.
+    /// The NashConv of uniform play without the ruinous actions, in a game that has some.
     pub baseline_nash_conv: Option<f64>,
     pub paper_gap: Option<f64>,
     pub paper_bound: Option<f64>,
@@ -37,7 +37,7 @@ pub struct Metrics {
     pub reported: [BTreeMap<String, f64>; 2],
 }
 
-/// How a run without an exact NashConv is getting on.
+/// The scores that show progress in a run without an exact NashConv.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct SideScores {
     /// What each result earns against uniform play, in its own reward.
@@ -48,7 +48,7 @@ pub struct SideScores {
 
 impl Metrics {
     /// The play that `nash_conv` is best compared with, and its own NashConv.
-    pub fn yardstick(&self) -> Option<(&'static str, f64)> {
+    pub fn baseline(&self) -> Option<(&'static str, f64)> {
         let baseline =
             self.baseline_nash_conv.map(|gap| ("uniform play without ruinous actions", gap));
         baseline.or(self.uniform_nash_conv.map(|gap| ("uniform play", gap)))

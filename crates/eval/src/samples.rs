@@ -77,7 +77,7 @@ pub struct TopActions {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SampleEpisode {
     pub frames: Vec<SampleStep>,
-    /// Otherwise it was cut short.
+    /// False if the episode was cut short.
     pub ended: bool,
 }
 

@@ -38,7 +38,7 @@ impl SavedEvaluator {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct GapTally {
     pub rounds: u64,
-    /// Of the rounds' gaps. NaN once one of them is unknown.
+    /// The sum of the rounds' gaps. NaN once one of them is unknown.
     pub sum: f64,
 }
 

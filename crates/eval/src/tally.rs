@@ -34,20 +34,20 @@ pub(crate) struct TallyEvaluator {
     lanes: LaneSchedule,
     exploring_starts: bool,
     /// Seat 1's return in a drawn episode.
-    even: f64,
+    draw_return: f64,
     range: ReturnRange,
     pub sums: SavedTally,
 }
 
 impl TallyEvaluator {
-    pub fn new(pairing: &Pairing, even: f64) -> TallyEvaluator {
+    pub fn new(pairing: &Pairing, draw_return: f64) -> TallyEvaluator {
         let table = pairing.table().map(AsRef::as_ref);
         let returns =
             Returns::new(Seat::One, pairing.game().discount, table.filter(|t| !t.never_ends()));
         TallyEvaluator {
             lanes: pairing.lanes(),
             exploring_starts: pairing.exploring().restart > 0.0,
-            even,
+            draw_return,
             range: ReturnRange::of(table),
             sums: SavedTally { returns, results: [0; 3] },
         }
@@ -60,12 +60,13 @@ impl TallyEvaluator {
     pub fn add(&mut self, play: &PlayedSteps) {
         let SavedTally { returns, results } = &mut self.sums;
         returns.add(play, |earned, outcome| {
-            let result = usize::from(earned <= self.even) + usize::from(earned < self.even);
+            let result =
+                usize::from(earned <= self.draw_return) + usize::from(earned < self.draw_return);
             results[result] += u64::from(outcome == Outcome::Ended || !self.exploring_starts);
         });
     }
 
-    /// With the mean return of an episode, if they are whole and enough have ended.
+    /// The tally, and the mean return if episodes are played from the start and enough have ended.
     pub fn measure(&self) -> (Tally, Option<Interval>) {
         let SavedTally { returns, results: [wins, draws, losses] } = &self.sums;
         let (exploring_starts, reward_per_step) =

@@ -24,7 +24,7 @@ pub struct Chart {
     pub title: String,
     pub note: String,
     /// What runs along the horizontal axis, which is logarithmic.
-    pub across: &'static str,
+    pub x_axis: &'static str,
     pub scale: Scale,
     pub lines: Vec<Line>,
     /// Heights to compare with, by their labels.
@@ -34,7 +34,7 @@ pub struct Chart {
 #[derive(Debug)]
 pub struct Line {
     pub label: String,
-    pub pen: Pen,
+    pub style: LineStyle,
     pub points: Vec<Point>,
 }
 
@@ -47,28 +47,28 @@ pub struct Point {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Pen {
+pub struct LineStyle {
     colour: &'static str,
     dashes: &'static str,
     width: u8,
 }
 
-impl Pen {
-    const LEVEL: Pen = Pen { colour: GREY, dashes: "2 5", width: 2 };
+impl LineStyle {
+    const LEVEL: LineStyle = LineStyle { colour: GREY, dashes: "2 5", width: 2 };
 
     /// Once the colours run out, the dashes change.
-    pub fn nth(n: usize) -> Pen {
+    pub fn nth(n: usize) -> LineStyle {
         let dashes = DASHES[n / COLOURS.len() % DASHES.len()];
-        Pen { colour: COLOURS[n % COLOURS.len()], dashes, width: 2 }
+        LineStyle { colour: COLOURS[n % COLOURS.len()], dashes, width: 2 }
     }
 
-    pub fn dashed(self) -> Pen {
-        Pen { dashes: DASHES[1], ..self }
+    pub fn dashed(self) -> LineStyle {
+        LineStyle { dashes: DASHES[1], ..self }
     }
 
-    /// It stays in sight under a line that coincides with it.
-    pub fn broad(self) -> Pen {
-        Pen { width: 5, ..self }
+    /// A wider line, which stays visible under another that coincides with it.
+    pub fn broad(self) -> LineStyle {
+        LineStyle { width: 5, ..self }
     }
 
     /// A sample of its line, for a legend.
@@ -93,7 +93,7 @@ impl Chart {
                 figcaption { h3 { (self.title) } p.note { (self.note) } }
                 div.plot { svg role="img" aria-label=(self.title) { (self.plot()) } }
                 ul.legend {
-                    @for (pen, label) in self.legend() { li { (pen.swatch()) bdi { (label) } } }
+                    @for (style, label) in self.legend() { li { (style.swatch()) bdi { (label) } } }
                 }
             }
         }
@@ -111,8 +111,8 @@ impl Chart {
                 height=(height) font-family="system-ui, sans-serif" font-size="14" color=(GREY) {
                 text x="64" y="22" font-size="16" font-weight="600" fill=(GREY) { (self.title) }
                 svg x="64" y="42" width="628" height="280" overflow="visible" { (self.plot()) }
-                @for ((pen, label), [x, y]) in legend.iter().zip(places) {
-                    (pen.stroke(&format!("M{x} {}h22", y - 5)))
+                @for ((style, label), [x, y]) in legend.iter().zip(places) {
+                    (style.stroke(&format!("M{x} {}h22", y - 5)))
                     text x=(x + 30) y=(y) fill=(GREY) { (words::name(label)) }
                 }
             }
@@ -121,9 +121,11 @@ impl Chart {
         picture.into_string()
     }
 
-    fn legend(&self) -> Vec<(Pen, String)> {
-        let lines = self.lines.iter().map(|line| (line.pen, line.label.clone()));
-        lines.chain(self.levels.iter().map(|(label, _)| (Pen::LEVEL, label.clone()))).collect()
+    fn legend(&self) -> Vec<(LineStyle, String)> {
+        let lines = self.lines.iter().map(|line| (line.style, line.label.clone()));
+        lines
+            .chain(self.levels.iter().map(|(label, _)| (LineStyle::LEVEL, label.clone())))
+            .collect()
     }
 
     fn axes(&self) -> [Axis; 2] {
@@ -133,14 +135,14 @@ impl Chart {
         // A band may run off the bottom of a log axis.
         let bands = points().flat_map(|point| point.band);
         heights.extend(bands.filter(|&end| self.scale == Scale::Linear || end > 0.0));
-        let across: Vec<_> = points().map(|point| point.x).collect();
-        [Axis::new(Scale::Log, &across), Axis::new(self.scale, &heights)]
+        let x_axis: Vec<_> = points().map(|point| point.x).collect();
+        [Axis::new(Scale::Log, &x_axis), Axis::new(self.scale, &heights)]
     }
 
     /// Fills its viewport, and labels the axes outside it.
     fn plot(&self) -> Markup {
-        let [across, up] = self.axes();
-        let place = |x, y| [100.0 * across.place(x), 100.0 * (1.0 - up.place(y))];
+        let [x_axis, y_axis] = self.axes();
+        let place = |x, y| [100.0 * x_axis.place(x), 100.0 * (1.0 - y_axis.place(y))];
         let percent = |share: f64| format!("{share:.2}%");
         let path = |corners: &mut dyn Iterator<Item = (f64, f64)>| {
             let corners = corners.map(|(x, y)| place(x, y)).map(|[x, y]| format!("{x:.2} {y:.2}"));
@@ -152,41 +154,41 @@ impl Chart {
         };
         html! {
             g fill="currentColor" {
-                @for (share, label) in &across.ticks {
+                @for (share, label) in &x_axis.ticks {
                     @let x = percent(100.0 * share);
                     line x1=(x) x2=(x) y2="100%" stroke=(GREY) opacity="0.22" {}
                     text x=(x) y="100%" dy="19" text-anchor="middle" { (label) }
                 }
-                @for (share, label) in &up.ticks {
+                @for (share, label) in &y_axis.ticks {
                     @let y = percent(100.0 * (1.0 - share));
                     line x2="100%" y1=(y) y2=(y) stroke=(GREY) opacity="0.22" {}
                     text x="-8" y=(y) dy="0.35em" text-anchor="end" { (label) }
                 }
-                text x="50%" y="100%" dy="38" text-anchor="middle" { (self.across) }
+                text x="50%" y="100%" dy="38" text-anchor="middle" { (self.x_axis) }
             }
             svg viewBox="0 0 100 100" preserveAspectRatio="none" overflow="visible" {
                 @for &(_, height) in &self.levels {
-                    (Pen::LEVEL.stroke(&format!("M0 {:.2}H100", place(0.0, height)[1])))
+                    (LineStyle::LEVEL.stroke(&format!("M0 {:.2}H100", place(0.0, height)[1])))
                 }
-                @for Line { pen, points, .. } in &self.lines {
+                @for Line { style, points, .. } in &self.lines {
                     @if points.iter().any(|point| point.band[0] < point.band[1]) {
                         // The stroke keeps the band of a single point in sight.
-                        path.band d=(outline(points)) fill=(pen.colour) stroke=(pen.colour)
+                        path.band d=(outline(points)) fill=(style.colour) stroke=(style.colour)
                             stroke-width=(if points.len() == 1 { 10 } else { 0 }) opacity="0.25"
                             vector-effect="non-scaling-stroke" {}
                     }
-                    (pen.stroke(&path(&mut points.iter().map(|point| (point.x, point.y)))))
+                    (style.stroke(&path(&mut points.iter().map(|point| (point.x, point.y)))))
                 }
             }
             @for line in self.lines.iter().filter(|line| line.points.len() <= DOTS) {
-                @let radius = line.pen.width / 2 + if line.points.len() == 1 { 3 } else { 1 };
-                g fill=(line.pen.colour) stroke="transparent" stroke-width="10" {
+                @let radius = line.style.width / 2 + if line.points.len() == 1 { 3 } else { 1 };
+                g fill=(line.style.colour) stroke="transparent" stroke-width="10" {
                     @for point in &line.points {
                         @let [x, y] = place(point.x, point.y).map(percent);
                         circle cx=(x) cy=(y) r=(radius) {
                             title {
                                 (words::figure(point.y)) " at "
-                                (words::figure(point.x)) " " (self.across)
+                                (words::figure(point.x)) " " (self.x_axis)
                             }
                         }
                     }

@@ -7,7 +7,9 @@ mod sheets;
 use std::cmp::Ordering;
 use std::path::Path;
 
-use sparring_eval::league::{AgentResult, Failure, Hypothesis, PairResult, SprtResult, Standings};
+use sparring_eval::league::{
+    AgentFailure, AgentResult, Hypothesis, PairResult, SprtResult, Standings,
+};
 use sparring_run::{FolderError, LEAGUE_TABLES, page_path, write_derived};
 
 use crate::words::{self, figure};
@@ -56,7 +58,7 @@ pub fn verdict(standings: &Standings) -> String {
     }
 }
 
-/// The best first.
+/// The agents by Elo, the best first.
 fn ranking(standings: &Standings) -> Vec<&AgentResult> {
     let mut agents = Vec::from_iter(&standings.agents);
     let elo = |agent: &AgentResult| agent.elo.unwrap_or(f64::NEG_INFINITY);
@@ -64,7 +66,7 @@ fn ranking(standings: &Standings) -> Vec<&AgentResult> {
     agents
 }
 
-/// Its first row is its heading.
+/// A heading, and a row for each pair.
 pub fn pair_table(standings: &Standings) -> Vec<Vec<String>> {
     let heading =
         ["agent", "against", "games", "wins", "draws", "losses", "mean return", "95% interval"];
@@ -84,7 +86,7 @@ pub fn pair_table(standings: &Standings) -> Vec<Vec<String>> {
     [heading.map(String::from).into()].into_iter().chain(standings.pairs.iter().map(row)).collect()
 }
 
-/// Its first row is its heading.
+/// A heading, and a row for each agent.
 pub fn rating_table(standings: &Standings) -> Vec<Vec<String>> {
     let heading = ["agent", "Elo", "95% interval", "Nash weight", "Nash average", "failures"];
     let row = |agent: &AgentResult| {
@@ -137,7 +139,7 @@ pub fn notes(standings: &Standings) -> Vec<String> {
     notes.extend(standings.sprt.map(|result| test(result, &standings.pairs[0])));
     let failures = standings.pairs.iter().flat_map(|pair| &pair.failure);
     for AgentResult { name, failures: count, .. } in &standings.agents {
-        if let Some(Failure { seat, cause, .. }) =
+        if let Some(AgentFailure { seat, cause, .. }) =
             failures.clone().find(|failure| failure.agent == *name)
         {
             notes.push(format!(

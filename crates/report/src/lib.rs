@@ -10,5 +10,5 @@ mod publisher;
 mod tensorboard;
 pub mod words;
 
-pub use page::{Across, Report};
+pub use page::{Report, XAxis};
 pub use publisher::Reports;

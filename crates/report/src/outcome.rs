@@ -1,25 +1,27 @@
 //! Who won a run, in words.
 
-use sparring_agents::AgentSpec;
 use sparring_eval::Tally;
 use sparring_run::{Config, Summary};
 
 use crate::words::{self, figure};
 
-/// The winner, and what that rests on. It is `None` if nothing tells, or if nobody asks: in self-play,
-/// and in a test of regret.
-pub fn winner(Summary { winner, metrics, .. }: &Summary, config: &Config) -> Option<[String; 2]> {
-    let is_self_play = matches!(config.agents(), [AgentSpec::Builtin(one), AgentSpec::Builtin(two)] if one == two && one.is_learner());
+pub struct Winner {
+    /// A seat, or that neither is clearly ahead.
+    pub name: String,
+    /// The figure that decided it.
+    pub basis: String,
+}
+
+/// It is `None` in self-play, in a test of regret, and where the run has no figure to go by.
+pub fn winner(Summary { winner, metrics, .. }: &Summary, config: &Config) -> Option<Winner> {
     let basis = match metrics.tally {
-        _ if is_self_play || config.regret.is_some() => return None,
+        _ if config.is_self_play() || config.regret.is_some() => return None,
         _ if metrics.value.is_some() => "by the exact value".to_owned(),
         _ if metrics.value_estimate.is_some() => "by the estimated value".to_owned(),
         tally => episodes(tally?),
     };
-    Some([
-        winner.map_or("neither, or too close to tell".to_owned(), |seat| seat.to_string()),
-        basis,
-    ])
+    let name = winner.map_or("neither, or too close to tell".to_owned(), |seat| seat.to_string());
+    Some(Winner { name, basis })
 }
 
 fn episodes(Tally { wins, draws, losses, exploring_starts, reward_per_step }: Tally) -> String {

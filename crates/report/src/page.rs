@@ -21,16 +21,16 @@ use sparring_run::{Config, FolderError, RunFolder, Snapshot, Status, Summary};
 
 use crate::{outcome, words};
 use comparison::Comparison;
-pub use curves::Across;
+pub use curves::XAxis;
 
 const GENERATOR: &str = r#"<meta name="generator" content="sparring">"#;
 
 /// What some run folders hold, finished or not.
 #[derive(Debug)]
-pub struct Report(Vec<Run>);
+pub struct Report(Vec<RunData>);
 
 #[derive(Debug)]
-struct Run {
+struct RunData {
     path: PathBuf,
     config: Config,
     metrics: Vec<Metrics>,
@@ -42,22 +42,22 @@ impl Report {
     pub fn read<'a>(
         folders: impl IntoIterator<Item = &'a RunFolder>,
     ) -> Result<Report, FolderError> {
-        folders.into_iter().map(Run::read).collect::<Result<_, _>>().map(Report)
+        folders.into_iter().map(RunData::read).collect::<Result<_, _>>().map(Report)
     }
 
     /// All about one run, or a comparison of several.
-    pub fn page(&self, across: Across) -> String {
+    pub fn page(&self, x_axis: XAxis) -> String {
         match &self.0[..] {
-            [run] => run.page(across),
-            runs => Comparison::new(runs).page(across),
+            [run] => run.page(x_axis),
+            runs => Comparison::new(runs).page(x_axis),
         }
     }
 
     /// The page's first chart as an SVG file, if it has one.
-    pub fn picture(&self, across: Across) -> Option<String> {
+    pub fn picture(&self, x_axis: XAxis) -> Option<String> {
         let charts = match &self.0[..] {
-            [run] => curves::of_run(run, across),
-            runs => Comparison::new(runs).charts(across),
+            [run] => curves::of_run(run, x_axis),
+            runs => Comparison::new(runs).charts(x_axis),
         };
         let mut chart = charts.into_iter().next()?;
         let game = self.0[0].game();
@@ -73,9 +73,9 @@ impl Report {
     }
 }
 
-impl Run {
-    fn read(folder: &RunFolder) -> Result<Run, FolderError> {
-        Ok(Run {
+impl RunData {
+    fn read(folder: &RunFolder) -> Result<RunData, FolderError> {
+        Ok(RunData {
             path: folder.path().to_owned(),
             config: folder.config()?,
             metrics: folder.metrics()?,
@@ -109,7 +109,8 @@ impl Run {
         })
     }
 
-    /// `None` unless it ended in order, and has not been taken up again since.
+    /// How the run ended. It is `None` if the run failed, is still going, or has been extended
+    /// since.
     fn status(&self) -> Option<Status> {
         let summary = self.summary.as_ref().filter(|_| self.snapshot.failure.is_none())?;
         let extended =
@@ -121,15 +122,15 @@ impl Run {
         (is_last && !extended).then_some(summary.status)
     }
 
-    fn winner(&self) -> Option<[String; 2]> {
+    fn winner(&self) -> Option<outcome::Winner> {
         let summary = self.summary.as_ref().filter(|_| self.status().is_some())?;
         outcome::winner(summary, &self.config)
     }
 
-    fn page(&self, across: Across) -> String {
+    fn page(&self, x_axis: XAxis) -> String {
         let body = html! {
             (answer::section(self))
-            (curves::section(&curves::of_run(self, across)))
+            (curves::section(&curves::of_run(self, x_axis)))
             @if let Some(samples) = self.samples() { (play::sections(samples, &self.seat_names())) }
             (settings::section(&self.config))
         };

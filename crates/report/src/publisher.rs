@@ -3,7 +3,7 @@
 use sparring_eval::Metrics;
 use sparring_run::{FolderError, Publisher, RunFolder, page_path, write_derived};
 
-use crate::{Across, Report, tensorboard};
+use crate::{Report, XAxis, tensorboard};
 
 pub struct Reports;
 
@@ -17,7 +17,7 @@ impl Publisher for Reports {
     }
 
     fn refresh_page(&self, folder: &RunFolder) -> Result<(), FolderError> {
-        let page = Report::read([folder])?.page(Across::Steps);
+        let page = Report::read([folder])?.page(XAxis::Steps);
         write_derived(&page_path(folder.path()), page.as_bytes())
     }
 }

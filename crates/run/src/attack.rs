@@ -16,21 +16,22 @@ use crate::results::StoredPolicy;
 use crate::session::SeatConnection;
 use crate::side_matches::SideMatches;
 
-/// The shares of the steps that go into the targets' play with each other, into training, into each
-/// attacker's trial, and into scoring the best one.
+/// How the steps are shared out: the targets' play against each other, the attackers' training,
+/// each attacker's trial, and the scoring of the best one.
 const OWN_PLAY: f64 = 0.07;
 const TRAINING: f64 = 0.7;
 const TRIAL: f64 = 0.025;
 const SCORING: f64 = 0.17;
-/// With a table there is one attacker, which learns from fewer steps. The rest score it.
+/// The share for training in a game with a table, where one attacker is enough. The other steps
+/// score it.
 const MODEL_TRAINING: f64 = 0.5;
-/// A searching attacker is scored on so many steps at most, since each is slow.
+/// The most steps on which a searching attacker is scored, since each of its moves is slow.
 const SEARCH_STEPS: u64 = 20_000;
 
-/// How an attacker came about.
+/// How an attacker was made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Method {
+pub enum AttackMethod {
     /// A best response to the policy that the agent gave.
     BestResponse,
     /// A best response to the agent's counted actions, by the game's rules.
@@ -44,14 +45,14 @@ pub enum Method {
 }
 
 pub(crate) struct Attacker {
-    pub method: Method,
+    pub method: AttackMethod,
     pub agent: BuiltinAgent,
     pub policy: Option<StoredPolicy>,
 }
 
-/// The best that was found for one seat, against the agent in the other.
+/// The strongest play that was found for one seat, against the target in the other.
 pub(crate) struct Response {
-    /// `None` for the agent itself.
+    /// `None` if no attacker beat the target's own play in this seat.
     pub attacker: Option<Attacker>,
     /// In the seat's own reward.
     pub earned: Interval,
@@ -62,7 +63,7 @@ pub(crate) type Targets = [Option<Target>; 2];
 
 pub(crate) struct Target {
     pub connection: SeatConnection,
-    /// If it is one of our own.
+    /// `None` for a foreign agent.
     pub builtin: Option<BuiltinAgent>,
 }
 
@@ -74,8 +75,9 @@ pub(crate) struct Attack {
 }
 
 impl Attack {
-    /// What two attackers gained together, which is at most NashConv. It is `None` unless they surely
-    /// gained, even if one agent's luck in the two seats was not independent.
+    /// The sum of both attackers' returns, which is a lower bound on NashConv. It is `None` unless
+    /// the sum is exact or the low ends of the two intervals add up to more than 0. That test holds
+    /// even if the two seats' errors are correlated.
     pub fn gain(&self) -> Option<Interval> {
         let [Some(one), Some(two)] = &self.responses else { return None };
         let any_attacker = one.attacker.is_some() || two.attacker.is_some();
@@ -84,13 +86,14 @@ impl Attack {
             .then(|| one.earned.plus(two.earned))
     }
 
-    /// That of the attacker in this seat, if it has one to be stored.
+    /// The policy of the attacker in this seat, unless it has none to store, as a search has not.
     pub fn policy(&self, seat: Seat) -> Option<&StoredPolicy> {
         self.responses[seat].as_ref()?.attacker.as_ref()?.policy.as_ref()
     }
 }
 
-/// Few enough that an attacker has many ticks to learn in, and that a slow agent keeps its deadline.
+/// The lanes of an attack: few enough that an attacker has many ticks to learn in, and that a slow
+/// agent keeps its deadline.
 pub(crate) fn attack_lanes(steps: u64) -> usize {
     (steps / 2048).clamp(1, 256) as usize
 }
@@ -103,18 +106,13 @@ impl SideMatches<'_> {
         steps: u64,
     ) -> Result<Attack, Error> {
         let mut attack = Attack { value: None, responses: [None, None] };
-        // With a table, a best response to the target's actions does about as well as the target itself, at least.
+        // With a table this is not needed: the attacker is a best response, so it does about as
+        // well as the target or better.
         if let ([Some(one), Some(two)], None) = (&mut *targets, self.session.table()) {
             let _phase = Phase::begin("Scoring the seats against each other");
-            attack.value = Some(
-                self.score(
-                    &mut [&mut one.connection, &mut two.connection],
-                    (OWN_PLAY * steps as f64) as u64,
-                    None,
-                )
-                .await?
-                .mean,
-            );
+            let guests = &mut [&mut one.connection, &mut two.connection];
+            let score = self.score(guests, (OWN_PLAY * steps as f64) as u64, None).await?;
+            attack.value = Some(score.mean);
         }
         let each = steps / targets.iter().flatten().count().max(1) as u64;
         for seat in Seat::BOTH {
@@ -128,8 +126,9 @@ impl SideMatches<'_> {
         Ok(attack)
     }
 
-    /// Attacks the `target` from the `seat`, in about so many `steps`. `itself` is the attacked agent in
-    /// that seat. An attacker must beat what that earns, if it is known as seat 1's `value`.
+    /// Attacks the `target` from the `seat`, in about this many `steps`. `itself` is the agent that
+    /// the target would play in that seat. If seat 1's `value` in that pairing is known, an
+    /// attacker is kept only if it earns more.
     async fn respond(
         &mut self,
         seat: Seat,
@@ -146,28 +145,29 @@ impl SideMatches<'_> {
         drop(phase);
 
         let _phase = Phase::begin(format!("Scoring the attackers in {seat}"));
-        let mut trials = Vec::new();
-        for attacker in attackers.iter().filter(|_| !has_table) {
-            trials.push(self.score_attacker(seat, attacker, target, share(TRIAL)).await?.estimate);
+        let mut best = 0;
+        if !has_table {
+            let mut most = f64::NEG_INFINITY;
+            for (number, attacker) in attackers.iter().enumerate() {
+                let trial = self.score_attacker(seat, attacker, target, share(TRIAL)).await?;
+                if trial.estimate >= most {
+                    (best, most) = (number, trial.estimate);
+                }
+            }
+            if let Some(own) = value.map(|value| value.for_seat(seat))
+                && own.estimate >= most
+            {
+                return Ok(Response { attacker: None, earned: own });
+            }
         }
-        let (best, most) = trials
-            .into_iter()
-            .enumerate()
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .unwrap_or((0, f64::INFINITY));
-        if let Some(own) =
-            value.map(|value| value.for_seat(seat)).filter(|own| own.estimate >= most)
-        {
-            return Ok(Response { attacker: None, earned: own });
-        }
-        // The best of some trials was also lucky, so it is scored anew.
-        let (best, rest) =
-            (attackers.swap_remove(best), if has_table { 1.0 - MODEL_TRAINING } else { SCORING });
-        let earned = self.score_attacker(seat, &best, target, share(rest)).await?;
+        // Picking the best trial favours luck, so the winner is scored again on new games.
+        let best = attackers.swap_remove(best);
+        let scoring = if has_table { 1.0 - MODEL_TRAINING } else { SCORING };
+        let earned = self.score_attacker(seat, &best, target, share(scoring)).await?;
         Ok(Response { attacker: Some(best), earned })
     }
 
-    /// In the attacker's own reward.
+    /// The attacker's mean return against the target.
     async fn score_attacker(
         &mut self,
         seat: Seat,
@@ -175,7 +175,8 @@ impl SideMatches<'_> {
         target: &mut SeatConnection,
         steps: u64,
     ) -> Result<Interval, Error> {
-        let steps = if attacker.method == Method::Search { steps.min(SEARCH_STEPS) } else { steps };
+        let steps =
+            if attacker.method == AttackMethod::Search { steps.min(SEARCH_STEPS) } else { steps };
         let mut guest = self.session.guest(&attacker.agent);
         let score = self.score(&mut seat.arrange(&mut guest, target), steps, None).await?;
         Ok(score.mean.for_seat(seat))

@@ -25,7 +25,7 @@ const VERSION: u32 = 2;
 #[derive(Serialize, Deserialize)]
 pub struct Checkpoint {
     pub identity: Identity,
-    /// Of wall-clock time played.
+    /// The wall-clock time played.
     pub seconds: f64,
     pub evaluator: SavedEvaluator,
     /// The records that the evaluator had yet to take, if an interrupt did not wait for it.

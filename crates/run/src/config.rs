@@ -21,7 +21,7 @@ use crate::FolderError;
 pub struct Config {
     pub version: Version<2>,
     pub game: GameSpec,
-    /// The game's own, until the run has begun.
+    /// `None` stands for the game's own. It is filled in when the run begins.
     pub discount: Option<f64>,
     pub p1: AgentSpec,
     pub p2: AgentSpec,
@@ -31,7 +31,7 @@ pub struct Config {
     #[serde(deserialize_with = "some_count")]
     pub steps: Option<u64>,
     pub seed: u64,
-    /// Without it, they suit the game and the agents. It is filled in then, unless they grow.
+    /// `None` leaves the number to the run, which fills it in unless the lanes grow.
     pub lanes: Option<usize>,
     /// How many processes share the lanes of a game that is `remote` or `exec:COMMAND`.
     pub workers: usize,
@@ -40,10 +40,11 @@ pub struct Config {
     /// The most states that are listed in a game that can't be enumerated.
     #[serde(deserialize_with = "count")]
     pub max_states: u64,
-    /// The steps spent on a lower bound on NashConv, in such a game. Without it, half the run's.
+    /// The steps spent on a lower bound on NashConv, in a game that can't be enumerated. `None`
+    /// stands for half of the run's steps.
     #[serde(deserialize_with = "some_count_or_zero")]
     pub estimate_steps: Option<u64>,
-    /// Without it, a free port on loopback.
+    /// `None` stands for a free port on loopback.
     pub listen: Option<SocketAddr>,
     pub plaintext: bool,
     pub tls_cert: Option<PathBuf>,
@@ -103,7 +104,7 @@ impl Config {
         Ok(config)
     }
 
-    /// The total of steps. It is filled in once the agents are known.
+    /// The total of steps. Until the agents are known, the default is that for tables.
     pub fn steps(&self) -> u64 {
         self.steps_for(false)
     }
@@ -115,6 +116,11 @@ impl Config {
             (false, true) => 30_000_000,
             (false, false) => 100_000_000,
         })
+    }
+
+    /// Whether one built-in learner plays itself.
+    pub fn is_self_play(&self) -> bool {
+        self.p1 == self.p2 && matches!(&self.p1, AgentSpec::Builtin(agent) if agent.is_learner())
     }
 
     pub fn agents(&self) -> [&AgentSpec; 2] {

@@ -1,4 +1,4 @@
-//! How the program around a run hears of it, and interrupts it.
+//! How the calling program follows a run's progress, and interrupts it.
 
 use std::future::pending;
 use std::net::SocketAddr;
@@ -16,7 +16,7 @@ use crate::{Error, FolderError, RunFolder};
 /// What a run tells whoever is watching.
 #[derive(Clone, Copy, Debug)]
 pub enum Notice<'a> {
-    /// A remote seat is open. Its token is given only if it was made up, so that nobody has it yet.
+    /// A remote seat is open. The token is included only if the server generated it.
     AwaitingAgent { seat: Seat, address: SocketAddr, tls: bool, token: Option<&'a Token> },
     /// The same for the workers of a `remote` game.
     AwaitingWorkers { count: usize, address: SocketAddr, tls: bool, token: Option<&'a Token> },
@@ -42,8 +42,8 @@ pub trait Publisher: Send + Sync {
     fn refresh_page(&self, folder: &RunFolder) -> Result<(), FolderError>;
 }
 
-/// It serves runs one at a time. Play is in lock-step, so a tokio runtime with one thread is the
-/// fastest for them.
+/// Connects runs to the calling program, one run at a time. Play is in lock-step, so a tokio
+/// runtime with one thread is the fastest.
 pub struct Control {
     pub(crate) observer: Observer,
     pub(crate) publisher: Arc<dyn Publisher>,
@@ -52,7 +52,7 @@ pub struct Control {
     journal: CurrentJournal,
 }
 
-/// That of the run which is being recorded, if there is one.
+/// The journal of the run that is being recorded, if there is one.
 type CurrentJournal = Arc<Mutex<Weak<Journal>>>;
 
 /// The first interrupt ends the current run in order, and the second at once.
@@ -62,8 +62,8 @@ pub struct Interrupter {
     journal: CurrentJournal,
 }
 
-/// What [`Interrupter::salvage`] found.
-pub enum Salvage {
+/// What [`Interrupter::emergency_save`] found.
+pub enum EmergencySave {
     /// No run is being played.
     NoRun,
     /// All that was played is now in this folder.
@@ -77,16 +77,16 @@ impl Interrupter {
         let _ = self.interrupts.send(());
     }
 
-    /// Saves the current run without its own thread, for when that is too busy to hear an interrupt.
-    /// Unless the answer is [`Salvage::Unsaved`], the process should then exit.
-    pub fn salvage(&self) -> Result<Salvage, Error> {
+    /// Saves the current run from the calling thread, for when the run's thread is too busy to see
+    /// an interrupt. Unless the answer is [`EmergencySave::Unsaved`], the process should then exit.
+    pub fn emergency_save(&self) -> Result<EmergencySave, Error> {
         let journal = lock(&self.journal).upgrade();
         Ok(match journal {
-            None => Salvage::NoRun,
+            None => EmergencySave::NoRun,
             Some(journal) if journal.is_saved() => {
-                journal.close().map(|_| Salvage::Saved(journal.folder.path().to_owned()))?
+                journal.close().map(|_| EmergencySave::Saved(journal.folder.path().to_owned()))?
             }
-            Some(_) => Salvage::Unsaved,
+            Some(_) => EmergencySave::Unsaved,
         })
     }
 }
@@ -105,6 +105,10 @@ impl Control {
 
     pub(crate) fn follow(&self, journal: &Arc<Journal>) {
         *lock(&self.journal) = Arc::downgrade(journal);
+    }
+
+    pub(crate) fn note(&self, text: &str) {
+        (self.observer)(Notice::Note(text));
     }
 
     pub(crate) fn is_interrupted(&self) -> bool {

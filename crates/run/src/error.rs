@@ -22,7 +22,7 @@ pub enum Error {
     Server(#[from] ServerError),
     #[error(transparent)]
     Fault(#[from] Fault),
-    /// Before the match began, or for a second time, so that nothing more was saved.
+    /// An interrupt came before the match began, or a second one came, so nothing more was saved.
     #[error("interrupted")]
     Interrupted,
     #[error(transparent)]

@@ -1,5 +1,5 @@
-//! What can be said of a run's results without a table: their scores as it goes on, and at its end
-//! a lower bound on their NashConv.
+//! Estimates for a game without a table: the scores of a run's policies while it plays, and a lower
+//! bound on their NashConv at its end.
 
 use std::fs;
 
@@ -11,7 +11,7 @@ use sparring_eval::league::{PairTally, Schedule};
 use sparring_eval::{Interval, Metrics, ReturnRange, SideScores};
 
 use crate::attack::{Target, attack_lanes};
-use crate::folder::{LockedFolder, policy_stem};
+use crate::folder::{LockedFolder, policy_files, policy_stem};
 use crate::results::StoredPolicy;
 use crate::session::REPLACEMENTS;
 use crate::side_matches::{Purpose, SideMatches};
@@ -20,11 +20,11 @@ use crate::{Control, Error, FolderError, Notice, Session, Status, Summary};
 /// A score takes this share of the steps played so far, up to a limit.
 const SCORE_SHARE: f64 = 0.02;
 const MOST_SCORE_STEPS: u64 = 200_000;
-/// It has at least one game in each of so many lanes.
+/// The fewest lanes for a score. Each plays at least one game.
 const FEWEST_LANES: usize = 32;
-/// Against earlier results, a pair of games is taken to last so many steps.
+/// The assumed length of a pair of games, which turns a budget of steps into a number of games.
 const STEPS_PER_GAME_PAIR: usize = 64;
-/// Two networks may play the same game again and again, so theirs begin with so many random steps.
+/// The random steps that open a game between networks, which could otherwise repeat one game.
 const NETWORK_OPENING: u32 = 2;
 
 /// A run's results after some steps, as agents that play them.
@@ -34,12 +34,12 @@ pub(crate) struct FrozenResults {
     pub steps: u64,
     /// `None` for an agent that gave no policy.
     agents: [Option<BuiltinAgent>; 2],
-    /// Of the agents that learn.
+    /// `None` for an agent that does not learn.
     policies: [Option<StoredPolicy>; 2],
 }
 
 impl FrozenResults {
-    /// A `builtin` agent that learns nothing plays its own result.
+    /// A `builtin` agent that does not learn is used as it is.
     pub fn new(
         game: &Info,
         seed: u64,
@@ -68,7 +68,7 @@ impl FrozenResults {
         SideMatches { session, control, game, blind: false, lanes, range, seeds }
     }
 
-    /// Keeps them in the folder's history, for later results to be scored against.
+    /// Writes the policies to the folder's history, for later ones to be scored against.
     pub fn keep(&self, folder: &LockedFolder) -> Result<(), FolderError> {
         let path = folder.history_path(self.steps);
         for (seat, policy) in Seat::BOTH.into_iter().zip(&self.policies) {
@@ -203,10 +203,12 @@ impl FrozenResults {
         for seat in Seat::BOTH {
             let stem = folder.path().join(format!("response-{}", seat.number()));
             // An extended run may find another kind of response than it did before, or none.
-            ["json", "safetensors"]
-                .iter()
-                .for_each(|kind| _ = fs::remove_file(stem.with_extension(kind)));
-            attack.policy(seat).map(|policy| policy.write(&stem)).transpose()?;
+            for earlier in policy_files(&stem) {
+                let _ = fs::remove_file(earlier);
+            }
+            if let Some(policy) = attack.policy(seat) {
+                policy.write(&stem)?;
+            }
         }
         (metrics.value_estimate, metrics.nash_conv_lower_bound) =
             (attack.value, attack.gain().filter(|gain| gain.low > 0.0));

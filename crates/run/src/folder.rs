@@ -60,9 +60,7 @@ impl RunFolder {
 
     /// Refuses a folder with anything in it that a new run would overwrite.
     pub fn check_vacant(path: &Path) -> Result<(), FolderError> {
-        let policies = Seat::BOTH.map(|seat| {
-            ["json", "safetensors"].map(|kind| policy_stem(path, seat).with_extension(kind))
-        });
+        let policies = Seat::BOTH.map(|seat| policy_files(&policy_stem(path, seat)));
         let others = [CONFIG, METRICS, SUMMARY, SNAPSHOT, PAGE, CHECKPOINT, LEAGUE]
             .map(|name| path.join(name));
         match others.iter().chain(policies.as_flattened()).any(|file| file.exists()) {
@@ -107,7 +105,7 @@ impl RunFolder {
         lines.map(Option::unwrap_or_default)
     }
 
-    /// That of the latest stretch that ended in order.
+    /// The summary that was written when play last ended in order.
     pub fn summary(&self) -> Result<Option<Summary>, FolderError> {
         self.read(SUMMARY, |bytes| serde_json::from_slice(bytes).map_err(|e| e.to_string()))
     }
@@ -151,6 +149,11 @@ pub fn policy_path(folder: &Path, seat: Seat) -> PathBuf {
 /// The path of a seat's policy, without the extension of its kind.
 pub(crate) fn policy_stem(folder: &Path, seat: Seat) -> PathBuf {
     folder.join(format!("policy-{}", seat.number()))
+}
+
+/// The files that a policy with this stem may be in: as a table, and as a network.
+pub(crate) fn policy_files(stem: &Path) -> [PathBuf; 2] {
+    ["json", "safetensors"].map(|kind| stem.with_added_extension(kind))
 }
 
 pub(crate) fn json_line(value: &impl Serialize) -> io::Result<Vec<u8>> {

@@ -1,4 +1,4 @@
-//! A session whose seats go to guests, as `match` and `exploit` need.
+//! A session with no agents of its own, in which `match` and `exploit` seat theirs as guests.
 
 use std::fs;
 use std::path::Path;
@@ -11,7 +11,7 @@ use sparring_game::Policy;
 
 use crate::session::{SeatConnection, check_command};
 use crate::side_matches::SideMatches;
-use crate::{Config, Control, Error, Notice, Plan, Session};
+use crate::{Config, Control, Error, Plan, Session};
 
 pub(crate) struct Host {
     pub session: Session,
@@ -22,24 +22,25 @@ pub(crate) struct Host {
 
 /// An agent for one seat, with any file read and any command found.
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub(crate) struct LoadedAgent {
     pub spec: AgentSpec,
     pub seat: Seat,
     pub builtin: Option<BuiltinAgent>,
 }
 
-impl Entry {
-    pub fn new(spec: &AgentSpec, seat: Seat) -> Result<Entry, Error> {
+impl LoadedAgent {
+    pub fn new(spec: &AgentSpec, seat: Seat) -> Result<LoadedAgent, Error> {
         let spec = spec.in_seat(seat)?;
         let builtin = match &spec {
             AgentSpec::Builtin(builtin) => Some(builtin.load()?),
             AgentSpec::Exec(command) => check_command(command).map(|()| None)?,
             AgentSpec::Remote => None,
         };
-        Ok(Entry { spec, seat, builtin })
+        Ok(LoadedAgent { spec, seat, builtin })
     }
 
-    /// Adds what makes it this agent: its policy file, or else its spec with any script that it runs.
+    /// Adds the agent's identity to a hash: its policy file, or else its spec and any script that
+    /// it runs.
     pub fn identify(&self, hash: &mut Fingerprint) {
         let mut files = Vec::from_iter(self.spec.path().map(Path::to_owned));
         if files.is_empty() {
@@ -55,14 +56,15 @@ impl Entry {
         files.iter().for_each(|file| hash.add(fs::read(file).into_iter().flatten().map(u64::from)));
     }
 
-    /// For both seats. They share what the agent has read or solved, unless each has a file of its own.
-    pub fn both(spec: &AgentSpec) -> Result<[Entry; 2], Error> {
-        let first = Entry::new(spec, Seat::One)?;
+    /// Loads the agent for both seats. They share what it has read or solved, unless each seat has
+    /// its own file.
+    pub fn both(spec: &AgentSpec) -> Result<[LoadedAgent; 2], Error> {
+        let first = LoadedAgent::new(spec, Seat::One)?;
         let is_shared = first.spec == *spec;
         let second = if is_shared {
-            Entry { seat: Seat::Two, ..first.clone() }
+            LoadedAgent { seat: Seat::Two, ..first.clone() }
         } else {
-            Entry::new(spec, Seat::Two)?
+            LoadedAgent::new(spec, Seat::Two)?
         };
         Ok([first, second])
     }
@@ -77,18 +79,18 @@ impl Host {
         let mut session = Session::open(&plan).await?;
         session.announce(control);
         session.wait_for_peers(control, None).await?;
-        let notes = plan.reading.iter().chain(&session.game_account().note);
-        notes.for_each(|note| (control.observer)(Notice::Note(note)));
-        let game = plan.game_to_play(session.game_account())?;
+        let notes = plan.reading.iter().chain(&session.simulator_game().note);
+        notes.for_each(|note| control.note(note));
+        let game = plan.game_to_play(session.simulator_game())?;
         let range = ReturnRange::of(session.table().map(Arc::as_ref));
         Ok(Host { session, config: plan.config, game, range })
     }
 
-    /// The agent's place, and its whole policy if it is one of our own that never changes and the game
-    /// has a table. A foreign agent is not started yet.
+    /// Prepares the agent's connection, without starting a foreign agent yet. In a game with a
+    /// table, it also returns the policy of a built-in agent that never changes.
     pub async fn admit(
         &mut self,
-        entry: &Entry,
+        entry: &LoadedAgent,
     ) -> Result<(SeatConnection, Option<Arc<Policy>>), Error> {
         let Some(agent) = &entry.builtin else {
             return Ok((self.session.expect(&entry.spec, entry.seat).await?, None));

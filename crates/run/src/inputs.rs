@@ -28,8 +28,8 @@ impl Config {
         self
     }
 
-    /// With absolute paths, so that the run can be resumed or repeated from any directory.
-    pub(crate) fn anchored(mut self) -> io::Result<Config> {
+    /// Makes every path absolute, so that the run can be resumed or repeated from any directory.
+    pub(crate) fn with_absolute_paths(mut self) -> io::Result<Config> {
         let here = std::env::current_dir()?;
         let anchor = |path: &Path| PathBuf::from_iter(here.join(path).components());
         for path in [&mut self.tls_cert, &mut self.tls_key].into_iter().flatten() {
@@ -38,7 +38,7 @@ impl Config {
         Ok(self.map_inputs(|_, path| anchor(path)))
     }
 
-    /// With the folder's copy in place of each file that it has a copy of.
+    /// Replaces each path with that of the folder's copy, where there is one.
     pub(crate) fn with_copies_in(self, folder: &RunFolder) -> Config {
         self.map_inputs(|role, original| {
             let copy = folder.input_path(role, original);
@@ -54,7 +54,7 @@ impl Config {
         })
     }
 
-    /// With the folder's copy in place of each file that is no longer there.
+    /// Replaces the path of each missing file with that of the folder's copy.
     pub fn with_fallbacks_in(self, folder: &RunFolder) -> Config {
         self.map_inputs(|role, original| {
             let copy = folder.input_path(role, original);
@@ -62,14 +62,14 @@ impl Config {
         })
     }
 
-    /// With the path of the game file in `now`, if that file equals the folder's copy.
+    /// Takes the game file's path from `now`, if that file equals the folder's copy.
     pub(crate) fn with_game_moved(
         mut self,
         now: &Config,
         folder: &RunFolder,
     ) -> io::Result<Config> {
         if let (Some(before), Some(now)) =
-            (self.game.path_mut(), now.clone().anchored()?.game.path())
+            (self.game.path_mut(), now.clone().with_absolute_paths()?.game.path())
             && let Ok(copy) = std::fs::read(folder.input_path("game", before))
             && std::fs::read(now).is_ok_and(|file| file == copy)
         {

@@ -14,29 +14,29 @@ use sparring_agents::AgentSpec;
 use sparring_core::progress::{self, Phase};
 use sparring_core::{Fault, Fingerprint, Peer, Seat, StateAccess, Version};
 use sparring_eval::RoundingNoise;
-use sparring_eval::league::{Block, Entrant, Failure, Header, PairTally, Schedule};
+use sparring_eval::league::{AgentFailure, Block, Entrant, Header, PairTally, Schedule};
 use sparring_game::Policy;
 use sparring_solve::value;
 
 use crate::checkpoint::fingerprint;
-use crate::host::{Entry, Host};
+use crate::host::{Host, LoadedAgent};
 use crate::session::SeatConnection;
 use crate::side_matches::Purpose;
-use crate::{Control, Ending, Error, Notice};
+use crate::{Control, Ending, Error};
 pub use config::{LeagueConfig, NamedAgent, Shard};
 use folder::LeagueFolder;
 pub use folder::{LEAGUE_TABLES, LeagueLog};
 
-/// The default games of a pair: as a rule, with a person, and the most for a test.
+/// The default number of games for a pair: as a rule, with `human`, and at most under `--sprt`.
 const GAMES: usize = 1000;
-const GAMES_OF_A_PERSON: usize = 2;
-const GAMES_OF_A_TEST: usize = 1_000_000;
+const HUMAN_GAMES: usize = 2;
+const SPRT_GAMES: usize = 1_000_000;
 /// By default there is a lane for every so many games, which makes 8 blocks. A test has shorter ones.
 const GAMES_PER_LANE: usize = 64;
-const TEST_GAMES_PER_LANE: f64 = 256.0;
+const SPRT_GAMES_PER_LANE: f64 = 256.0;
 const MOST_LANES: usize = 256;
 
-/// How a league's stretch of play ended.
+/// How play in a league ended.
 pub struct PlayedLeague {
     pub folder: PathBuf,
     pub log: LeagueLog,
@@ -50,7 +50,7 @@ pub async fn play_league(
     out: Option<&Path>,
     control: &mut Control,
 ) -> Result<PlayedLeague, Error> {
-    let mut config = config.settled()?;
+    let mut config = config.validated()?;
     let entries = config.agents.iter().map(entries).collect::<Result<Vec<_>, _>>()?;
     let host = Host::open(config.session.clone(), control).await?;
     config.session = host.config.clone();
@@ -65,8 +65,8 @@ pub async fn play_league(
     outcome
 }
 
-fn entries(NamedAgent { agent, .. }: &NamedAgent) -> Result<[Entry; 2], Error> {
-    let entries = Entry::both(agent)?;
+fn entries(NamedAgent { agent, .. }: &NamedAgent) -> Result<[LoadedAgent; 2], Error> {
+    let entries = LoadedAgent::both(agent)?;
     match entries[0].builtin.as_ref().and_then(|agent| agent.seat()) {
         Some(seat) if entries[0].spec == *agent => Err(Error::Refused(format!(
             "{agent} is for {seat} alone, and a match has each agent in both seats; give the folder that \
@@ -86,9 +86,9 @@ struct Member {
     name: String,
     seats: [SeatConnection; 2],
     policies: [Option<Arc<Policy>>; 2],
-    is_person: bool,
-    /// It has failed, and the server can't start it anew.
-    is_lost: Option<Failure>,
+    is_human: bool,
+    /// Set once it has failed, if the server can't start it again.
+    fatal_failure: Option<AgentFailure>,
 }
 
 impl Member {
@@ -101,55 +101,53 @@ impl League {
     async fn play(
         &mut self,
         config: LeagueConfig,
-        entries: &[[Entry; 2]],
+        entries: &[[LoadedAgent; 2]],
         out: Option<&Path>,
         control: &mut Control,
     ) -> Result<PlayedLeague, Error> {
         for (named, [first, second]) in config.agents.iter().zip(entries) {
             let ((one, policy_1), (two, policy_2)) =
                 (self.host.admit(first).await?, self.host.admit(second).await?);
-            let is_person = one.profile().is_some_and(|p| p.state_access == StateAccess::Drawings);
+            let is_human = one.profile().is_some_and(|p| p.state_access == StateAccess::Drawings);
             let (name, seats, policies) = (named.name(), [one, two], [policy_1, policy_2]);
             if matches!(&named.agent, AgentSpec::Builtin(agent) if agent.is_learner()) {
-                (control.observer)(Notice::Note(&format!(
-                    "{name} begins anew in each block of games, so it learns little. To match what it \
-                     learns, `run` it and give policy:DIR."
-                )));
+                control.note(&format!( "{name} begins anew in each block of games, so it learns little. To match what it \
+                     learns, `run` it and give policy:DIR." ));
             }
-            self.members.push(Member { name, seats, policies, is_person, is_lost: None });
+            self.members.push(Member { name, seats, policies, is_human, fatal_failure: None });
         }
         let mut log =
             LeagueLog { header: self.header(&config, entries), config, blocks: Vec::new() };
         let mut folder = LeagueFolder::open(out, &mut log)?;
         if let kept @ 1.. = log.blocks.iter().map(|block| 2 * block.games.len()).sum::<usize>() {
             let note = format!("Going on from the {kept} games in {}.", folder.path.display());
-            (control.observer)(Notice::Note(&note));
+            control.note(&note);
         }
         let stopped_by = self.play_pairs(&mut log, &mut folder, control).await.err();
         Ok(PlayedLeague { folder: folder.path, log, stopped_by })
     }
 
-    fn header(&self, config: &LeagueConfig, entries: &[[Entry; 2]]) -> Header {
+    fn header(&self, config: &LeagueConfig, entries: &[[LoadedAgent; 2]]) -> Header {
         let Host { session, config: own, game, range } = &self.host;
         let &LeagueConfig { openings, sprt, .. } = config;
-        let has_person = self.members.iter().any(|member| member.is_person);
+        let has_human = self.members.iter().any(|member| member.is_human);
         let usual = if sprt.is_some() {
-            GAMES_OF_A_TEST
-        } else if has_person {
-            GAMES_OF_A_PERSON
+            SPRT_GAMES
+        } else if has_human {
+            HUMAN_GAMES
         } else {
             GAMES
         };
         let games = config.games.unwrap_or(usual).next_multiple_of(2);
         let for_test = sprt.map_or(MOST_LANES, |test| {
-            (test.expected_games() / TEST_GAMES_PER_LANE + 2.0) as usize
+            (test.expected_games() / SPRT_GAMES_PER_LANE + 2.0) as usize
         });
-        let lanes = if has_person {
+        let lanes = if has_human {
             1
         } else {
             games.div_ceil(GAMES_PER_LANE).min(for_test).min(MOST_LANES)
         };
-        let entrant = |(member, entries): (&Member, &[Entry; 2])| {
+        let entrant = |(member, entries): (&Member, &[LoadedAgent; 2])| {
             let mut identity = Fingerprint::default();
             entries.iter().for_each(|entry| entry.identify(&mut identity));
             Entrant { name: member.name.clone(), identity: identity.0 }
@@ -173,7 +171,8 @@ impl League {
         folder: &mut LeagueFolder,
         control: &mut Control,
     ) -> Result<(), Error> {
-        let (LeagueLog { config, header, blocks }, mut remotes_are_seated) = (log, false);
+        let LeagueLog { config, header, blocks } = log;
+        let mut remotes_are_seated = false;
         // A block that failed is tried again.
         let whole = blocks.iter().enumerate().filter(|(_, block)| block.failure.is_none());
         let earlier = BTreeMap::from_iter(whole.map(|(n, b)| ((b.pair, b.number), n)));
@@ -181,7 +180,7 @@ impl League {
         for (position, pair) in header.pairs().enumerate() {
             let [a, b] = pair.map(|agent| &self.members[agent]);
             let name = format!("{} against {} (pair {} of {pairs})", a.name, b.name, position + 1);
-            let _phase = (!a.is_person && !b.is_person).then(|| Phase::begin(name));
+            let _phase = (!a.is_human && !b.is_human).then(|| Phase::begin(name));
             let mut tally = PairTally::new(schedule);
             for number in 0..schedule.blocks() {
                 progress::count(
@@ -189,7 +188,9 @@ impl League {
                     schedule.sprt.is_none().then_some(schedule.games),
                     "games",
                 );
-                tally.test().inspect(|test| progress::detail("log-likelihood ratio", test.llr));
+                if let Some(test) = tally.test() {
+                    progress::detail("log-likelihood ratio", test.llr);
+                }
                 let block = match earlier.get(&(pair, number)) {
                     Some(&known) => &blocks[known],
                     None if config
@@ -216,11 +217,11 @@ impl League {
         Ok(())
     }
 
-    /// They come first and stay, so that none can take a seat that is meant for another agent.
+    /// Remote agents connect first and stay connected, so that none can take another agent's seat.
     async fn seat_remotes(&mut self, control: &mut Control) -> Result<(), Error> {
         for member in self.members.iter_mut().filter(|member| member.seats[0].is_remote()) {
             let note = format!("{} must dial in twice, once for each seat.", member.name);
-            (control.observer)(Notice::Note(&note));
+            control.note(&note);
             self.host.session.seat_guests(control, &mut member.seats.each_mut()).await?;
         }
         Ok(())
@@ -247,19 +248,16 @@ impl League {
         let mut block = Block {
             pair,
             number,
-            failure: a.is_lost.clone().or(b.is_lost.clone()),
+            failure: a.fatal_failure.clone().or(b.fatal_failure.clone()),
             ..Block::default()
         };
         if block.failure.is_some() {
             return Ok(block);
         }
-        let (mut occasion, schedule) = (Fingerprint::default(), header.schedule);
-        occasion.add([pair[0], pair[1], number].map(|n| n as u64));
-        let mut matches = self.host.matches(
-            control,
-            schedule.lanes,
-            Purpose::League.seeds(header.seed, occasion.0),
-        );
+        let (mut index, schedule) = (Fingerprint::default(), header.schedule);
+        index.add([pair[0], pair[1], number].map(|n| n as u64));
+        let mut matches =
+            self.host.matches(control, schedule.lanes, Purpose::League.seeds(header.seed, index.0));
         let deal = matches.deal(schedule.size_of(number), schedule.openings);
         let ([a_1, a_2], [b_1, b_2]) = (&mut a.seats, &mut b.seats);
         let sample = (number == 0).then_some(&mut block.sample);
@@ -268,11 +266,11 @@ impl League {
             Err((first_seat, Error::Fault(Fault { peer: Peer::Agent(seat), kind }))) => {
                 let culprit = if seat == first_seat { a } else { b };
                 let failure =
-                    Failure { agent: culprit.name.clone(), seat, cause: kind.to_string() };
-                (control.observer)(Notice::Note(&format!("{} in {seat} {kind}.", culprit.name)));
+                    AgentFailure { agent: culprit.name.clone(), seat, cause: kind.to_string() };
+                control.note(&format!("{} in {seat} {kind}.", culprit.name));
                 // A person who has left can't be asked again either.
-                culprit.is_lost =
-                    (culprit.seats[0].is_remote() || culprit.is_person).then(|| failure.clone());
+                culprit.fatal_failure =
+                    (culprit.seats[0].is_remote() || culprit.is_human).then(|| failure.clone());
                 let error = kind.by(Peer::Agent(seat)).into();
                 self.host.session.dismiss(control, culprit.guests(), Ending::Failed(&error)).await;
                 return Ok(Block { failure: Some(failure), ..block });

@@ -25,9 +25,9 @@ mod session;
 mod side_matches;
 mod summary;
 
-pub use attack::Method;
+pub use attack::AttackMethod;
 pub use config::Config;
-pub use control::{Control, Interrupter, Notice, Publisher, Salvage};
+pub use control::{Control, EmergencySave, Interrupter, Notice, Publisher};
 pub use error::Error;
 pub use exploit::{Findings, ResponseResult, exploit};
 pub use folder::{

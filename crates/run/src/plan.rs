@@ -14,7 +14,7 @@ use sparring_wire::WorkerGame;
 
 use crate::{Config, Error, RunFolder};
 
-/// All that can be refused before any peer has connected is refused in making one.
+/// Making a plan raises every error that can be found before a peer connects.
 pub struct Plan {
     /// The settings, as the run folder has them.
     pub(crate) config: Config,
@@ -38,12 +38,12 @@ impl Plan {
         Plan::read(config.clone(), config, None)
     }
 
-    /// With a game that is at hand, in place of the one that the settings name.
+    /// Uses a game that is already loaded, in place of the one that the settings name.
     pub fn with_game(config: Config, game: Game) -> Result<Plan, Error> {
         Plan::read(config.clone(), config, Some(game))
     }
 
-    /// With the folder's own copies of the files that the settings name.
+    /// Reads the folder's own copies of the files that the settings name.
     pub(crate) fn in_folder(config: Config, folder: &RunFolder) -> Result<Plan, Error> {
         Plan::read(config.clone(), config.with_copies_in(folder), None)
     }
@@ -57,7 +57,7 @@ impl Plan {
             reading = loaded.sentence(&config.game);
             game = Some(loaded.game);
         }
-        let (mut config, sources) = (config.anchored()?, sources.anchored()?);
+        let (mut config, sources) = (config.with_absolute_paths()?, sources.with_absolute_paths()?);
         config.discount = game.as_ref().map(|game| game.info().discount).or(config.discount);
         let [one, two] = sources.agents().map(|agent| match agent {
             AgentSpec::Builtin(spec) => spec.load().map(Some),
@@ -110,7 +110,7 @@ impl Plan {
         Ok(())
     }
 
-    /// The game as it is to be played, given the simulator's `own` account of it.
+    /// The game with the run's discount, given the simulator's `own` description of it.
     pub(crate) fn game_to_play(&self, own: &WorkerGame) -> Result<Info, Error> {
         let WorkerGame { info: own, fixed_discount, .. } = own;
         let game = Info { discount: self.config.discount.unwrap_or(own.discount), ..own.clone() };

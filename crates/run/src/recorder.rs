@@ -30,7 +30,7 @@ pub struct Recorder {
     jobs: mpsc::Sender<Arc<Job>>,
     sent: usize,
     done: watch::Receiver<usize>,
-    /// The thread holds its receiver.
+    /// The thread holds the receiver, so this closes when the thread stops.
     alive: watch::Sender<()>,
     outcome: oneshot::Receiver<Result<Option<Metrics>, Error>>,
     began: Instant,
@@ -46,8 +46,8 @@ pub enum Recorded {
 }
 
 impl Recorder {
-    /// For a run that has played so many steps and seconds, and has these records `pending`. It
-    /// drops the evaluations that will be made again.
+    /// Starts the thread for a run that has played this many `steps` and `seconds`, and has these
+    /// records `pending`. Evaluations that will be made again are dropped from the folder.
     pub fn start(
         state: RecorderState,
         steps: u64,

@@ -1,4 +1,4 @@
-//! What the agents handed in, as files and as agents that play it.
+//! The agents' final policies, as files and as agents that play them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use sparring_core::{Info, Seat};
 use sparring_formats::PolicyFile;
 use sparring_game::Policy;
 
-use crate::folder::policy_stem;
+use crate::folder::{policy_files, policy_stem};
 use crate::{Error, FolderError, write_atomically};
 
 /// One seat's policy, in a form that can be stored.
@@ -57,8 +57,8 @@ impl StoredPolicy {
 
     /// Writes it to the `stem` with the extension of its kind, and returns that path.
     pub fn write(&self, stem: &Path) -> Result<PathBuf, FolderError> {
-        let is_json = matches!(self, StoredPolicy::Json(_));
-        let path = stem.with_added_extension(if is_json { "json" } else { "safetensors" });
+        let [json, network] = policy_files(stem);
+        let path = if matches!(self, StoredPolicy::Json(_)) { json } else { network };
         write_atomically(&path, |out| match self {
             StoredPolicy::Json(file) => file.write(out),
             StoredPolicy::Network(bytes) => out.write_all(bytes),

@@ -1,4 +1,4 @@
-//! Taking up the run in a folder.
+//! Resuming the run in a folder.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -14,16 +14,16 @@ pub enum Resumed {
 }
 
 impl Run {
-    /// Takes up the run in a folder, up to a new total of `steps` if that is given.
+    /// Resumes the run in a folder, up to a new total of `steps` if that is given.
     pub async fn resume(path: &Path, steps: Option<u64>) -> Result<Resumed, Error> {
         let folder = RunFolder::open(path)?.lock()?;
         let own = folder.config()?;
         let plan = Plan::in_folder(Config { steps: steps.or(own.steps), ..own }, &folder)?;
-        take_up(folder, plan).await
+        resume_in(folder, plan).await
     }
 
     /// The same under `config`, which must agree with the folder's in all that shapes the result.
-    /// What it leaves open stays as it is.
+    /// Settings that `config` leaves open keep the folder's values.
     pub async fn resume_as(path: &Path, config: Config) -> Result<Resumed, Error> {
         let folder = RunFolder::open(path)?.lock()?;
         let own = folder.config()?.with_game_moved(&config, &folder)?;
@@ -39,12 +39,12 @@ impl Run {
                 path.display()
             )));
         }
-        take_up(folder, plan).await
+        resume_in(folder, plan).await
     }
 }
 
 /// Nothing is written until the checkpoint is known to be whole, and to fit the plan.
-async fn take_up(folder: LockedFolder, plan: Plan) -> Result<Resumed, Error> {
+async fn resume_in(folder: LockedFolder, plan: Plan) -> Result<Resumed, Error> {
     let checkpoint = folder.checkpoint()?;
     match (&checkpoint, folder.summary()?) {
         (Some(checkpoint), summary) => {

@@ -1,6 +1,6 @@
 //! A run from its settings to its summary.
 
-mod model;
+mod model_choice;
 mod pace;
 mod sink;
 
@@ -21,8 +21,8 @@ use crate::estimate::FrozenResults;
 use crate::folder::{LockedFolder, RUNS, folder_name};
 use crate::recorder::{Journal, Recorded, Recorder, RecorderState};
 use crate::session::{REPLACEMENTS, check_command};
-use crate::{Config, Control, Ending, Error, Notice, Plan, RunFolder, Session, Status, Summary};
-use pace::Trial;
+use crate::{Config, Control, Ending, Error, Plan, RunFolder, Session, Status, Summary};
+use pace::SpeedTrial;
 use sink::RunSink;
 
 /// How play ended, and the results that are still to be estimated.
@@ -33,11 +33,11 @@ pub struct Run {
     plan: Plan,
     folder: Arc<LockedFolder>,
     session: Session,
-    /// It was created just now, and has not begun to play.
+    /// The folder was created just now, and is removed again if play never begins.
     is_new: bool,
     /// The checkpoint that `resume` has read already, until play begins from it.
     checkpoint: Option<Checkpoint>,
-    trial: Option<Trial>,
+    trial: Option<SpeedTrial>,
     /// What the user has been told before play, a sentence each.
     notes: Vec<String>,
 }
@@ -45,7 +45,7 @@ pub struct Run {
 impl Run {
     fn new(plan: Plan, folder: LockedFolder, session: Session) -> Run {
         let Config { lanes, steps, .. } = plan.config;
-        let trial = (lanes.is_none() && !folder.has_checkpoint()).then_some(Trial { steps });
+        let trial = (lanes.is_none() && !folder.has_checkpoint()).then_some(SpeedTrial { steps });
         Run {
             plan,
             folder: folder.into(),
@@ -151,50 +151,53 @@ impl Run {
             }
             self.session.keep_seats_for(checkpoint.as_ref().map(|c| &c.identity.agents));
             self.session.wait_for_peers(control, faults.last()).await?;
-            let game = self.plan.game_to_play(self.session.game_account())?;
+            let game = self.plan.game_to_play(self.session.simulator_game())?;
             match self.play_from(&game, checkpoint, control).await {
                 Err(Error::Fault(Fault { peer: Peer::Agent(seat), kind: FaultKind::Outpaced })) => {
-                    let note = self.suit_measured_pace(seat, &game, control).await?;
+                    let note = self.fit_to_measured_pace(seat, &game, control).await?;
                     self.tell(note, control);
                 }
                 Err(Error::Fault(fault))
                     if faults.len() < REPLACEMENTS && self.session.vacate(&fault) =>
                 {
                     faults.push(fault);
-                    self.trial.take_if(|_| self.folder.has_checkpoint());
+                    if self.folder.has_checkpoint() {
+                        self.trial = None;
+                    }
                 }
                 outcome => return outcome,
             }
         }
     }
 
-    /// Says each of the sentences that has not been said, and puts it on the page.
+    /// Shows each note that has not been shown yet, and keeps it for the page.
     fn tell(&mut self, notes: impl IntoIterator<Item = String>, control: &Control) {
         for note in notes {
             if !self.notes.contains(&note) {
-                (control.observer)(Notice::Note(self.notes.push_mut(note)));
+                control.note(&note);
+                self.notes.push(note);
             }
         }
     }
 
-    /// One stretch of play, with everyone seated.
+    /// Plays from the checkpoint or from the beginning, once everyone is seated.
     async fn play_from(
         &mut self,
         game: &Info,
         checkpoint: Option<Checkpoint>,
         control: &mut Control,
     ) -> Result<Played, Error> {
-        let WorkerGame { note, seats, .. } = self.session.game_account().clone();
+        let WorkerGame { note, seats, .. } = self.session.simulator_game().clone();
         self.tell(self.plan.notes().into_iter().chain(note), control);
         let (networks, choice) = self.choose_models(game, checkpoint.as_ref(), control).await?;
-        let pace = self.suit_known_pace();
+        let pace = self.fit_to_known_pace();
         self.tell(choice.into_iter().chain(pace), control);
         let note = (!self.notes.is_empty()).then(|| self.notes.join(" "));
         self.folder
             .update_page(&*control.publisher, |page| (page.note, page.seats) = (note, seats));
 
         let mut pairing = self.pair(game, networks, checkpoint.as_ref())?;
-        self.put_on_trial(&mut pairing);
+        self.set_speed_trial(&mut pairing);
         let (recorder, from) = self.start_recorder(&mut pairing, checkpoint, control)?;
         let Plan { config, builtin, .. } = &self.plan;
         let mut sink = RunSink { recorder, folder: &self.folder, game, seed: config.seed, builtin };
@@ -271,7 +274,7 @@ impl Run {
         let (plan, game, table) = (&self.plan, pairing.game().clone(), pairing.table().cloned());
         let may_decline = plan.builtin.each_ref().map(Option::is_none);
         let regret = plan.config.regret.map(|tested| RegretTest { tested, may_decline });
-        let mut evaluator = Evaluator::new(pairing, regret, self.session.even());
+        let mut evaluator = Evaluator::new(pairing, regret, self.session.draw_return());
         let (steps, seconds) = checkpoint.as_ref().map_or((0, 0.0), |c| (c.steps(), c.seconds));
         let (identity, from, pending) = match checkpoint {
             Some(checkpoint) => {

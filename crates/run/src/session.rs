@@ -49,18 +49,18 @@ pub struct Session {
     config: Config,
     /// `None` if workers simulate the game.
     rules: Option<Game>,
-    even: OnceCell<f64>,
+    draw_return: OnceCell<f64>,
     server: Server,
     /// Where remote peers dial, and where children do. It listens only once a peer needs that.
     addresses: Option<[SocketAddr; 2]>,
-    /// Whether each seat's token was made up here, and then the workers'.
-    made_up: [bool; 3],
+    /// Which tokens the server generated: seat 1's, seat 2's and the workers'.
+    generated: [bool; 3],
     seats: [SeatConnection; 2],
-    /// By seat, the foreign agent that began the run, if it has a past.
+    /// By seat, the foreign agent that the checkpoint was made with.
     kept_for: [Option<AgentIdentity>; 2],
     simulator: SimulatorConnection,
-    /// Other players hold the seats for now.
-    is_aside: bool,
+    /// Guests hold the seats, for a side match.
+    in_side_match: bool,
 }
 
 impl Session {
@@ -70,7 +70,7 @@ impl Session {
     }
 
     pub async fn open_with(plan: &Plan, secrets: Secrets) -> Result<Session, Error> {
-        let (config, Secrets { tokens, made_up }) = (plan.config.clone(), secrets);
+        let (config, Secrets { tokens, generated }) = (plan.config.clone(), secrets);
         let simulator = match &plan.game {
             Some(game) => SimulatorConnection::in_process(game),
             None => SimulatorConnection::Workers(WorkerPool::new(Vec::new())),
@@ -78,14 +78,14 @@ impl Session {
         let mut session = Session {
             config,
             rules: plan.game.clone(),
-            even: OnceCell::new(),
+            draw_return: OnceCell::new(),
             server: Server::new(tokens),
             addresses: None,
-            made_up,
+            generated,
             seats: Seat::BOTH.map(|_| SeatConnection::expected(None)),
             kept_for: [None, None],
             simulator,
-            is_aside: false,
+            in_side_match: false,
         };
         if session.config.listen.is_some() {
             session.listen().await?;
@@ -105,7 +105,7 @@ impl Session {
         Ok(session)
     }
 
-    /// A place for an agent in another process, which has yet to be started.
+    /// The connection for an agent in another process, which has yet to be started.
     pub(crate) async fn expect(
         &mut self,
         agent: &AgentSpec,
@@ -156,14 +156,20 @@ impl Session {
     }
 
     /// Seat 1's return in a drawn episode.
-    pub(crate) fn even(&self) -> f64 {
-        *self.even.get_or_init(|| {
-            self.table().map_or(self.game_account().constant_sum / 2.0, |table| table.even_return())
+    pub(crate) fn draw_return(&self) -> f64 {
+        *self.draw_return.get_or_init(|| {
+            self.table()
+                .map_or(self.simulator_game().constant_sum / 2.0, |table| table.even_return())
         })
     }
 
     pub(crate) fn winner(&self, metrics: &Metrics) -> Option<Seat> {
-        metrics.winner(self.table().map(Arc::as_ref), self.even())
+        metrics.winner(self.table().map(Arc::as_ref), self.draw_return())
+    }
+
+    /// Whether the game is known to have hidden information. A live one is not until its workers join.
+    fn has_hidden_information(&self) -> bool {
+        self.simulator.game().is_some_and(|game| game.info.hidden_information)
     }
 
     pub fn has_child(&self, seat: Seat) -> bool {
@@ -175,7 +181,7 @@ impl Session {
         let observer = &control.observer;
         let Some(address) = self.address() else { return };
         let (tokens, tls) = (self.server.tokens(), self.config.tls_cert.is_some());
-        let [seats @ .., workers] = self.made_up;
+        let [seats @ .., workers] = self.generated;
         for seat in Seat::BOTH
             .into_iter()
             .filter(|&seat| self.seats[seat].is_remote() && self.seats[seat].profile().is_none())
@@ -190,16 +196,16 @@ impl Session {
         }
     }
 
-    /// The simulator's own account of the game, once [`Session::wait_for_peers`] has succeeded.
+    /// The simulator's own description of the game, once [`Session::wait_for_peers`] has succeeded.
     pub fn game(&self) -> &Info {
-        &self.game_account().info
+        &self.simulator_game().info
     }
 
-    pub(crate) fn game_account(&self) -> &WorkerGame {
+    pub(crate) fn simulator_game(&self) -> &WorkerGame {
         self.simulator.game().expect("the workers have joined")
     }
 
-    /// Of the agents that [`Session::wait_for_peers`] seated.
+    /// The profiles of the agents that [`Session::wait_for_peers`] seated.
     pub fn profiles(&self) -> [Profile; 2] {
         self.seats.each_ref().map(|connection| connection.profile().cloned().unwrap_or_default())
     }
@@ -234,7 +240,8 @@ async fn listen(server: &mut Server, config: &Config) -> Result<[SocketAddr; 2],
     Ok([public, private])
 }
 
-/// The command that starts an agent, unless someone else does. Our own are this very program.
+/// The command that starts an agent, or `None` for a remote one. A built-in agent runs as `sparring
+/// play`.
 fn command(agent: &AgentSpec) -> Result<Option<Vec<OsString>>, Error> {
     Ok(match agent {
         AgentSpec::Builtin(spec) => {

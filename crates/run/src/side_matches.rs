@@ -13,11 +13,11 @@ use sparring_eval::{Interval, Mean, ReturnRange};
 use crate::session::Guests;
 use crate::{Control, Error, Session};
 
-/// The games of one match of a score.
+/// The limits on the games in each of the matches that make up a score.
 const FEWEST_GAMES: usize = 8;
 const MOST_GAMES: usize = 1 << 20;
 
-/// The owners of their random streams, among those that derive from the seed.
+/// What a side match is for. Each purpose has its own random stream, derived from the run's seed.
 #[derive(Clone, Copy)]
 pub enum Purpose {
     Attack = 4,
@@ -27,8 +27,8 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    pub fn seeds(self, seed: u64, occasion: u64) -> Rng {
-        Rng::derive(Rng::derive(seed, self as u64).bits(), occasion)
+    pub fn seeds(self, seed: u64, index: u64) -> Rng {
+        Rng::derive(Rng::derive(seed, self as u64).bits(), index)
     }
 }
 
@@ -65,7 +65,11 @@ impl SideMatches<'_> {
         while games > 0 {
             let mut settings = MatchSettings::games(self.deal(games, 0), self.lanes);
             settings.queries.rounds.steps = watcher.is_some();
-            let watch = |step| watcher.iter_mut().zip([step]).for_each(|(watch, step)| watch(step));
+            let watch = |step| {
+                if let Some(watcher) = &mut watcher {
+                    watcher(step);
+                }
+            };
             let result = self.play(guests, settings, watch).await.and_then(whole)?;
             result.games.iter().flatten().for_each(|game| mean.add(game.earned));
             played += result.results.steps;
@@ -99,13 +103,16 @@ impl SideMatches<'_> {
             .map_err(|e| (Seat::One, e))?;
         let second =
             self.play(second, plain, drop).await.and_then(whole).map_err(|e| (Seat::Two, e))?;
-        sample.into_iter().for_each(|sample| *sample = log.episode(self.game, &first));
+        if let Some(sample) = sample {
+            *sample = log.episode(self.game, &first);
+        }
         let both = first.games.iter().zip(&second.games);
-        let even = self.session.even();
-        Ok(both.filter_map(|(&one, &two)| Some(GamePair::new([one?, two?], even))).collect())
+        let draw_return = self.session.draw_return();
+        Ok(both.filter_map(|(&one, &two)| Some(GamePair::new([one?, two?], draw_return))).collect())
     }
 
-    /// With the probability of each action, for an agent that gives it if `with_policies`.
+    /// Plays one episode for a page. `with_policies` adds the probability of each action, where the
+    /// agent gives it.
     pub async fn episode(
         &mut self,
         guests: Guests<'_, '_>,
@@ -135,7 +142,7 @@ impl SideMatches<'_> {
             }
             ControlFlow::Continue(())
         };
-        self.session.play_aside(self.control, guests, self.game, settings, sink).await
+        self.session.play_side_match(self.control, guests, self.game, settings, sink).await
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Snapshot {
     /// What a live game calls the seats.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seats: Option<[String; 2]>,
-    /// From the first evaluation that was shown onwards.
+    /// `None` until the page has shown an evaluation.
     #[serde(rename = "scene")]
     pub samples: Option<Samples>,
 }

@@ -1,6 +1,5 @@
 use std::io::{self, Write};
 use std::net::SocketAddr;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
@@ -11,7 +10,7 @@ use sparring_formats::GameSpec;
 use sparring_run::{Config, Notice};
 
 use crate::exit::Failure;
-use crate::options::{GameOptions, USUAL_ADDRESS, parse_address, parse_seat};
+use crate::options::{DEFAULT_ADDRESS, GameOptions, TlsOptions, parse_address, parse_seat};
 use crate::{signals, words};
 
 /// Play short matches against an agent, and name what it gets wrong
@@ -36,29 +35,22 @@ pub struct CheckAgent {
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, default_value = "10s")]
     deadline: Duration,
     /// Where a remote agent dials in [default: 127.0.0.1:7727]
-    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    #[arg(long, value_name = "ADDR", value_parser = parse_address, help_heading = "Peers")]
     listen: Option<SocketAddr>,
-    /// Serve TLS with this certificate chain
-    #[arg(long, value_name = "FILE.pem")]
-    tls_cert: Option<PathBuf>,
-    /// The certificate's private key
-    #[arg(long, value_name = "FILE.pem")]
-    tls_key: Option<PathBuf>,
-    /// Listen beyond loopback without TLS
-    #[arg(long)]
-    plaintext: bool,
+    #[command(flatten)]
+    tls: TlsOptions,
 }
 
 impl CheckAgent {
     pub async fn run(self) -> Result<(), Failure> {
-        let CheckAgent { agent, game, seat, deadline, listen, tls_cert, tls_key, plaintext } = self;
-        let listen = listen.or(USUAL_ADDRESS.parse().ok().filter(|_| agent == AgentSpec::Remote));
+        let CheckAgent { agent, game, seat, deadline, listen, tls } = self;
+        let listen = listen.or(DEFAULT_ADDRESS.parse().ok().filter(|_| agent == AgentSpec::Remote));
         let game = game.map(|game| GameOptions { game, discount: None }.load()).transpose()?;
         let check = AgentCheck {
             agent,
             seat,
             game,
-            config: Config { deadline, listen, tls_cert, tls_key, plaintext, ..Config::default() },
+            config: tls.over(Config { deadline, listen, ..Config::default() }),
         };
         let (mut passed, mut failed) = (0, Vec::new());
         let report = |name: &str, verdict| {

@@ -10,7 +10,7 @@ use tokio::signal::ctrl_c;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::exit::Failure;
-use crate::options::{USUAL_ADDRESS, parse_seat};
+use crate::options::{DEFAULT_ADDRESS, parse_seat};
 use crate::words;
 
 /// Take a seat at a server with a built-in agent
@@ -25,7 +25,7 @@ pub struct Play {
     /// Any built-in agent that does not need the model, such as fsp or uniform
     agent: BuiltinSpec,
     /// The server
-    #[arg(long, value_name = "HOST:PORT", env = "SPARRING_ADDRESS", default_value = USUAL_ADDRESS)]
+    #[arg(long, value_name = "HOST:PORT", env = "SPARRING_ADDRESS", default_value = DEFAULT_ADDRESS)]
     connect: String,
     /// 1 or 2
     #[arg(long, value_name = "N", env = "SPARRING_SEAT", value_parser = parse_seat)]

@@ -53,13 +53,9 @@ struct Row<'a> {
 impl RegretCommand {
     pub async fn run(self) -> Result<(), Failure> {
         let configs = self.configs()?;
-        self.options
-            .session
-            .out
-            .as_deref()
-            .map(RunFolder::check_vacant)
-            .transpose()
-            .map_err(Failure::bad_input)?;
+        if let Some(out) = &self.options.session.out {
+            RunFolder::check_vacant(out).map_err(Failure::bad_input)?;
+        }
         // The first run is checked as it begins, which spares loading the game once more.
         configs.iter().skip(1).try_for_each(Run::check)?;
 
@@ -77,7 +73,7 @@ impl RegretCommand {
         outcome.and(shown)
     }
 
-    /// One for each opponent.
+    /// The settings of one run for each opponent.
     fn configs(&self) -> Result<Vec<Config>, Failure> {
         let base = self.options.config(|_| {})?;
         let seat = self.seat.unwrap_or(tested(&base));
@@ -91,7 +87,7 @@ impl RegretCommand {
         Ok(opponents.into_iter().map(config).collect())
     }
 
-    /// A run that is interrupted in order is `done` too, as far as it came.
+    /// Plays one run and adds its summary to `done`, even if it was interrupted and saved.
     async fn play(
         &self,
         config: &Config,

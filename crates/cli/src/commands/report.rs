@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use sparring_report::{Across, Report};
+use sparring_report::{Report, XAxis};
 use sparring_run::{FolderError, LeagueLog, RunFolder, page_path, write_atomically};
 
 use super::league;
@@ -64,12 +64,15 @@ impl ReportCommand {
         let runs = self.runs().map_err(Failure::bad_input)?;
         let report = Report::read(&runs).map_err(Failure::bad_input)?;
         let out = self.destination(&runs)?;
-        let across = [Across::Steps, Across::Seconds][self.by as usize];
+        let x_axis = match self.by {
+            By::Steps => XAxis::Steps,
+            By::Seconds => XAxis::Seconds,
+        };
         let extension = out.extension().unwrap_or_default().to_ascii_lowercase();
         let contents = match extension.to_str() {
-            Some("html" | "htm") => report.page(across),
+            Some("html" | "htm") => report.page(x_axis),
             Some("svg") => {
-                report.picture(across).ok_or(Failure::bad_input("there is no curve to draw"))?
+                report.picture(x_axis).ok_or(Failure::bad_input("there is no curve to draw"))?
             }
             _ => return Err(Failure::bad_input("--out names a file that ends in .html or .svg")),
         };
@@ -78,7 +81,7 @@ impl ReportCommand {
         Ok(writeln!(io::stdout(), "Wrote {}", words::path(&out))?)
     }
 
-    /// Each once, however often it is named.
+    /// The runs in the folders, without duplicates.
     fn runs(&self) -> Result<Vec<RunFolder>, FolderError> {
         let found = self.folders.iter().map(|path| RunFolder::find(path));
         let mut runs = found.collect::<Result<Vec<_>, _>>()?.concat();
@@ -87,7 +90,8 @@ impl ReportCommand {
         Ok(runs)
     }
 
-    /// Neither another run's page, nor a user's file that was not named.
+    /// The file to write. It must not be another run's page, or a user's file that `--out` did not
+    /// name.
     fn destination(&self, runs: &[RunFolder]) -> Result<PathBuf, Failure> {
         let own = if let [run] = runs { Some(page_path(run.path())) } else { None };
         let out = self.out.clone().or(own.clone()).unwrap_or(COMPARISON.into());

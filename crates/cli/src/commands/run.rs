@@ -15,7 +15,7 @@ use sparring_run::{Config, LeagueLog, Resumed, Run, RunFolder, Status, Summary, 
 
 use super::{league, print_json};
 use crate::exit::Failure;
-use crate::options::{AGENTS_HELP, RunOptions, SessionOptions, USUAL_ADDRESS};
+use crate::options::{AGENTS_HELP, DEFAULT_ADDRESS, RunOptions, SessionOptions};
 use crate::progress::Progress;
 use crate::scoreboard;
 use crate::words::{self, figure};
@@ -97,7 +97,7 @@ impl Serve {
     pub async fn run(self) -> Result<(), Failure> {
         let config = self.start.options.config(|config| {
             (config.p1, config.p2) = (AgentSpec::Remote, AgentSpec::Remote);
-            config.listen = config.listen.or(USUAL_ADDRESS.parse().ok());
+            config.listen = config.listen.or(DEFAULT_ADDRESS.parse().ok());
             if config.patience.is_zero() {
                 config.patience = SERVE_PATIENCE;
             }
@@ -111,7 +111,7 @@ impl Start {
         let SessionOptions { out, json, .. } = self.options.session;
         match out.as_deref() {
             Some(out) if self.resume && RunFolder::open(out).is_ok() => {
-                carry_on(Run::resume_as(out, config).await?, json).await
+                continue_run(Run::resume_as(out, config).await?, json).await
             }
             out => play(Run::create(config, out).await?, json).await,
         }
@@ -121,7 +121,9 @@ impl Start {
 impl Resume {
     pub async fn run(self) -> Result<(), Failure> {
         match (LeagueLog::is_in(&self.folder), self.steps) {
-            (false, steps) => carry_on(Run::resume(&self.folder, steps).await?, self.json).await,
+            (false, steps) => {
+                continue_run(Run::resume(&self.folder, steps).await?, self.json).await
+            }
             (true, None) => league::resume(&self.folder, self.json).await,
             (true, Some(_)) => {
                 Err(Failure::bad_input("--steps extends a run, and this is a match"))
@@ -130,7 +132,7 @@ impl Resume {
     }
 }
 
-async fn carry_on(resumed: Resumed, json: bool) -> Result<(), Failure> {
+async fn continue_run(resumed: Resumed, json: bool) -> Result<(), Failure> {
     match resumed {
         Resumed::Complete(summary) => present(&summary, json),
         Resumed::Ready(run) => play(*run, json).await,
@@ -174,9 +176,10 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     let (metrics, folder) = (&summary.metrics, words::path(&summary.folder));
     writeln!(out, "Played {} steps in {:.1} s.", words::count(metrics.steps), metrics.seconds)?;
     if let (Some(nash_conv), Some(value)) = (metrics.nash_conv, metrics.value) {
-        let beside = metrics.yardstick().map(|(play, gap)| format!("; {play} has {}", figure(gap)));
-        let beside = beside.unwrap_or_default();
-        writeln!(out, "NashConv    {}  (exact{beside})", figure(nash_conv))?;
+        let baseline =
+            metrics.baseline().map(|(play, gap)| format!("; {play} has {}", figure(gap)));
+        let baseline = baseline.unwrap_or_default();
+        writeln!(out, "NashConv    {}  (exact{baseline})", figure(nash_conv))?;
         writeln!(out, "Value       {}  (for seat 1)", figure(value))?;
     } else if metrics.inconclusive {
         writeln!(out, "NashConv    inconclusive  ({INCONCLUSIVE})")?;
@@ -214,8 +217,8 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "{label:10}  {}  ({meaning})", figure(estimate))?;
     }
     let config = RunFolder::open(&summary.folder).and_then(|f| f.config()).unwrap_or_default();
-    if let Some([winner, basis]) = outcome::winner(summary, &config) {
-        writeln!(out, "Winner      {winner}  ({basis})")?;
+    if let Some(outcome::Winner { name, basis }) = outcome::winner(summary, &config) {
+        writeln!(out, "Winner      {name}  ({basis})")?;
     }
     if let Some(seat) = config.regret {
         let agents = config.agents();
@@ -228,7 +231,7 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "Report      {}  (open it in a browser)", words::path(&page))?;
     }
     if summary.status == Status::Finished {
-        // The next power of ten that is well beyond.
+        // The first power of ten that is more than three times the steps played.
         let digits = metrics.steps.saturating_mul(3).max(1).ilog10() + 1;
         let longer = words::exact_count(10u64.saturating_pow(digits));
         writeln!(out, "\nTo play on: sparring resume {folder} --steps {longer}")?;

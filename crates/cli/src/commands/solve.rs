@@ -70,13 +70,17 @@ impl Solve {
             let mut object = json!({"value": found.value, "nash_conv": found.nash_conv});
             object["strategies"] =
                 json!(found.policies.each_ref().map(|policy| opening(table, policy)));
-            note.inspect(|note| object["note"] = json!(note));
+            if let Some(note) = note {
+                object["note"] = json!(note);
+            }
             return print_json(&object);
         }
         let (mut out, value) = (io::stdout().lock(), RoundingNoise::of(table).clean(found.value));
         writeln!(out, "Value     {}  (for seat 1)", words::value(value))?;
         writeln!(out, "NashConv  {}", figure(found.nash_conv))?;
-        note.map(|note| writeln!(out, "\nNote: {note}.")).transpose()?;
+        if let Some(note) = note {
+            writeln!(out, "\nNote: {note}.")?;
+        }
         match table.info().hidden_information {
             true => describe_first_choices(table, found, &mut out)?,
             false => describe_starts(table, found, &mut out)?,
@@ -88,7 +92,8 @@ impl Solve {
     }
 }
 
-/// The probability of each action that is legal at the start. Several starts count by their chances.
+/// The probability of each action that is legal at the start. Several start states are weighted by
+/// their probabilities.
 fn opening(table: &Table, policy: &Policy) -> Map<String, Value> {
     let mut shares = BTreeMap::<_, f64>::new();
     for &(state, chance) in table.start() {
@@ -101,8 +106,7 @@ fn opening(table: &Table, policy: &Policy) -> Map<String, Value> {
 }
 
 fn write_policies(table: &Table, found: &Equilibrium, folder: &Path) -> Result<(), FolderError> {
-    let unwritable = |cause| FolderError::Unwritable { path: folder.to_owned(), cause };
-    fs::create_dir_all(folder).map_err(unwritable)?;
+    fs::create_dir_all(folder).map_err(FolderError::unwritable(folder))?;
     found.policies.iter().try_for_each(|policy| {
         let file = PolicyFile::from_policy(table, policy);
         write_atomically(&policy_path(folder, policy.seat), |out| file.write(out))
@@ -156,7 +160,8 @@ fn strategy(table: &Table, policy: &Policy, state: usize) -> String {
         format!("{} {}%", words::name(&names[action.index()]), figure(100.0 * p))
     };
     let mut shown: Vec<_> = played.iter().take(ACTIONS_SHOWN).map(show).collect();
-    shown
-        .extend(played.len().checked_sub(ACTIONS_SHOWN + 1).map(|n| format!("and {} more", n + 1)));
+    if played.len() > ACTIONS_SHOWN {
+        shown.push(format!("and {} more", played.len() - ACTIONS_SHOWN));
+    }
     shown.join(", ")
 }

@@ -9,18 +9,18 @@ use crate::{Interval, NORMAL_95};
 
 /// The Elo points that multiply the odds by `e`.
 const UNIT: f64 = 400.0 / LN_10;
-/// A score is kept so many game pairs from 0 and 1, where a rating would be infinite. The ends of
-/// its interval come closer.
+/// A score of 0 or 1 would give an infinite rating. So an estimate, and the ends of its interval,
+/// are kept this many game pairs away from those.
 const ESTIMATE_MARGIN: f64 = 0.25;
 const END_MARGIN: f64 = 0.025;
-/// The fits that the intervals come from.
+/// The number of bootstrap fits behind the intervals.
 const DRAWS: usize = 1000;
 
-/// One pair of agents, by their positions.
+/// The result between two agents, which are given by their positions.
 #[derive(Clone, Copy)]
-pub struct Meeting {
+pub struct PairScore {
     pub agents: [usize; 2],
-    /// The first one's.
+    /// The first agent's share of the points.
     pub score: Interval,
     pub game_pairs: f64,
 }
@@ -33,21 +33,22 @@ fn logistic(x: f64) -> f64 {
     1.0 / (1.0 + (-x).exp())
 }
 
-/// For so many agents, whom the meetings must connect. The ratings have a mean of 0.
+/// Rates this many agents, whom the results must connect. The ratings have a mean of 0.
 ///
-/// The intervals come from fits to scores that are drawn as each one's own interval suggests.
-pub fn ratings(agents: usize, meetings: &[Meeting]) -> Vec<Interval> {
-    let odds = Vec::from_iter(meetings.iter().map(Meeting::log_odds));
-    let best = fit(vec![0.0; agents], meetings, &Vec::from_iter(odds.iter().map(|x| x.estimate)));
+/// The intervals come from a parametric bootstrap, which draws each score according to its own
+/// interval.
+pub fn ratings(agents: usize, scores: &[PairScore]) -> Vec<Interval> {
+    let odds = Vec::from_iter(scores.iter().map(PairScore::log_odds));
+    let best = fit(vec![0.0; agents], scores, &Vec::from_iter(odds.iter().map(|x| x.estimate)));
     let (mut rng, mut drawn) = (Rng::new(0), vec![Vec::new(); agents]);
     for _ in 0..DRAWS / 2 {
         let normals = Vec::from_iter(odds.iter().map(|_| normal(&mut rng) / NORMAL_95));
-        // Each draw serves with both signs, which steadies the ends.
+        // Using each draw with both signs (antithetic sampling) lowers the noise in the ends.
         for sign in [1.0, -1.0] {
             let odds = odds.iter().zip(&normals).map(|(x, z)| {
                 x.estimate + z.abs() * (if sign * z > 0.0 { x.high } else { x.low } - x.estimate)
             });
-            let fitted = fit(best.clone(), meetings, &Vec::from_iter(odds));
+            let fitted = fit(best.clone(), scores, &Vec::from_iter(odds));
             drawn.iter_mut().zip(fitted).for_each(|(own, rating)| own.push(rating));
         }
     }
@@ -60,7 +61,7 @@ pub fn ratings(agents: usize, meetings: &[Meeting]) -> Vec<Interval> {
     best.into_iter().zip(drawn).map(interval).collect()
 }
 
-impl Meeting {
+impl PairScore {
     fn log_odds(&self) -> Interval {
         let of = |score: f64, margin: f64| {
             let score = score.clamp(margin / self.game_pairs, 1.0 - margin / self.game_pairs);
@@ -80,12 +81,12 @@ fn normal(rng: &mut Rng) -> f64 {
 }
 
 /// The most likely ratings, in units of log-odds, by Newton's method from a first guess.
-fn fit(mut ratings: Vec<f64>, meetings: &[Meeting], log_odds: &[f64]) -> Vec<f64> {
+fn fit(mut ratings: Vec<f64>, scores: &[PairScore], log_odds: &[f64]) -> Vec<f64> {
     let count = ratings.len();
     for _ in 0..200 {
         // Each row is one of the Hessian's, and then the gradient. The constant keeps the mean at 0.
         let mut rows = vec![[vec![1.0; count], vec![0.0]].concat(); count];
-        for (&Meeting { agents: [a, b], .. }, &odds) in meetings.iter().zip(log_odds) {
+        for (&PairScore { agents: [a, b], .. }, &odds) in scores.iter().zip(log_odds) {
             let expected = logistic(ratings[a] - ratings[b]);
             let curvature = (expected * (1.0 - expected)).max(1e-12);
             for (own, other, sign) in [(a, b, 1.0), (b, a, -1.0)] {
@@ -127,11 +128,11 @@ mod tests {
     #[test]
     fn scores_that_follow_the_model_give_its_ratings() {
         let truth = [700.0, 100.0, -250.0, -550.0];
-        let meetings = [[0, 1], [0, 2], [1, 2], [2, 3]].map(|agents: [usize; 2]| {
+        let scores = [[0, 1], [0, 2], [1, 2], [2, 3]].map(|agents: [usize; 2]| {
             let score = 1.0 / (1.0 + 10f64.powf((truth[agents[1]] - truth[agents[0]]) / 400.0));
-            Meeting { agents, score: Interval::exact(score), game_pairs: 1000.0 }
+            PairScore { agents, score: Interval::exact(score), game_pairs: 1000.0 }
         });
-        for (found, truth) in ratings(4, &meetings).into_iter().zip(truth) {
+        for (found, truth) in ratings(4, &scores).into_iter().zip(truth) {
             assert!((found.low - truth).abs() < 0.01 && (found.high - truth).abs() < 0.01);
         }
     }

@@ -53,7 +53,7 @@ impl Header {
 }
 
 impl Schedule {
-    /// Of each pair of agents.
+    /// The number of blocks for each pair of agents.
     pub fn blocks(self) -> usize {
         self.games.div_ceil(2).div_ceil(GAMES_PER_LANE * self.lanes)
     }
@@ -73,7 +73,7 @@ pub struct Block {
     pub games: Vec<GamePair>,
     /// A block that failed has no games, and is the pair's last.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub failure: Option<Failure>,
+    pub failure: Option<AgentFailure>,
     /// In a pair's first block: `a`'s exact mean return if that is known, and a game with `a` in seat 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exact_mean: Option<f64>,
@@ -91,12 +91,14 @@ pub struct GamePair {
 }
 
 impl GamePair {
-    /// From a game with `a` in seat 1, and one with `a` in seat 2. Seat 1's return in a drawn game is `even`.
-    pub fn new([first, second]: [PlayedGame; 2], even: f64) -> GamePair {
+    /// From a game with `a` in seat 1, and one with `a` in seat 2. Seat 1's return in a drawn game is `draw_return`.
+    pub fn new([first, second]: [PlayedGame; 2], draw_return: f64) -> GamePair {
         let mut course = Fingerprint::default();
         course.add([first.course.0, second.course.0]);
         // A return that is only rounding away from an even one is a draw.
-        let lead = |earned: f64| Some(earned - even).filter(|lead| lead.abs() > 1e-9 * even.abs());
+        let lead = |earned: f64| {
+            Some(earned - draw_return).filter(|lead| lead.abs() > 1e-9 * draw_return.abs())
+        };
         let returns = [lead(first.earned), lead(second.earned).map(|lead| -lead)]
             .map(Option::unwrap_or_default);
         GamePair { returns, start: first.start.0, course: course.0 }
@@ -104,7 +106,7 @@ impl GamePair {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Failure {
+pub struct AgentFailure {
     /// The name of the agent that failed.
     pub agent: String,
     pub seat: Seat,

@@ -1,4 +1,5 @@
-//! What the games between two agents come to. Copies of a game are results, but no evidence.
+//! The totals of the games between two agents. A repeat of an earlier game counts as a win, draw or
+//! loss, but not towards an interval.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,17 +7,18 @@ use super::{GamePair, Schedule, SprtResult};
 use crate::{Interval, Mean, NORMAL_95, ReturnRange};
 
 /// In place of [`NORMAL_95`] after a sequential test, which stops when the mean is far from the middle.
-const AFTER_A_TEST: f64 = 2.5;
+const SPRT_STANDARD_ERRORS: f64 = 2.5;
 /// A block with so many different game pairs does not come twice in a row by chance.
 const TOO_VARIED_FOR_CHANCE: usize = 4;
-/// A test is given up once it has so many game pairs, and only one in so many was new.
-const GIVE_UP: [usize; 2] = [64, 8];
+/// A test is given up after this many game pairs, if at most one in `GIVE_UP_RATIO` was new.
+const GIVE_UP_PAIRS: usize = 64;
+const GIVE_UP_RATIO: usize = 8;
 
-/// Give it a pair's blocks in order.
+/// The totals of one pair of agents. Add its blocks in order.
 #[derive(Clone, Debug)]
 pub struct PairTally {
     schedule: Schedule,
-    /// Of the first agent, in all games.
+    /// The first agent's results in all games.
     pub wins: usize,
     pub draws: usize,
     pub losses: usize,
@@ -25,7 +27,7 @@ pub struct PairTally {
     /// The first game pair from each start, and its course.
     distinct: Evidence,
     courses: HashMap<u64, u64>,
-    /// One start has led to two courses.
+    /// The same start has led to different games, so play is random.
     varies: bool,
     last_block: Vec<u64>,
 }
@@ -40,19 +42,17 @@ struct Evidence {
 
 impl PairTally {
     pub fn new(schedule: Schedule) -> PairTally {
-        let (wins, draws, losses, largest_return, all, distinct, courses, varies, last_block) =
-            Default::default();
         PairTally {
             schedule,
-            wins,
-            draws,
-            losses,
-            largest_return,
-            all,
-            distinct,
-            courses,
-            varies,
-            last_block,
+            wins: 0,
+            draws: 0,
+            losses: 0,
+            largest_return: 0.0,
+            all: Evidence::default(),
+            distinct: Evidence::default(),
+            courses: HashMap::new(),
+            varies: false,
+            last_block: Vec::new(),
         }
     }
 
@@ -80,8 +80,9 @@ impl PairTally {
         }
     }
 
-    /// Where the start fixes the whole game, a start counts once. But the game's own random starts,
-    /// such as deals, have probabilities that only their counts show.
+    /// The games that count towards intervals. If the start fixes the whole game, each start counts
+    /// once. The game's own random starts, such as deals, are an exception: their counts show how
+    /// likely each is.
     fn evidence(&self) -> &Evidence {
         let counts_once = !self.varies && (self.schedule.openings > 0 || self.courses.len() == 1);
         if counts_once { &self.distinct } else { &self.all }
@@ -91,7 +92,7 @@ impl PairTally {
         self.wins + self.draws + self.losses
     }
 
-    /// Those that are no copies.
+    /// The number of games without the repeats.
     pub fn counted_games(&self) -> usize {
         2 * self.evidence().returns.count
     }
@@ -107,7 +108,7 @@ impl PairTally {
     }
 
     fn interval(&self, mean: Mean, range: [f64; 2]) -> Option<Interval> {
-        let errors = if self.schedule.sprt.is_some() { AFTER_A_TEST } else { NORMAL_95 };
+        let errors = if self.schedule.sprt.is_some() { SPRT_STANDARD_ERRORS } else { NORMAL_95 };
         (mean.count > 0).then(|| mean.interval_of(errors, range))
     }
 
@@ -117,8 +118,8 @@ impl PairTally {
 
     /// Whether a test has its answer, or can't get one since the games only repeat.
     pub fn is_settled(&self) -> bool {
-        let ([least, one_in], pairs) = (GIVE_UP, self.games() / 2);
-        let repeats = pairs >= least && self.games() >= one_in * self.counted_games();
+        let repeats = self.games() / 2 >= GIVE_UP_PAIRS
+            && self.games() >= GIVE_UP_RATIO * self.counted_games();
         self.test().is_some_and(|test| test.accepted.is_some() || repeats)
     }
 }

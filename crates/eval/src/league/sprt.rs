@@ -39,7 +39,8 @@ pub struct SprtResult {
 impl Sprt {
     /// Given the numbers of game pairs that gave 0, ½, 1, 1½ and 2 points.
     pub fn judge(self, pentanomial: [usize; 5]) -> SprtResult {
-        let [low, high] = [self.low, self.high].map(|elo| misfit(pentanomial, expected_score(elo)));
+        let [low, high] =
+            [self.low, self.high].map(|elo| log_likelihood_gap(pentanomial, expected_score(elo)));
         let (llr, bound) = (low - high, ((1.0 - ERROR_RATE) / ERROR_RATE).ln());
         let favoured = if llr > 0.0 { Hypothesis::High } else { Hypothesis::Low };
         SprtResult { test: self, llr, bound, accepted: (llr.abs() >= bound).then_some(favoured) }
@@ -53,7 +54,7 @@ impl Sprt {
 
 /// How much less likely the counts are under the best distribution with this mean `score` than under
 /// their own. By duality, it is the most of `Σ count·ln(1 + θ·(points − score))` over `θ`.
-fn misfit(pentanomial: [usize; 5], score: f64) -> f64 {
+fn log_likelihood_gap(pentanomial: [usize; 5], score: f64) -> f64 {
     let seen = pentanomial.into_iter().enumerate().filter(|&(_, count)| count > 0);
     let terms = seen.map(|(points, count)| (count as f64, points as f64 / 4.0 - score));
     let (mut least, mut most) = (-1.0 / (1.0 - score), 1.0 / score);

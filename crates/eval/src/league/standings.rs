@@ -7,8 +7,8 @@ use sparring_core::Version;
 use sparring_core::numbers::dot;
 use sparring_solve::max_entropy_equilibrium;
 
-use super::elo::{self, Meeting};
-use super::{Block, Failure, Header, PairTally, SprtResult};
+use super::elo::{self, PairScore};
+use super::{AgentFailure, Block, Header, PairTally, SprtResult};
 use crate::Interval;
 use crate::samples::SampleEpisode;
 
@@ -41,7 +41,7 @@ pub struct PairResult {
     /// Some games were copies of others, so that fewer were counted as evidence.
     pub repeats: bool,
     pub counted_games: usize,
-    pub failure: Option<Failure>,
+    pub failure: Option<AgentFailure>,
     /// The two agents' positions.
     #[serde(skip)]
     pub agents: [usize; 2],
@@ -69,13 +69,13 @@ impl Standings {
             blocks.into_iter().partition(|b| b.failure.is_some());
         let blocks =
             BTreeMap::from_iter(failed.into_iter().chain(whole).map(|b| ((b.pair, b.number), b)));
-        let (mut pairs, mut meetings, mut missing_blocks, mut sprt) =
+        let (mut pairs, mut scores, mut missing_blocks, mut sprt) =
             (Vec::new(), Vec::new(), 0, None);
         for agents in header.pairs() {
             let own = blocks.range((agents, 0)..=(agents, usize::MAX)).map(|(_, &block)| block);
             let (tally, taken, due) = tally(header, own);
             let game_pairs = tally.counted_games() as f64 / 2.0;
-            meetings.extend(tally.score().map(|score| Meeting { agents, score, game_pairs }));
+            scores.extend(tally.score().map(|score| PairScore { agents, score, game_pairs }));
             (missing_blocks, sprt) = (missing_blocks + due - taken.len(), tally.test());
             pairs.push(PairResult::new(header, agents, &tally, &taken));
         }
@@ -88,7 +88,7 @@ impl Standings {
             (header.game.clone(), header.schedule.openings, agents.collect());
         let mut standings =
             Standings { version: Version, game, openings, missing_blocks, pairs, agents, sprt };
-        standings.add_elo(meetings);
+        standings.add_elo(scores);
         standings.add_nash_averages();
         standings
     }
@@ -103,28 +103,29 @@ impl Standings {
     }
 
     /// Rates the agents that games connect with the first pair that has any.
-    fn add_elo(&mut self, mut meetings: Vec<Meeting>) {
-        let mut rated = Vec::from_iter(meetings.first().into_iter().flat_map(|first| first.agents));
-        let newcomer = |rated: &[usize], &Meeting { agents: [a, b], .. }: &Meeting| {
+    fn add_elo(&mut self, mut scores: Vec<PairScore>) {
+        let mut rated = Vec::from_iter(scores.first().into_iter().flat_map(|first| first.agents));
+        let newcomer = |rated: &[usize], &PairScore { agents: [a, b], .. }: &PairScore| {
             (rated.contains(&a) != rated.contains(&b))
                 .then(|| if rated.contains(&a) { b } else { a })
         };
-        while let Some(agent) = meetings.iter().find_map(|meeting| newcomer(&rated, meeting)) {
+        while let Some(agent) = scores.iter().find_map(|pair| newcomer(&rated, pair)) {
             rated.push(agent);
         }
-        meetings.retain(|meeting| rated.contains(&meeting.agents[0]));
-        for agent in meetings.iter_mut().flat_map(|meeting| &mut meeting.agents) {
+        scores.retain(|pair| rated.contains(&pair.agents[0]));
+        for agent in scores.iter_mut().flat_map(|pair| &mut pair.agents) {
             *agent = rated.iter().position(|known| known == agent).unwrap_or_default();
         }
         for (&agent, Interval { estimate, low, high }) in
-            rated.iter().zip(elo::ratings(rated.len(), &meetings))
+            rated.iter().zip(elo::ratings(rated.len(), &scores))
         {
             let own = &mut self.agents[agent];
             (own.elo, own.elo_low, own.elo_high) = (Some(estimate), Some(low), Some(high));
         }
     }
 
-    /// It takes a whole table. An agent whose failure left a gap in it is left out, with no weight.
+    /// Nash averaging needs every pair's mean. An agent whose failure left one missing is left out,
+    /// with a weight of 0.
     fn add_nash_averages(&mut self) {
         let gaps = self.pairs.iter().filter(|pair| pair.mean.is_none());
         let culprits =

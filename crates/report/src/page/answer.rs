@@ -5,11 +5,11 @@ use sparring_core::Seat;
 use sparring_eval::{Figure, Metrics, Reading, Regret};
 use sparring_run::Status;
 
-use super::Run;
+use super::RunData;
 use crate::exploit::INCONCLUSIVE;
 use crate::words::{self, figure};
 
-pub fn section(run: &Run) -> Markup {
+pub fn section(run: &RunData) -> Markup {
     html! {
         (warning(run))
         @if let Some(last) = run.metrics.last() {
@@ -19,7 +19,7 @@ pub fn section(run: &Run) -> Markup {
                 @if let Some(regret) = regret { (regret_cards(last, regret)) }
                 (nash_conv_cards(run, last))
                 (paper_card(last))
-                @if let Some([winner, basis]) = run.winner() { (card("Winner", &winner, &format!("({basis})"))) }
+                @if let Some(winner) = run.winner() { (card("Winner", &winner.name, &format!("({})", winner.basis))) }
                 (reading_card(last, Figure::MeanReturn, "Mean return", "Seat 1's, over the whole run."))
                 @for (seat, name) in Seat::BOTH.into_iter().zip(run.seat_names()) {
                     @let meaning = "Its return against uniform play.";
@@ -39,7 +39,7 @@ pub fn section(run: &Run) -> Markup {
     }
 }
 
-fn warning(run: &Run) -> Markup {
+fn warning(run: &RunData) -> Markup {
     let (what, why) = match (run.status(), &run.snapshot.failure) {
         (Some(Status::Finished), _) => return html! {},
         (Some(Status::Interrupted), _) => ("Interrupted.", "The run is saved, and can be resumed."),
@@ -59,7 +59,7 @@ fn warning(run: &Run) -> Markup {
     }
 }
 
-fn lead(run: &Run, last: &Metrics) -> Markup {
+fn lead(run: &RunData, last: &Metrics) -> Markup {
     let Some(seat) = run.config.regret else { return html! { (exploitability(run, last)) } };
     let verdict = match (bracket(last), last.reading(&Figure::MeanValue)) {
         (Some(bracket), _) => format!("has a regret of {bracket}"),
@@ -70,7 +70,7 @@ fn lead(run: &Run, last: &Metrics) -> Markup {
     html! { "Against " bdi { (opponent) } ", " bdi { (tested) } " " (verdict) "." }
 }
 
-fn exploitability(run: &Run, last: &Metrics) -> String {
+fn exploitability(run: &RunData, last: &Metrics) -> String {
     let Some(nash_conv) = last.nash_conv else {
         if let Some(bound) = last.nash_conv_lower_bound.map(|bound| figure(bound.estimate)) {
             return format!("By an estimate, best responses would gain at least {bound}.");
@@ -86,7 +86,7 @@ fn exploitability(run: &Run, last: &Metrics) -> String {
         return format!("It is not known how exploitable the result is{why}.");
     };
     let gain = format!("Best responses would gain {} against the result", figure(nash_conv));
-    match last.yardstick() {
+    match last.baseline() {
         Some((play, gap)) if (1.5..1e9).contains(&(gap / nash_conv)) => {
             let ratio = words::rounded(gap / nash_conv, 2);
             format!("{gain}, and {ratio} times as much against {play}.")
@@ -107,17 +107,17 @@ pub fn marked(reading: Reading) -> String {
 
 fn reading_card(last: &Metrics, shown: Figure, name: &str, meaning: &str) -> Markup {
     let Some(reading) = last.reading(&shown) else { return html! {} };
-    let doubt = match reading.interval.filter(|_| reading.estimated) {
+    let uncertainty = match reading.interval.filter(|_| reading.estimated) {
         Some([low, high]) => {
             format!(" An estimate: {}, with 95% confidence.", words::ends(low, high, 4))
         }
         None if reading.estimated => " An estimate.".to_owned(),
         None => String::new(),
     };
-    card(name, &marked(reading), &format!("{meaning}{doubt}"))
+    card(name, &marked(reading), &format!("{meaning}{uncertainty}"))
 }
 
-fn nash_conv_cards(run: &Run, last: &Metrics) -> Markup {
+fn nash_conv_cards(run: &RunData, last: &Metrics) -> Markup {
     let meaning = "What trained opponents gained; best responses could gain more.";
     let (Some(nash_conv), Some(value)) = (last.nash_conv, last.value) else {
         return html! {
@@ -125,7 +125,7 @@ fn nash_conv_cards(run: &Run, last: &Metrics) -> Markup {
             (reading_card(last, Figure::ValueEstimate, "Value", "Seat 1's expected return."))
         };
     };
-    let uniform = last.yardstick().map(|(play, gap)| format!(" It is {} for {play}.", figure(gap)));
+    let uniform = last.baseline().map(|(play, gap)| format!(" It is {} for {play}.", figure(gap)));
     let uniform = uniform.unwrap_or_default();
     let solved = run.samples().and_then(|samples| samples.equilibrium_value);
     let equilibrium = match (solved, last.gains) {
@@ -153,7 +153,7 @@ fn bracket(last: &Metrics) -> Option<String> {
 }
 
 fn regret_cards(last: &Metrics, regret: &Regret) -> Markup {
-    let doubt = match (last.reading(&Figure::RegretLow), regret.regret_margin) {
+    let uncertainty = match (last.reading(&Figure::RegretLow), regret.regret_margin) {
         (_, Some(margin)) => {
             format!(" An estimate: each end is ±{}, with 95% confidence.", words::margin(margin))
         }
@@ -162,7 +162,7 @@ fn regret_cards(last: &Metrics, regret: &Regret) -> Markup {
     };
     html! {
         @if let Some(bracket) = bracket(last) {
-            (card("Regret", &bracket, &format!("Beside the best fixed policy.{doubt}")))
+            (card("Regret", &bracket, &format!("Compared with the best fixed policy.{uncertainty}")))
         }
         (reading_card(last, Figure::MeanValue, "Mean value", "The tested agent's own, over all rounds."))
         (reading_card(last, Figure::Shortfall, "Shortfall", "The game's value, less that mean."))

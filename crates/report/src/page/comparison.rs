@@ -7,9 +7,9 @@ use sparring_core::numbers::extremes;
 use sparring_eval::{Figure, Metrics, Reading};
 use sparring_run::Status;
 
-use super::curves::{self, Across, Topic};
-use super::{Run, answer, document, settings};
-use crate::chart::{Chart, Line, Pen, Point};
+use super::curves::{self, ChartSpec, XAxis};
+use super::{RunData, answer, document, settings};
+use crate::chart::{Chart, Line, LineStyle, Point};
 use crate::words::{self, figure};
 
 /// The figures of the table, where some run has them.
@@ -25,7 +25,7 @@ const COLUMNS: [(Figure, &str); 8] = [
 ];
 
 pub struct Comparison<'a> {
-    runs: &'a [Run],
+    runs: &'a [RunData],
     groups: Vec<Group<'a>>,
     /// The settings that all runs have.
     shared: Vec<(String, String)>,
@@ -34,13 +34,13 @@ pub struct Comparison<'a> {
 struct Group<'a> {
     /// The settings that tell it from the other groups.
     label: String,
-    pen: Pen,
-    runs: Vec<&'a Run>,
+    style: LineStyle,
+    runs: Vec<&'a RunData>,
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(runs: &'a [Run]) -> Comparison<'a> {
-        let mut kinds: Vec<(Vec<_>, Vec<&Run>)> = Vec::new();
+    pub fn new(runs: &'a [RunData]) -> Comparison<'a> {
+        let mut kinds: Vec<(Vec<_>, Vec<&RunData>)> = Vec::new();
         for run in runs {
             let mut own = settings::list(&run.config);
             own.retain(|(name, _)| name != "seed");
@@ -53,13 +53,13 @@ impl<'a> Comparison<'a> {
         shared.retain(|setting| kinds.iter().all(|(own, _)| own.contains(setting)));
         let groups = kinds.into_iter().enumerate().map(|(n, (mut own, runs))| {
             own.retain(|setting| !shared.contains(setting));
-            Group { label: label(own), pen: Pen::nth(n), runs }
+            Group { label: label(own), style: LineStyle::nth(n), runs }
         });
         Comparison { runs, groups: groups.collect(), shared }
     }
 
-    pub fn page(&self, across: Across) -> String {
-        let games = BTreeSet::from_iter(self.runs.iter().map(Run::game));
+    pub fn page(&self, x_axis: XAxis) -> String {
+        let games = BTreeSet::from_iter(self.runs.iter().map(RunData::game));
         let title = match &Vec::from_iter(games)[..] {
             [game] => format!("{} runs of {game}", self.runs.len()),
             _ => format!("{} runs", self.runs.len()),
@@ -70,12 +70,12 @@ impl<'a> Comparison<'a> {
         };
         let body = html! {
             (self.table())
-            (curves::section(&self.charts(across)))
+            (curves::section(&self.charts(x_axis)))
             section { h2 { "Settings in common" } (settings::table(&self.shared)) }
             section {
                 h2 { "Run folders" }
                 ul.folders { @for group in &self.groups { @for run in &group.runs { li {
-                    (group.pen.swatch()) code { (run.path.display()) }
+                    (group.style.swatch()) code { (run.path.display()) }
                     span.note {
                         "seed " (run.config.seed)
                         @if run.status() != Some(Status::Finished) { ", unfinished" }
@@ -87,24 +87,25 @@ impl<'a> Comparison<'a> {
     }
 
     /// One for each figure, with a line for each group.
-    pub fn charts(&self, across: Across) -> Vec<Chart> {
-        let chart = |topic: &Topic, (name, label): &(Figure, &str)| {
-            let lines = self.groups.iter().map(|group| group.line(name, across)).collect();
-            let mut chart = topic.chart(lines, across)?;
-            if topic.figures.iter().any(|(_, other)| other != label) {
+    pub fn charts(&self, x_axis: XAxis) -> Vec<Chart> {
+        let chart = |spec: &ChartSpec, (name, label): &(Figure, &str)| {
+            let lines = self.groups.iter().map(|group| group.line(name, x_axis)).collect();
+            let mut chart = spec.chart(lines, x_axis)?;
+            if spec.figures.iter().any(|(_, other)| other != label) {
                 chart.title = format!("{}: {label}", chart.title);
             }
             // A level belongs to a game and a discount, and for regret to a seat.
             let game =
-                |run: &Run| (run.config.game.clone(), run.config.discount, run.config.regret);
+                |run: &RunData| (run.config.game.clone(), run.config.discount, run.config.regret);
             if self.runs.iter().all(|run| game(run) == game(&self.runs[0])) {
                 chart.levels.extend(self.runs.iter().find_map(|run| curves::level(run, name)));
             }
             Some(chart)
         };
-        let topics = curves::topics(self.runs);
-        let figures = topics.iter().flat_map(|topic| topic.figures.iter().map(move |f| (topic, f)));
-        figures.filter_map(|(topic, figure)| chart(topic, figure)).collect()
+        let chart_specs = curves::chart_specs(self.runs);
+        let figures =
+            chart_specs.iter().flat_map(|spec| spec.figures.iter().map(move |f| (spec, f)));
+        figures.filter_map(|(spec, figure)| chart(spec, figure)).collect()
     }
 
     fn table(&self) -> Markup {
@@ -118,7 +119,7 @@ impl<'a> Comparison<'a> {
                 } }
                 tbody { @for group in &self.groups { tr {
                     th scope="row" {
-                        (group.pen.swatch()) bdi { (group.label) } p.note { (group.run_count()) }
+                        (group.style.swatch()) bdi { (group.label) } p.note { (group.run_count()) }
                     }
                     td data-name="Steps" { (group.steps()) }
                     @for (name, head) in &columns { td data-name=(head) { (group.cell(name)) } }
@@ -165,7 +166,8 @@ impl Group<'_> {
     fn cell(&self, name: &Figure) -> Markup {
         let readings = self.latest(name);
         let values: Vec<_> = readings.iter().map(|reading| reading.value).collect();
-        let is_inconclusive = |run: &&Run| run.metrics.last().is_some_and(|last| last.inconclusive);
+        let is_inconclusive =
+            |run: &&RunData| run.metrics.last().is_some_and(|last| last.inconclusive);
         let unshown = self
             .runs
             .iter()
@@ -184,15 +186,16 @@ impl Group<'_> {
         }
     }
 
-    /// At each step where some run was evaluated, over the runs that got that far.
-    fn line(&self, name: &Figure, across: Across) -> Line {
+    /// The median and the range at each step where some run was evaluated, over the runs that got
+    /// that far.
+    fn line(&self, name: &Figure, x_axis: XAxis) -> Line {
         let sample = |m: &Metrics| Some((m.steps, [m.seconds, m.reading(name)?.value]));
         let tracks = self.runs.iter().map(|run| run.metrics.iter().filter_map(sample).collect());
         let tracks: Vec<Vec<_>> = tracks.filter(|track: &Vec<_>| !track.is_empty()).collect();
         let point = |steps: u64| {
             let known = tracks.iter().filter_map(|track| interpolate(track, steps));
             let (seconds, values): (Vec<_>, Vec<_>) = known.map(<(f64, f64)>::from).unzip();
-            let x = across.pick(steps as f64, median(&seconds)?);
+            let x = x_axis.pick(steps as f64, median(&seconds)?);
             Some(Point { x, y: median(&values)?, band: extremes(values).into() })
         };
         let grid = BTreeSet::from_iter(tracks.iter().flatten().map(|&(steps, _)| steps));
@@ -203,7 +206,7 @@ impl Group<'_> {
         if self.runs.iter().any(|run| curves::is_estimated(run, name)) {
             label += " (estimate)";
         }
-        Line { label, pen: self.pen, points: grid.into_iter().filter_map(point).collect() }
+        Line { label, style: self.style, points: grid.into_iter().filter_map(point).collect() }
     }
 }
 

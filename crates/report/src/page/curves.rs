@@ -6,29 +6,29 @@ use maud::{Markup, html};
 use sparring_core::Seat;
 use sparring_eval::{Figure, Metrics};
 
-use super::Run;
-use crate::chart::{Chart, Line, Pen, Point, Scale};
+use super::RunData;
+use crate::chart::{Chart, Line, LineStyle, Point, Scale};
 use crate::words::figure;
 
-/// An agent may report any number of figures of its own.
+/// The most charts for figures that agents report themselves.
 const AGENTS_FIGURES: usize = 12;
 
 /// What runs along the horizontal axis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Across {
+pub enum XAxis {
     #[default]
     Steps,
     Seconds,
 }
 
-impl Across {
+impl XAxis {
     pub(super) fn pick(self, steps: f64, seconds: f64) -> f64 {
-        if self == Across::Steps { steps } else { seconds }
+        if self == XAxis::Steps { steps } else { seconds }
     }
 }
 
 /// One chart of a run's page.
-pub struct Topic {
+pub struct ChartSpec {
     pub title: String,
     note: &'static str,
     scale: Scale,
@@ -39,7 +39,7 @@ pub struct Topic {
 type Row = (&'static str, &'static str, Scale, &'static [(Figure, &'static str)]);
 
 #[rustfmt::skip]
-const TOPICS: [Row; 13] = [
+const CHARTS: [Row; 13] = [
     ("Regret", "What the best fixed policy in hindsight would have earned beyond the tested \
       agent. It lies between the two bounds.",
      Scale::Log, &[(Figure::RegretHigh, "upper bound"), (Figure::RegretLow, "lower bound")]),
@@ -73,9 +73,9 @@ const TOPICS: [Row; 13] = [
      Scale::Linear, &[(Figure::Entropy(Seat::One), "seat 1"), (Figure::Entropy(Seat::Two), "seat 2")]),
 ];
 
-/// Ours, and then one for each figure that the agents of these runs report.
-pub fn topics<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<Topic> {
-    let ours = TOPICS.iter().map(|&(title, note, scale, figures)| Topic {
+/// The standard charts, and then one for each figure that the agents of these runs report.
+pub fn chart_specs<'a>(runs: impl IntoIterator<Item = &'a RunData>) -> Vec<ChartSpec> {
+    let ours = CHARTS.iter().map(|&(title, note, scale, figures)| ChartSpec {
         title: title.to_owned(),
         note,
         scale,
@@ -83,7 +83,7 @@ pub fn topics<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<Topic> {
     });
     let reported = runs.into_iter().flat_map(|run| &run.metrics).flat_map(|line| &line.reported);
     let own = reported.flat_map(|figures| figures.keys());
-    let theirs = BTreeSet::from_iter(own).into_iter().take(AGENTS_FIGURES).map(|name| Topic {
+    let theirs = BTreeSet::from_iter(own).into_iter().take(AGENTS_FIGURES).map(|name| ChartSpec {
         title: name.to_owned(),
         note: "As the agents report it.",
         scale: Scale::Linear,
@@ -94,14 +94,14 @@ pub fn topics<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Vec<Topic> {
     ours.chain(theirs).collect()
 }
 
-impl Topic {
+impl ChartSpec {
     /// `None` if no line has a point.
-    pub fn chart(&self, mut lines: Vec<Line>, across: Across) -> Option<Chart> {
+    pub fn chart(&self, mut lines: Vec<Line>, x_axis: XAxis) -> Option<Chart> {
         lines.retain(|line| !line.points.is_empty());
         (!lines.is_empty()).then(|| Chart {
             title: self.title.clone(),
             note: self.note.to_owned(),
-            across: if across == Across::Steps { "steps" } else { "seconds" },
+            x_axis: if x_axis == XAxis::Steps { "steps" } else { "seconds" },
             scale: self.scale,
             lines,
             levels: Vec::new(),
@@ -110,10 +110,10 @@ impl Topic {
 }
 
 /// What a figure is best compared with, where the run knows it.
-pub fn level(run: &Run, name: &Figure) -> Option<(String, f64)> {
+pub fn level(run: &RunData, name: &Figure) -> Option<(String, f64)> {
     let equilibrium = run.samples().and_then(|samples| samples.equilibrium_value);
     let (label, height) = match name {
-        Figure::NashConv => run.metrics.last()?.yardstick()?,
+        Figure::NashConv => run.metrics.last()?.baseline()?,
         Figure::AgainstEarlier => ("even", 0.0),
         Figure::Value => ("equilibrium", equilibrium?),
         Figure::MeanValue => ("equilibrium", run.config.regret?.sign() * equilibrium?),
@@ -122,27 +122,28 @@ pub fn level(run: &Run, name: &Figure) -> Option<(String, f64)> {
     Some((format!("{label}: {}", figure(height)), height))
 }
 
-pub fn is_estimated(run: &Run, name: &Figure) -> bool {
+pub fn is_estimated(run: &RunData, name: &Figure) -> bool {
     run.metrics.iter().filter_map(|line| line.reading(name)).any(|reading| reading.estimated)
 }
 
-pub fn of_run(run: &Run, across: Across) -> Vec<Chart> {
-    let chart = |topic: &Topic| {
-        let lines = topic.figures.iter().enumerate();
-        let lines = lines.map(|(n, (name, label))| line(run, name, label, Pen::nth(n), across));
-        let levels = topic.figures.iter().filter_map(|(name, _)| level(run, name)).collect();
-        let chart = Chart { levels, ..topic.chart(lines.collect(), across)? };
+pub fn of_run(run: &RunData, x_axis: XAxis) -> Vec<Chart> {
+    let chart = |spec: &ChartSpec| {
+        let lines = spec.figures.iter().enumerate();
+        let lines =
+            lines.map(|(n, (name, label))| line(run, name, label, LineStyle::nth(n), x_axis));
+        let levels = spec.figures.iter().filter_map(|(name, _)| level(run, name)).collect();
+        let chart = Chart { levels, ..spec.chart(lines.collect(), x_axis)? };
         // An estimate that was made only once is told in words.
         let once = chart.lines.iter().all(|line| line.points.len() == 1);
-        (!once || !topic.figures.iter().any(|(name, _)| is_estimated(run, name))).then_some(chart)
+        (!once || !spec.figures.iter().any(|(name, _)| is_estimated(run, name))).then_some(chart)
     };
-    topics([run]).iter().filter_map(chart).collect()
+    chart_specs([run]).iter().filter_map(chart).collect()
 }
 
-fn line(run: &Run, name: &Figure, label: &str, pen: Pen, across: Across) -> Line {
+fn line(run: &RunData, name: &Figure, label: &str, style: LineStyle, x_axis: XAxis) -> Line {
     let point = |metrics: &Metrics| {
         let reading = metrics.reading(name)?;
-        let (x, y) = (across.pick(metrics.steps as f64, metrics.seconds), reading.value);
+        let (x, y) = (x_axis.pick(metrics.steps as f64, metrics.seconds), reading.value);
         let band = match (name, reading.interval) {
             (_, Some(interval)) => interval,
             (Figure::RegretHigh, _) => [metrics.reading(&Figure::RegretLow)?.value, y],
@@ -152,15 +153,15 @@ fn line(run: &Run, name: &Figure, label: &str, pen: Pen, across: Across) -> Line
     };
     let points = run.metrics.iter().filter_map(point).collect();
     // In a symmetric game the seats' lines may coincide.
-    let pen = if label == "seat 1" { pen.broad() } else { pen };
+    let style = if label == "seat 1" { style.broad() } else { style };
     let shaded =
         run.metrics.iter().any(|line| line.reading(name).is_some_and(|r| r.interval.is_some()));
     match is_estimated(run, name) {
         true if shaded => {
-            Line { label: format!("{label} (estimate, 95% band)"), pen: pen.dashed(), points }
+            Line { label: format!("{label} (estimate, 95% band)"), style: style.dashed(), points }
         }
-        true => Line { label: format!("{label} (estimate)"), pen: pen.dashed(), points },
-        false => Line { label: label.to_owned(), pen, points },
+        true => Line { label: format!("{label} (estimate)"), style: style.dashed(), points },
+        false => Line { label: label.to_owned(), style, points },
     }
 }
 

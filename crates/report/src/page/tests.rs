@@ -5,9 +5,9 @@ fn line(steps: u64, nash_conv: f64) -> Metrics {
     Metrics { steps, seconds: steps as f64 / 10.0, nash_conv, value, ..Metrics::default() }
 }
 
-fn run(config: Config, metrics: Vec<Metrics>) -> Run {
+fn run(config: Config, metrics: Vec<Metrics>) -> RunData {
     let config = Config { game: "rps".into(), ..config };
-    Run { path: "run".into(), config, metrics, summary: None, snapshot: Snapshot::default() }
+    RunData { path: "run".into(), config, metrics, summary: None, snapshot: Snapshot::default() }
 }
 
 #[test]
@@ -19,7 +19,7 @@ fn seeds_become_a_median_with_a_band_as_far_as_each_got() {
         seeded(2, vec![line(10, 2.0), line(30, 0.0)]),
         run(Config { blind: true, ..Config::default() }, vec![line(10, 7.0)]),
     ];
-    let charts = Comparison::new(&runs).charts(Across::Steps);
+    let charts = Comparison::new(&runs).charts(XAxis::Steps);
     let [sighted, blind] = &charts[0].lines[..] else { panic!("{charts:?}") };
     assert_eq!([&sighted.label, &blind.label], ["blind = false (median of 3)", "blind = true"]);
     let points: Vec<_> = sighted.points.iter().map(|p| (p.x, p.y, p.band)).collect();
@@ -36,7 +36,7 @@ fn odd_figures_are_drawn_without_a_number_going_astray() {
         (vec![line(1, f64::MAX), nulls, line(9, 5e-324), line(u64::MAX, 0.0)], 6),
     ];
     for (metrics, dots) in cases {
-        let page = run(Config::default(), metrics).page(Across::Steps);
+        let page = run(Config::default(), metrics).page(XAxis::Steps);
         assert_eq!(page.matches("<circle").count(), dots);
         assert!(!page.contains("NaN") && !page.contains("inf"), "{page}");
     }
@@ -46,7 +46,7 @@ fn odd_figures_are_drawn_without_a_number_going_astray() {
 fn an_estimate_says_so_in_the_words_and_in_the_legend() {
     let bound = Some(sparring_eval::Interval { estimate: 0.25, low: 0.2, high: 0.3 });
     let metrics = Metrics { steps: 5, nash_conv_lower_bound: bound, ..Metrics::default() };
-    let page = run(Config::default(), vec![metrics; 2]).page(Across::Steps);
+    let page = run(Config::default(), vec![metrics; 2]).page(XAxis::Steps);
     for phrase in ["at least 0.25", "An estimate: 0.2 to 0.3", "lower bound (estimate, 95% band)"] {
         assert!(page.contains(phrase), "{phrase}");
     }
@@ -57,7 +57,7 @@ fn an_agents_own_figure_gets_a_chart_and_its_name_stays_text() {
     let mut metrics = Metrics::default();
     metrics.reported[1].insert("<b>loss".to_owned(), 0.5);
     let report = Report(vec![run(Config::default(), vec![metrics])]);
-    for text in [report.page(Across::Steps), report.picture(Across::Seconds).unwrap()] {
+    for text in [report.page(XAxis::Steps), report.picture(XAxis::Seconds).unwrap()] {
         assert!(
             text.contains("&lt;b&gt;loss") && text.contains("<circle") && !text.contains("<b>")
         );

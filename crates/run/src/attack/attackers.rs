@@ -9,23 +9,24 @@ use sparring_eval::OpponentModel;
 use sparring_formats::PolicyFile;
 use sparring_game::{Policy, Table};
 
-use super::{Attacker, Method, SEARCH_STEPS};
+use super::{AttackMethod, Attacker, SEARCH_STEPS};
 use crate::Error;
 use crate::results::StoredPolicy;
 use crate::session::SeatConnection;
 use crate::side_matches::{Score, SideMatches};
 
-/// An opponent model is brought up to date so many times.
+/// How often an opponent model is updated during training.
 const ROUNDS: u64 = 24;
-/// A learner's table holds so many views, after which its training ends.
+/// A learner's training ends once its table holds this many views.
 const MOST_VIEWS: usize = 1_000_000;
-/// A search may simulate so many steps for each step of training. These are the fewest and the most
-/// simulations for a move.
+/// The steps that a search may simulate for each step of training.
 const SIMULATED_STEPS: f64 = 1000.0;
-const SIMULATIONS: [u32; 2] = [16, 1000];
+/// The limits on its simulations for one move.
+const FEWEST_SIMULATIONS: u32 = 16;
+const MOST_SIMULATIONS: u32 = 1000;
 
 impl Attacker {
-    pub(crate) fn playing(method: Method, table: &Table, policy: &Policy) -> Attacker {
+    pub(crate) fn playing(method: AttackMethod, table: &Table, policy: &Policy) -> Attacker {
         let file = Arc::new(PolicyFile::from_policy(table, policy));
         let agent = BuiltinAgent::from_policy(file.clone());
         Attacker { method, agent, policy: Some(StoredPolicy::Json(file)) }
@@ -51,7 +52,7 @@ impl SideMatches<'_> {
         let scored = (steps.min(SEARCH_STEPS) as f64).max(2.0 * length * self.lanes as f64);
         let searcher = self.search(steps, scored, length)?;
         let mut attackers = Vec::from_iter(searcher.map(|agent| Attacker {
-            method: Method::Search,
+            method: AttackMethod::Search,
             agent,
             policy: None,
         }));
@@ -59,7 +60,8 @@ impl SideMatches<'_> {
             attackers.push(self.learn(Exploiter::player(None, rules), seat, target, steps).await?);
             return Ok(attackers);
         }
-        // A network finds a weakness in general play, and a table with a guide finds a line that wins.
+        // Two kinds of weakness are sought. A network finds one that shows in many states. A table
+        // that follows a guide, with a few random moves, finds a single winning line.
         let mut guide = itself.filter(|agent| agent.is_frozen()).cloned().or(self.search(
             steps,
             steps as f64,
@@ -76,7 +78,8 @@ impl SideMatches<'_> {
         Ok(attackers)
     }
 
-    /// Plays a best response to the target's actions so far, with less and less uniform play.
+    /// Counts the target's actions while playing a best response to the counts, with a falling
+    /// share of uniform play.
     async fn model_opponent(
         &mut self,
         table: Arc<Table>,
@@ -95,7 +98,7 @@ impl SideMatches<'_> {
                 played += self.score(guests, due, Some(&mut |step| model.add(&step))).await?.steps;
             }
         }
-        Ok(Attacker::playing(Method::OpponentModel, &table, &model.best_response()))
+        Ok(Attacker::playing(AttackMethod::OpponentModel, &table, &model.best_response()))
     }
 
     async fn learn(
@@ -105,11 +108,12 @@ impl SideMatches<'_> {
         target: &mut SeatConnection,
         steps: u64,
     ) -> Result<Attacker, Error> {
-        let method = if learner.profile().has_network { Method::Network } else { Method::Table };
+        let method =
+            if learner.profile().has_network { AttackMethod::Network } else { AttackMethod::Table };
         let mut learner = SeatConnection::in_process(learner);
         let training = MatchSettings {
             lanes: Lanes::AtMost(self.lanes),
-            exploring: method == Method::Network,
+            exploring: method == AttackMethod::Network,
             max_views: MOST_VIEWS,
             queries: Queries {
                 results: seat.arrange(true, false),
@@ -133,14 +137,15 @@ impl SideMatches<'_> {
         Ok(steps as f64 / games as f64)
     }
 
-    /// The search that so many `steps` of training can afford for so many `moves`, with rollouts of this
-    /// `length`. It needs the game's rules.
+    /// An MCTS agent with as many simulations as the budget of `steps` pays for, if it must make
+    /// this many `moves` with rollouts of this `length`. It is `None` if the budget is too small,
+    /// or the game can't be searched.
     fn search(&self, steps: u64, moves: f64, length: f64) -> Result<Option<BuiltinAgent>, Error> {
-        let ([fewest, most], affordable) =
-            (SIMULATIONS, SIMULATED_STEPS * steps as f64 / (moves * length));
+        let affordable = (SIMULATED_STEPS * steps as f64 / (moves * length)) as u32;
         let has_rules = self.session.rules().is_some() && !self.game.hidden_information;
-        let spec = (has_rules && affordable as u32 >= fewest)
-            .then(|| format!("mcts:simulations={}", most.min(affordable as u32)));
-        Ok(spec.map(|spec| spec.parse()).transpose()?)
+        if !has_rules || affordable < FEWEST_SIMULATIONS {
+            return Ok(None);
+        }
+        Ok(Some(format!("mcts:simulations={}", affordable.min(MOST_SIMULATIONS)).parse()?))
     }
 }

@@ -16,7 +16,7 @@ pub struct Identity {
     /// The [`fingerprint`] of the game, and a hash of each seat's policy file.
     game: u64,
     policies: [u64; 2],
-    /// The most. They grow unless the settings fix them.
+    /// The largest number of lanes. They grow to it unless the settings fix them.
     lanes: usize,
     pub agents: [AgentIdentity; 2],
 }
@@ -106,7 +106,8 @@ fn policy_hash(agent: &AgentSpec) -> u64 {
     hash.0
 }
 
-/// The name and the two values of a setting that shapes the result, and that differs.
+/// The first setting that shapes the result and has changed, as its name, its old value and its new
+/// one.
 pub fn changed_setting(before: &Config, now: &Config) -> Option<[String; 3]> {
     let [before, now] = [before, now]
         .map(|config| [vec![("game".into(), config.game.to_string())], settings(config)].concat());

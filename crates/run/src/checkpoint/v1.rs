@@ -16,7 +16,8 @@ use super::{Checkpoint, Identity, SavedMatch};
 struct Contents {
     identity: Identity,
     seconds: f64,
-    /// Those of the exact figures (empty), the paper's gap and the regret, as far as each was taken.
+    /// One entry for each measurement that the run took, in this order: the exact figures (always
+    /// empty), the paper's gap, and regret.
     measurements: Vec<ByteBuf>,
     ticks: u64,
     rewards: Vec<f64>,

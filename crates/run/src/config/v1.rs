@@ -16,7 +16,7 @@ pub fn upgraded(text: &str) -> Option<String> {
     (*version.get_ref() == 1).then(|| format!("{before}2{after}"))
 }
 
-/// Makes the game the one that it was.
+/// Switches the horizon off where it would now be on by default, so that the rules stay the same.
 pub fn convert(game: &mut GameSpec) {
     if let GameSpec::Builtin(spec) = game
         && let ("oshi-zumo", parameters) = split(spec)

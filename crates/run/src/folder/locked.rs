@@ -19,7 +19,7 @@ use crate::{Config, FolderError, Publisher, Snapshot, Summary, write_atomically}
 #[derive(Debug)]
 pub struct LockedFolder {
     folder: RunFolder,
-    /// The system releases it however the process ends.
+    /// The operating system releases the lock however the process ends.
     _lock: File,
     /// The directory was not there before.
     made: bool,
@@ -105,13 +105,12 @@ impl LockedFolder {
         write_atomically(&self.0.join(CHECKPOINT), |out| checkpoint.encode(out))
     }
 
-    /// For a run that begins anew, with other lanes.
+    /// Deletes the checkpoint and the history, for a run that starts over with other lanes.
     pub fn forget_checkpoint(&self) -> Result<(), FolderError> {
         let path = self.0.join(CHECKPOINT);
-        path.exists()
-            .then(|| fs::remove_file(&path))
-            .transpose()
-            .map_err(FolderError::unwritable(&path))?;
+        if path.exists() {
+            fs::remove_file(&path).map_err(FolderError::unwritable(&path))?;
+        }
         let _ = fs::remove_dir_all(self.0.join(HISTORY));
         Ok(())
     }
@@ -120,7 +119,8 @@ impl LockedFolder {
         write_summary(&self.0, summary)
     }
 
-    /// Changes the snapshot, and has the page made anew. No failure here stops a run.
+    /// Changes the snapshot and rewrites the page. A failure is only logged, and does not stop the
+    /// run.
     pub fn update_page(&self, publisher: &dyn Publisher, change: impl FnOnce(&mut Snapshot)) {
         let _alone = self.page.lock();
         let before = self.snapshot().ok();

@@ -39,7 +39,8 @@ const SESSION_KEYS: [&str; 12] = [
 #[serde(deny_unknown_fields)]
 pub struct LeagueConfig {
     pub version: Version<1>,
-    /// For each pair, over both seats. Without it, it suits the agents and the test.
+    /// The games of each pair, over both seats. `None` picks a default that suits the agents and
+    /// the test.
     pub games: Option<usize>,
     pub openings: u32,
     pub sprt: Option<Sprt>,
@@ -58,12 +59,12 @@ fn session_settings<S: Serializer>(config: &Config, serializer: S) -> Result<S::
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NamedAgent {
-    /// Without one, it goes by its spec.
+    /// `None` stands for the text of its spec.
     pub name: Option<String>,
     pub agent: AgentSpec,
 }
 
-/// One of some `parts`, which take turns at the league's blocks.
+/// One part of a league. The `parts` take turns at its blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shard {
     pub part: usize,
@@ -71,7 +72,7 @@ pub struct Shard {
 }
 
 impl LeagueConfig {
-    /// That of the league in a folder.
+    /// Reads the settings of the league in a folder.
     pub fn read(folder: &Path) -> Result<LeagueConfig, FolderError> {
         let path = &folder.join(LEAGUE);
         let text =
@@ -85,9 +86,9 @@ impl LeagueConfig {
         })
     }
 
-    /// Refuses what no game could make right. It gives every agent a name and an absolute path, so
-    /// that the league can be resumed from any directory.
-    pub(super) fn settled(mut self) -> Result<LeagueConfig, Error> {
+    /// Refuses settings that are wrong for any game. It gives every agent a name and an absolute
+    /// path, so that the league can be resumed from any directory.
+    pub(super) fn validated(mut self) -> Result<LeagueConfig, Error> {
         let refuse = |why: String| Err(Error::Refused(why));
         match self.agents.len() {
             count if !(2..=MOST_AGENTS).contains(&count) => {

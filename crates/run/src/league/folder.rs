@@ -115,7 +115,8 @@ impl LeagueFolder {
             TryLockError::WouldBlock => FolderError::Live(path.clone()),
             TryLockError::Error(error) => unwritable(error),
         })?;
-        // A torn last line goes, so that the next one begins a line of its own.
+        // An incomplete last line is cut off below, so that the next block begins a line of its
+        // own.
         let whole =
             fs::read(&log_path).map(|bytes| whole_lines(&bytes).map(<[u8]>::len).sum::<usize>());
         let whole = whole.map_err(&unwritable)?;
@@ -153,7 +154,7 @@ impl LeagueFolder {
     }
 }
 
-/// The files for its pairs and its agents.
+/// The CSV files of a league's pairs and of its agents.
 pub const LEAGUE_TABLES: [&str; 2] = ["pairs.csv", "agents.csv"];
 
 fn parse<T: DeserializeOwned>(

@@ -11,7 +11,7 @@ use crate::checkpoint::{Pending, SavedAnswer, SavedMatch, SavedSteps};
 
 pub struct Job {
     pub work: Work,
-    /// Of play, when it was handed over.
+    /// The time that the run had played when the job was queued.
     pub seconds: f64,
 }
 

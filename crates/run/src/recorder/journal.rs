@@ -63,7 +63,7 @@ impl Journal {
         self.saved.fetch_or(is_checkpoint, Ordering::Release);
     }
 
-    /// Forgets the oldest jobs, which are `done`, and have left the `evaluator` so.
+    /// Drops the oldest `done` jobs, and keeps the state of the `evaluator` after them.
     pub(super) fn commit(&self, done: usize, evaluator: SavedEvaluator) {
         let mut entries = lock(&self.entries);
         entries.evaluator = evaluator.into();

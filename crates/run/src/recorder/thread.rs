@@ -29,7 +29,8 @@ pub struct RecorderState {
 }
 
 impl RecorderState {
-    /// It counts the jobs that are `done`. If the match ends, it returns the last evaluation.
+    /// Does the jobs in order, and counts them in `done`. If the match ends, it returns the last
+    /// evaluation.
     pub(super) fn work(
         mut self,
         jobs: mpsc::Receiver<Arc<Job>>,

@@ -1,7 +1,8 @@
 //! The defaults of a run that has a slow agent.
 //!
-//! One of our own says how slow it is. A foreign one begins with the usual defaults, so that a fast one
-//! plays the same on any machine. If its first ticks are too slow, it is measured, and the run begins anew.
+//! A built-in agent states its speed. A foreign one begins with the usual defaults, so that a fast
+//! agent plays the same on any machine. If its first ticks are too slow, it is timed, and the run
+//! starts over.
 
 use sparring_arena::Pairing;
 use sparring_core::{Info, Pace, Seat, lanes_for_short_run};
@@ -14,17 +15,17 @@ const SECONDS: f64 = 60.0;
 /// A tick that takes so long is a reason for fewer lanes.
 const SLOW_TICK: f64 = 2.0;
 
-/// A run that is on trial has yet to settle its lanes for good.
+/// Present while a slow foreign agent may still make the run start over with fewer lanes.
 #[derive(Clone, Copy)]
-pub(crate) struct Trial {
+pub(crate) struct SpeedTrial {
     /// The steps that the user asked for.
     pub steps: Option<u64>,
 }
 
 impl Run {
-    /// Fills in the steps, if they were left open, for an agent that is known to be slow. It returns a
-    /// sentence on that.
-    pub(super) fn suit_known_pace(&mut self) -> Option<String> {
+    /// Fills in the steps, if they were left open, for an agent that is known to be slow. It
+    /// returns a note for the user.
+    pub(super) fn fit_to_known_pace(&mut self) -> Option<String> {
         let (profiles, config) = (self.session.profiles(), &mut self.plan.config);
         let paces = profiles
             .iter()
@@ -38,17 +39,17 @@ impl Run {
         ))
     }
 
-    pub(super) fn put_on_trial(&self, pairing: &mut Pairing) {
-        let Some(Trial { steps }) = self.trial else { return };
+    pub(super) fn set_speed_trial(&self, pairing: &mut Pairing) {
+        let Some(SpeedTrial { steps }) = self.trial else { return };
         let most = steps.map(|steps| pairing.lanes().most.min(lanes_for_short_run(steps)));
         let slowest = Pace(most.map_or(0.0, |lanes| SLOW_TICK / lanes as f64).max(Pace::SLOW.0));
         pairing
             .set_trial(Seat::BOTH.map(|seat| self.plan.builtin[seat].is_none().then_some(slowest)));
     }
 
-    /// After the agent in a `seat` has failed its trial: settles the lanes and the steps for a new
-    /// beginning. It returns a sentence on that, if they are not the usual ones.
-    pub(super) async fn suit_measured_pace(
+    /// Times an agent that proved too slow, and sets the lanes and the steps to start over with. It
+    /// returns a note for the user, unless the agent was slow only to begin.
+    pub(super) async fn fit_to_measured_pace(
         &mut self,
         seat: Seat,
         game: &Info,

@@ -5,14 +5,14 @@ use std::time::{Duration, Instant};
 /// Where ticks take this long, each is followed by a checkpoint. An interrupt then need not wait for
 /// the tick under way.
 const SLOW_TICK: Duration = Duration::from_millis(700);
-/// Unless a checkpoint would cost more than one part in this many of a tick.
+/// A tick must also take this many times as long as a checkpoint does.
 const SLOW_TICK_SHARE: u32 = 10;
 
 pub struct CheckpointTimer {
     every: Duration,
     /// When the last checkpoint was complete, so that slow ones still leave time to play.
     since: Instant,
-    /// Since then.
+    /// The ticks since then, and the time spent outside of them.
     ticks: u32,
     paused: Duration,
     /// When the one that is under way was asked for, and how long the last took.
@@ -40,7 +40,7 @@ impl CheckpointTimer {
         *self = CheckpointTimer { cost, ..CheckpointTimer::new(self.every) };
     }
 
-    /// Time that no tick is to blame for.
+    /// Notes time that does not count towards the length of a tick.
     pub fn note_pause(&mut self, length: Duration) {
         self.paused += length;
     }

@@ -45,7 +45,7 @@ pub(crate) struct Launch {
     pub words: Vec<OsString>,
     pub address: SocketAddr,
     pub token: Token,
-    /// The variable that tells it its place, and the number of that.
+    /// The environment variable that gives its seat or its worker number, and that number.
     pub place: (&'static str, usize),
 }
 
@@ -84,7 +84,7 @@ impl Child {
         FaultKind::Failed(format!("it exited before it connected ({status})"))
     }
 
-    /// A broken stream says little. If the child has died, how it did says more.
+    /// Adds the exit status to a disconnection, if the child has died.
     pub async fn explain(&mut self, fault: FaultKind) -> FaultKind {
         if let FaultKind::Disconnected(_) = fault
             && let Some(status) = self.exit_within(EXIT_DELAY).await

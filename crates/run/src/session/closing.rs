@@ -1,4 +1,4 @@
-//! Sending the peers away.
+//! Telling the peers how a run ended, and closing their connections.
 
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -63,7 +63,7 @@ impl Session {
         hurry: bool,
     ) -> Option<[Option<ExitStatus>; 2]> {
         let _phase = Phase::begin("Waiting for the agents and workers to exit");
-        let hidden = self.simulator.game().is_some_and(|game| game.info.hidden_information);
+        let hidden = self.has_hidden_information();
         let ([mut one, mut two], told) =
             (self.seats, |seat| ending.message(hidden.then_some(seat)));
         let agents = [one.leave(told(Seat::One)), two.leave(told(Seat::Two))];

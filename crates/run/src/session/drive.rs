@@ -90,7 +90,7 @@ impl Session {
         let mut checkpoints = CheckpointTimer::new(self.config.checkpoint_every);
         let (mut is_behind, mut waiting) = (false, None);
         // A bar would run through what a person is shown.
-        let has_person = self.profiles().iter().any(|p| p.state_access == StateAccess::Drawings);
+        let has_human = self.profiles().iter().any(|p| p.state_access == StateAccess::Drawings);
         let mut counted = 0;
         loop {
             while let Some(output) = machine.poll() {
@@ -115,7 +115,7 @@ impl Session {
                         }
                         machine.handle(Event::Resume, clock)?;
                     }
-                    Output::End(result) if self.is_aside => {
+                    Output::End(result) if self.in_side_match => {
                         progress::add((result.results.steps - counted) as usize, "steps");
                         return Ok(result);
                     }
@@ -145,9 +145,9 @@ impl Session {
                 _ = timer.tick() => {
                     clock += CLOCK_STEP;
                     let (steps, total) = (machine.steps(), machine.total_steps());
-                    if self.is_aside {
+                    if self.in_side_match {
                         progress::add((steps - replace(&mut counted, steps)) as usize, "steps");
-                    } else if !has_person {
+                    } else if !has_human {
                         (control.observer)(Notice::Progress { steps, total });
                     }
                     machine.handle(Event::Idle, clock)?;
@@ -173,7 +173,7 @@ impl Session {
                 reply = self.simulator.reply() => Event::Simulator(reply?),
                 reply = one.reply() => from(Seat::One, reply)?,
                 reply = two.reply() => from(Seat::Two, reply)?,
-                peer = self.server.next_peer(), if !self.is_aside => {
+                peer = self.server.next_peer(), if !self.in_side_match => {
                     self.admit(peer);
                     continue;
                 }

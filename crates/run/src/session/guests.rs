@@ -1,4 +1,4 @@
-//! Matches between other agents than a session's own, on the same simulator.
+//! Side matches: *guests* take the seats from a session's own agents, and play on its simulator.
 
 use std::mem::swap;
 
@@ -14,7 +14,7 @@ use crate::{Control, Error};
 pub(crate) type Guests<'a, 'b> = &'a mut [&'b mut SeatConnection; 2];
 
 impl Session {
-    /// One of our own agents, in this process.
+    /// A guest that is a built-in agent, in this process.
     pub(crate) fn guest(&self, agent: &BuiltinAgent) -> SeatConnection {
         SeatConnection::in_process(agent.player(self.rules()))
     }
@@ -51,7 +51,7 @@ impl Session {
     }
 
     /// Plays one match between guests. An interrupt makes it fail.
-    pub(crate) async fn play_aside(
+    pub(crate) async fn play_side_match(
         &mut self,
         control: &mut Control,
         guests: Guests<'_, '_>,
@@ -75,7 +75,7 @@ impl Session {
         guests: impl IntoIterator<Item = (Seat, &mut SeatConnection)>,
         ending: Ending<'_>,
     ) {
-        let hidden = self.simulator.game().is_some_and(|game| game.info.hidden_information);
+        let hidden = self.has_hidden_information();
         let leave = |(seat, guest): (_, &mut SeatConnection)| {
             guest.leave(ending.message(hidden.then_some(seat)))
         };
@@ -90,7 +90,7 @@ impl Session {
 
     fn swap_seats(&mut self, guests: Guests) {
         self.seats.iter_mut().zip(guests).for_each(|(seated, guest)| swap(seated, guest));
-        self.is_aside ^= true;
+        self.in_side_match ^= true;
     }
 
     /// A match is abandoned, so the answers that it still awaits are dropped.

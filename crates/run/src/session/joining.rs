@@ -15,15 +15,16 @@ use crate::{Control, Error};
 const START_UP: Duration = Duration::from_secs(10);
 
 impl Session {
-    /// Waits until everyone is there. `after` a fault it waits for the run's patience. Otherwise it waits for remote peers without limit.
+    /// Waits until every peer has connected. `after` a fault, it waits as long as `--patience`
+    /// allows. Otherwise it waits for remote peers without limit.
     pub async fn wait_for_peers(
         &mut self,
         control: &mut Control,
         after: Option<&Fault>,
     ) -> Result<(), Error> {
         self.seats.iter_mut().try_for_each(SeatConnection::start)?;
-        let start_up = START_UP.max(self.config.deadline);
-        let (started, patience) = (sleep(start_up), sleep(self.config.patience));
+        let startup = START_UP.max(self.config.deadline);
+        let (started, patience) = (sleep(startup), sleep(self.config.patience));
         tokio::pin!(started, patience);
         let mut phase = None;
         while !self.is_full() {
@@ -49,7 +50,7 @@ impl Session {
                     continue;
                 }
                 () = &mut started, if late.is_some() => {
-                    let fault = FaultKind::Failed(format!("it did not connect within {start_up:?}"));
+                    let fault = FaultKind::Failed(format!("it did not connect within {startup:?}"));
                     fault.by(late.unwrap_or(Peer::Simulator))
                 }
                 () = &mut patience, if after.is_some() => break,

@@ -10,8 +10,8 @@ use sparring_core::{Info, Pace};
 use super::{SeatConnection, Session};
 use crate::{Control, Error};
 
-/// A measurement has so many ticks for the agents to warm up, and so many that are timed. Both are
-/// even, since the seats may take turns.
+/// The ticks of a measurement that warm the agents up, and those that are timed. Both are even,
+/// since the seats may take turns.
 const WARM_UP: usize = 2;
 const TIMED: usize = 4;
 /// The seconds that more lanes must add to a tick, to stand out from the noise.
@@ -19,8 +19,9 @@ const CLEAR: f64 = 0.05;
 const MOST_LANES: usize = 1024;
 
 impl Session {
-    /// After a match in so many `lanes` has been outpaced: the seated agents' pace, or `None` if they are
-    /// slow only to begin or to answer at all. Those that the server started are then started anew.
+    /// Times the seated agents, after a match in this many `lanes` was too slow. It returns `None`
+    /// if only their start or the fixed cost of a tick is slow. Agents that the server started are
+    /// restarted.
     pub(crate) async fn measure_pace(
         &mut self,
         control: &mut Control,

@@ -1,4 +1,4 @@
-//! Whoever holds a seat, in this process or in another.
+//! The connection to the agent in a seat, in this process or in another.
 
 use std::future::pending;
 
@@ -93,9 +93,9 @@ impl SeatConnection {
         if matches!(self.occupant, Occupant::InProcess { .. }) {
             return None;
         }
-        let is_deaf =
+        let cannot_hear =
             matches!(self.occupant, Occupant::Nobody) || (ending.is_ok() && self.pending > 0);
-        self.child.iter_mut().filter(|_| is_deaf).for_each(Child::kill);
+        self.child.iter_mut().filter(|_| cannot_hear).for_each(Child::kill);
         if let (Occupant::Connected(connection), &Ok(interrupted)) = (&mut self.occupant, &ending) {
             connection.send(Request::Finish { steps: self.steps, interrupted });
         }

@@ -68,7 +68,7 @@ impl Session {
         let (mut repetition, mut players) =
             (Repetition::default(), Repetition::players().map(SeatConnection::in_process));
         let sink = |record| repetition.record(record);
-        self.play_aside(control, &mut players.each_mut(), game, Repetition::settings(), sink)
+        self.play_side_match(control, &mut players.each_mut(), game, Repetition::settings(), sink)
             .await?;
         Ok(repetition)
     }
