@@ -22,9 +22,9 @@ pub struct Human {
     unseen_drawing: Option<String>,
     /// The sum of the episode's rewards.
     earned: f64,
-    /// In the last step. If they had none, the move was the opponent's.
+    /// The person had a choice in the last step. If not, the move was the opponent's.
     had_choice: bool,
-    /// They have had to wait, so the seats take turns.
+    /// The person has had to wait before, so the seats take turns.
     has_waited: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Monte Carlo tree search, as a yardstick that needs no training.
+//! Monte Carlo tree search, as a baseline that needs no training.
 
 mod tree;
 
@@ -16,8 +16,8 @@ use tree::{SearchRules, Tree};
 
 /// A rollout is cut short after so many steps.
 const LONGEST_ROLLOUT: u32 = 1000;
-/// The random episodes from which the size of the game's returns is taken.
-const SCOUTING_EPISODES: usize = 256;
+/// The number of random episodes that estimate the size of the game's returns.
+const SCALE_EPISODES: usize = 256;
 /// About what one simulation takes in a board game. It only sets defaults.
 const SECONDS_PER_SIMULATION: f64 = 5e-7;
 
@@ -42,7 +42,7 @@ impl MctsConfig {
     }
 }
 
-/// Its profile must ask for the saved states.
+/// The agent. It searches from the lanes' saved states, which its profile must ask for.
 pub struct Mcts {
     seat: Seat,
     rules: SearchRules,
@@ -53,13 +53,13 @@ pub struct Mcts {
 impl Mcts {
     pub fn new(config: MctsConfig, game: &Game, welcome: &Welcome) -> Mcts {
         let (mut cursor, discount) = (game.cursor(), welcome.game.discount);
-        let (longest_rollout, mut scout) = (horizon(discount).min(LONGEST_ROLLOUT), Rng::new(0));
-        let returns = (0..SCOUTING_EPISODES).map(|_| {
-            cursor.go_to_start(&mut scout);
-            cursor.rollout(discount, longest_rollout, &mut scout).abs()
+        let (longest_rollout, mut rng) = (horizon(discount).min(LONGEST_ROLLOUT), Rng::new(0));
+        let returns = (0..SCALE_EPISODES).map(|_| {
+            cursor.go_to_start(&mut rng);
+            cursor.rollout(discount, longest_rollout, &mut rng).abs()
         });
-        let stake = returns.fold(0.0, f64::max);
-        let rules = SearchRules { config, discount, longest_rollout, stake };
+        let largest_return = returns.fold(0.0, f64::max);
+        let rules = SearchRules { config, discount, longest_rollout, largest_return };
         Mcts { seat: welcome.seat, rules, cursor, rng: Rng::new(welcome.seed) }
     }
 }

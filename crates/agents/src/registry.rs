@@ -55,7 +55,7 @@ impl BuiltinSpec {
 }
 
 impl BuiltinAgent {
-    /// The agent that plays a policy which is at hand.
+    /// The agent that plays a policy which is already in memory.
     pub fn from_policy(file: Arc<PolicyFile>) -> BuiltinAgent {
         BuiltinAgent { spec: "policy".to_owned(), loaded: Loaded::Json(file) }
     }

@@ -21,9 +21,9 @@ pub enum Script {
 pub struct ScriptedAgent {
     script: Script,
     seed: u64,
-    /// The most, which only a state of version 1 needs.
+    /// The largest number of lanes, which is needed only to convert a state of version 1.
     lanes: u64,
-    /// Those that were played before the current tick.
+    /// The steps played before the current tick.
     steps: u64,
     rng: Rng,
 }

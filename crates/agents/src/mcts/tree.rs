@@ -17,15 +17,15 @@ pub struct SearchRules {
     pub config: MctsConfig,
     pub discount: f64,
     pub longest_rollout: u32,
-    /// The size of the largest return that is known of. A move that surely earns it is a win.
-    pub stake: f64,
+    /// The largest absolute return seen so far. A move that is proven to earn it counts as a win.
+    pub largest_return: f64,
 }
 
-/// It keeps its memory from one search to the next.
+/// A search tree, whose memory is reused from one search to the next.
 pub struct Tree {
     rules: SearchRules,
-    /// The rules' own, or more if this search has seen more.
-    stake: f64,
+    /// Begins as that of the rules, and rises if this search sees a larger return.
+    largest_return: f64,
     nodes: Vec<Node>,
     edges: Vec<Edge>,
     /// By each seat's edge, and the branch of chance.
@@ -48,9 +48,9 @@ struct Edge {
     action: ActionId,
     visits: u32,
     total: f64,
-    /// What the two figures above give: the mean, and 1 over the root of the visits.
+    /// Cached from the two fields above: the mean, and `1/√visits`.
     mean: f64,
-    doubt: f64,
+    uncertainty: f64,
     is_proven: bool,
 }
 
@@ -59,7 +59,7 @@ const ROOT: usize = 0;
 impl Tree {
     pub fn new(rules: SearchRules) -> Tree {
         let (nodes, edges, children, path) = Default::default();
-        Tree { rules, stake: rules.stake, nodes, edges, children, path }
+        Tree { rules, largest_return: rules.largest_return, nodes, edges, children, path }
     }
 
     pub fn search(
@@ -73,7 +73,7 @@ impl Tree {
         self.edges.clear();
         self.children.clear();
         self.nodes.push(Node { visits: 1, ..Node::default() });
-        self.stake = self.rules.stake;
+        self.largest_return = self.rules.largest_return;
         for _ in 0..self.rules.config.simulations {
             cursor.go_to_lane(lane);
             let (value, is_proven) = self.descend(cursor, rng);
@@ -114,7 +114,7 @@ impl Tree {
         }
     }
 
-    /// In a random order, which breaks all ties.
+    /// Adds an edge for each legal action, in a random order that breaks all ties.
     fn add_edges(&mut self, legal: &[ActionId], rng: &mut Rng) -> Range<usize> {
         let first = self.edges.len();
         for (count, &action) in legal.iter().enumerate() {
@@ -124,7 +124,7 @@ impl Tree {
                 visits: 0,
                 total: 0.0,
                 mean,
-                doubt: 0.0,
+                uncertainty: 0.0,
                 is_proven: false,
             });
             self.edges.swap(first + count, first + rng.below(count + 1));
@@ -136,10 +136,10 @@ impl Tree {
         let Node { edges, visits, .. } = &self.nodes[node];
         let (edges, mut best) = (edges[seat].clone(), (edges[seat].start, f64::NEG_INFINITY));
         if edges.len() > 1 {
-            let unit = if self.stake > 0.0 { self.stake } else { 1.0 };
+            let unit = if self.largest_return > 0.0 { self.largest_return } else { 1.0 };
             let bonus = self.rules.config.exploration * unit * libm::log(f64::from(*visits)).sqrt();
             for (number, edge) in edges.clone().zip(&self.edges[edges]) {
-                let score = edge.mean + bonus * edge.doubt;
+                let score = edge.mean + bonus * edge.uncertainty;
                 best = if score > best.1 { (number, score) } else { best };
             }
         }
@@ -149,7 +149,7 @@ impl Tree {
     fn back_up(&mut self, mut value: f64, mut is_proven: bool) {
         while let Some((node, edges, step)) = self.path.pop() {
             value = step.reward + self.rules.discount * value;
-            self.stake = self.stake.max(value.abs());
+            self.largest_return = self.largest_return.max(value.abs());
             self.nodes[node].visits += 1;
             for seat in Seat::BOTH {
                 self.edges[edges[seat]].add(seat.sign() * value);
@@ -169,12 +169,13 @@ impl Tree {
 
     /// The node is proven too, once this edge wins or all its edges are proven.
     fn prove(&mut self, node: usize, edge: usize, seat: Seat, value: f64) {
-        self.edges[edge] = Edge { mean: value, doubt: 0.0, is_proven: true, ..self.edges[edge] };
+        self.edges[edge] =
+            Edge { mean: value, uncertainty: 0.0, is_proven: true, ..self.edges[edge] };
         let edges = &self.edges[self.nodes[node].edges[seat].clone()];
         if edges.iter().all(|edge| edge.is_proven) {
             let best = edges.iter().map(|edge| edge.mean).fold(value, f64::max);
             self.nodes[node].proven = Some(seat.sign() * best);
-        } else if value > 0.0 && value >= self.stake {
+        } else if value > 0.0 && value >= self.largest_return {
             self.nodes[node].proven = Some(seat.sign() * value);
         }
     }
@@ -182,9 +183,9 @@ impl Tree {
     /// The best proven move, or else the most visited.
     fn choose(&self, seat: Seat) -> ActionId {
         let edges = &self.edges[self.nodes[ROOT].edges[seat].clone()];
-        let merit =
+        let rank =
             |edge: &Edge| (if edge.is_proven { edge.mean } else { 0.0 }, edge.visits, edge.total);
-        let better = |best, edge| if merit(edge) > merit(best) { edge } else { best };
+        let better = |best, edge| if rank(edge) > rank(best) { edge } else { best };
         edges.iter().fold(&edges[0], better).action
     }
 }
@@ -194,7 +195,7 @@ impl Edge {
         (self.visits, self.total) = (self.visits + 1, self.total + value);
         if !self.is_proven {
             let share = f64::from(self.visits).recip();
-            (self.mean, self.doubt) = (self.total * share, share.sqrt());
+            (self.mean, self.uncertainty) = (self.total * share, share.sqrt());
         }
     }
 }
