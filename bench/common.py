@@ -76,6 +76,17 @@ def scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
+@contextmanager
+def cores(number: int) -> Iterator[None]:
+    """Threads and processes that start within this get only so many cores."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:number])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
 def run(binary: Path, *arguments: Word) -> Cost:
     """`sparring run`, into a folder that is thrown away."""
     with scratch() as folder:

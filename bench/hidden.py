@@ -10,11 +10,11 @@ their iterations count against it. The exit status is 1 if a target is missed.
 
 import statistics
 import sys
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import race
 import referee
 from common import count, heading, parser, row, run
 from peers import mccfr
@@ -47,10 +47,7 @@ GAMES = (
 
 def sample(game: Game, sampler: str, cpu: float, seed: int) -> float:
     """The NashConv that one of OpenSpiel's solvers reaches in so many CPU-seconds."""
-    training = mccfr.train(game.openspiel, sampler, seed)
-    policy, deadline = next(training), time.process_time() + cpu
-    while time.process_time() < deadline:
-        policy = next(training)
+    *_, policy = next(race.watch(mccfr.train(game.openspiel, sampler, seed), [cpu]))
     return referee.nash_conv(game.openspiel, policy)
 
 

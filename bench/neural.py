@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the network learner with its default settings: its strength, and its speed beside PPO.
+"""Measures the network learner with its default settings on board games, soccer and Leduc.
 
     cargo build --release && pip install ./python -r bench/requirements.txt
     python3 bench/neural.py [PART ...] [--positions FILE]
@@ -8,7 +8,6 @@ A figure is the median over the seeds, and is followed by each seed's own.
 """
 
 import argparse
-import os
 import shlex
 import statistics
 import sys
@@ -17,7 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import referee
-from common import Cost, Word, count, curve, heading, measure, parser, row, scratch
+from common import Cost, Word, cores, count, curve, heading, measure, parser, row, scratch
 from referee import duel, mcts
 
 Figures = dict[str, float]
@@ -46,15 +45,6 @@ def connect_four(given: argparse.Namespace, seed: int) -> Figures:
     }
     if given.positions:
         figures["right moves"] = referee.right_moves(ours, given.positions)
-    if not given.no_peer:
-        from peers import ppo  # PyTorch is slow to load, and no other part needs it.
-
-        peer, speed = ppo.train(cost.cpu, seed)
-        figures |= {
-            "steps per CPU-second, over PPO's": cost.json["steps"] / cost.cpu / speed,
-            "score against PPO": duel(game, ours, referee.likeliest(peer), given.games).score,
-            "PPO's score against MCTS-100": duel(game, peer, mcts(game, 100), given.games).score,
-        }
     return figures
 
 
@@ -96,12 +86,10 @@ def leduc(given: argparse.Namespace, seed: int) -> Figures:
 
 
 def threads(given: argparse.Namespace, seed: int) -> Figures:
-    cores, walls = sorted(os.sched_getaffinity(0)), []
-    for allowed in cores[:1], cores[:2]:
-        os.sched_setaffinity(0, allowed)
-        with learned(given.binary, "connect-four", seed, "--p2=uniform", "--steps=3M") as (_, cost):
+    walls, options = [], ("--p2=uniform", "--steps=3M")
+    for number in 1, 2:
+        with cores(number), learned(given.binary, "connect-four", seed, *options) as (_, cost):
             walls.append(cost.wall)
-    os.sched_setaffinity(0, cores)
     return {"steps per second on two cores, over one": walls[0] / walls[1]}
 
 
@@ -113,7 +101,6 @@ def main() -> None:
     add = options.add_argument
     add("parts", nargs="*", help=f"of {', '.join(parts)}; by default, all")
     add("--seeds", type=int, nargs="+", default=[1, 2, 3])
-    add("--no-peer", action="store_true", help="leave out PPO, which takes as long as we do")
     add("--games", type=int, default=400, help="against each opponent")
     add("--positions", type=Path, help="solved positions of Connect Four")
     add("--board", action="append", help="an OpenSpiel game, in place of the usual three")

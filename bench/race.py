@@ -2,22 +2,23 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from common import count, measure, scratch
+from common import Word, count, measure, scratch
 
 Policy = TypeVar("Policy")
 # After these, the steps that a command needs are known to within 9%.
 BISECTIONS = 3
+# A search gives up at so many times the steps that it began with.
+MOST_GUESSES = 16
 
 
 class Verdict(NamedTuple):
     """What a referee says of a result."""
 
     good: bool
-    figure: float
     text: str
 
 
@@ -29,28 +30,23 @@ class Trial(NamedTuple):
     verdict: Verdict
 
 
-Command = Callable[[int], Trial]
+def shortest(
+    binary: Path, arguments: Sequence[Word], judge: Callable[[Path], Verdict], guess: int
+) -> Trial:
+    """The shortest `sparring run` with a good result that a search over `--steps` finds.
 
+    Each try is a whole command of its own. The `guess` at the steps only shortens the search.
+    """
 
-def command(binary: Path, game: str, seed: int, judge: Callable[[Path], Verdict]) -> Command:
-    """A whole `sparring run` of so many steps, with every other setting at its default."""
-
-    def trial(steps: int) -> Trial:
+    def run(steps: int) -> Trial:
         with scratch() as folder:
-            cost = measure(binary, "run", game, "--steps", steps, "--seed", seed, "--out", folder)
-            verdict = judge(folder)
-        return Trial(
-            cost.cpu, cost.wall, verdict._replace(text=f"{verdict.text} in {count(steps)} steps")
-        )
+            cost = measure(binary, "run", *arguments, "--steps", steps, "--out", folder)
+            good, text = judge(folder)
+        return Trial(cost.cpu, cost.wall, Verdict(good, f"{text}, in {count(steps)} steps"))
 
-    return trial
-
-
-def shortest(run: Command, guess: int, cap: float = math.inf) -> Trial:
-    """The shortest good run that a search finds, or else the first of over `cap` CPU-seconds."""
     steps = guess
     while not (best := run(steps)).verdict.good:
-        if best.cpu > cap:
+        if steps >= MOST_GUESSES * guess:
             return best
         steps *= 2
     if steps == guess:
@@ -67,9 +63,12 @@ def shortest(run: Command, guess: int, cap: float = math.inf) -> Trial:
 
 
 def watch(
-    training: Iterator[Policy], judge: Callable[[Policy], Verdict], marks: Iterable[float]
-) -> Iterator[Trial]:
-    """Judges a peer at each mark of CPU time. Its set-up and the judging are not timed."""
+    training: Iterator[Policy], marks: Iterable[float]
+) -> Iterator[tuple[float, float, Policy]]:
+    """Pauses a peer at each mark of CPU time, and gives its CPU time, wall time and result.
+
+    Its set-up and the pauses are not timed.
+    """
     policy, cpu, wall = next(training), 0.0, 0.0
     for mark in marks:
         if cpu >= mark:
@@ -78,7 +77,7 @@ def watch(
         while cpu < mark:
             policy = next(training)
             cpu, wall = time.process_time() - cpu_zero, time.perf_counter() - wall_zero
-        yield Trial(cpu, wall, judge(policy))
+        yield cpu, wall, policy
 
 
 def marks(first: float, last: float, growth: float) -> list[float]:
@@ -87,10 +86,12 @@ def marks(first: float, last: float, growth: float) -> list[float]:
     return [last / growth**n for n in range(number, -1, -1)]
 
 
-def earliest(trials: Iterable[Trial]) -> Trial:
-    """The first good one, or else the last."""
-    for trial in trials:
-        if trial.verdict.good:
+def earliest(
+    training: Iterator[Policy], judge: Callable[[Policy], Verdict], marks: Iterable[float]
+) -> Trial:
+    """A peer's first good result, or else its last."""
+    for cpu, wall, policy in watch(training, marks):
+        if (trial := Trial(cpu, wall, judge(policy))).verdict.good:
             break
     return trial
 

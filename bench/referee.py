@@ -23,6 +23,8 @@ class Result(NamedTuple):
     wins: float
     score: float
     """With a draw as half a win."""
+    margin: float
+    """Half the width of the score's 95% interval."""
 
 
 def nash_conv(game: str, policy: Any) -> float:
@@ -117,7 +119,9 @@ def duel(
             odds = uniform(state) if state.move_number() < opening else mover(state)
             state.apply_action(rng.choices(range(len(odds)), odds.tolist())[0])
         returns.append(state.returns()[own])
-    return Result(float(np.mean(np.array(returns) > 0)), float(np.mean(returns) + 1) / 2)
+    scores = (np.array(returns) + 1) / 2
+    margin = 1.96 * scores.std(ddof=1) / games**0.5
+    return Result(float(np.mean(scores > 0.5)), float(scores.mean()), float(margin))
 
 
 def right_moves(player: Player, positions: Path) -> float:

@@ -1,32 +1,37 @@
-"""A peer: masked PPO in PyTorch, which learns Connect Four by self-play on one thread.
+"""Masked PPO in PyTorch, which learns Connect Four by self-play on one thread.
 
-One network plays both seats. The game is vectorized in numpy, and the settings are those of
-CleanRL's PPO, with larger batches.
+One network plays both seats. The game is vectorized in numpy, and the method is that of
+CleanRL's PPO. Self-play learns far faster with a large entropy bonus and short traces.
 """
 
-import time
+import copy
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from referee import Player, connect_four_features
 
-LANES, HORIZON, EPOCHS, MINIBATCHES = 512, 16, 4, 8
-WIDTH, RATE, CLIP, GAE, ENTROPY = 256, 1e-3, 0.2, 0.9, 0.02
+LANES, HORIZON, EPOCHS, MINIBATCHES = 512, 16, 1, 16
+CHANNELS, WIDTH = 64, 64
+RATE, CLIP, GAE, ENTROPY = 3e-3, 0.2, 0.3, 0.4
+# The player is a running average of the weights, which takes this share of each iteration's.
+AVERAGING = 0.1
 # Each column has seven bits, from the bottom up.
 CELLS = np.array([7 * col + 5 - row for row in range(6) for col in range(7)])
+# The features in each 4 x 4 window of the board.
+WINDOWS = sliding_window_view(np.arange(84).reshape(6, 7, 2), (4, 4, 2)).reshape(12, 32)
 
 
 class Games:
     def __init__(self) -> None:
         self.mover, self.other = np.zeros((2, LANES), np.int64)
-        self.turn = np.zeros(LANES, np.int64)
 
     def observe(self) -> tuple[Any, Any]:
         stones = np.stack([self.mover, self.other], axis=1)[:, None, :] >> CELLS[:, None] & 1
-        turn = np.stack([1 - self.turn, self.turn], axis=1)
-        features = np.concatenate([stones.reshape(LANES, -1), turn], axis=1, dtype=np.float32)
+        features = stones.reshape(LANES, -1).astype(np.float32).take(WINDOWS, axis=1)
         return torch.from_numpy(features), torch.from_numpy(stones[:, :7].sum(axis=2) == 0)
 
     def step(self, columns: NDArray[np.int64]) -> tuple[Any, Any]:
@@ -38,11 +43,7 @@ class Games:
             pairs = stones & stones >> step
             won |= pairs & pairs >> 2 * step != 0
         over = won | (np.bitwise_count(taken) == 41)
-        self.mover, self.other, self.turn = (
-            self.other * ~over,
-            stones * ~over,
-            (1 - self.turn) * ~over,
-        )
+        self.mover, self.other = self.other * ~over, stones * ~over
         return torch.from_numpy(won).float(), torch.from_numpy(over).float()
 
 
@@ -69,37 +70,42 @@ def rollout(network: Any, games: Games) -> list[Any]:
     return [torch.cat(column) for column in zip(*rows, strict=True)]
 
 
-def train(seconds: float, seed: int) -> tuple[Player, float]:
-    """Trains for so much CPU time. Returns the player, and its steps per CPU-second."""
+def loss(network: Any, *minibatch: Any) -> Any:
+    features, legal, action, before, advantage, target = minibatch
+    logs, value = evaluate(network, features, legal)
+    ratio = (logs.gather(1, action)[:, 0] - before).exp()
+    advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
+    gain = torch.min(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
+    entropy = -(logs.exp() * logs).sum(1)
+    return (0.5 * (value - target) ** 2 - gain - ENTROPY * entropy).mean()
+
+
+def train(seed: int) -> Iterator[Player]:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(seed)
     nn = torch.nn
-    hidden = nn.Linear(86, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU()
-    network, games = nn.Sequential(*hidden, nn.Linear(WIDTH, 8)), Games()
+    # A convolution over the 4 x 4 windows, which a CPU does faster as one product of matrices.
+    convolution = nn.Linear(WINDOWS.shape[1], CHANNELS), nn.ReLU(), nn.Flatten()
+    hidden = nn.Linear(len(WINDOWS) * CHANNELS, WIDTH), nn.ReLU()
+    network, games = nn.Sequential(*convolution, *hidden, nn.Linear(WIDTH, 8)), Games()
+    average = copy.deepcopy(network).requires_grad_(False)
     adam = torch.optim.Adam(network.parameters(), RATE, eps=1e-5, fused=True)
-    began, steps = time.process_time(), 0
-    while (spent := time.process_time() - began) < seconds:
-        adam.param_groups[0]["lr"] = RATE * (1 - spent / seconds)
-        with torch.no_grad():
-            columns = rollout(network, games)
-        steps += LANES * HORIZON
-        for _ in range(EPOCHS):
-            for rows in torch.randperm(LANES * HORIZON).chunk(MINIBATCHES):
-                features, legal, action, before, advantage, target = (c[rows] for c in columns)
-                logs, value = evaluate(network, features, legal)
-                ratio = (logs.gather(1, action)[:, 0] - before).exp()
-                advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
-                gain = torch.min(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
-                entropy = -(logs.exp() * logs).sum(1)
-                adam.zero_grad()
-                (0.5 * (value - target) ** 2 - gain - ENTROPY * entropy).mean().backward()
-                nn.utils.clip_grad_norm_(network.parameters(), 0.5)
-                adam.step()
 
     def play(state: Any) -> NDArray[np.float64]:
-        features = torch.from_numpy(connect_four_features(state))[None]
+        features = torch.from_numpy(connect_four_features(state)[WINDOWS])[None]
         legal = torch.tensor([state.legal_actions_mask()], dtype=torch.bool)
-        return np.array(evaluate(network, features, legal)[0][0].exp().detach(), np.float64)
+        return np.array(evaluate(average, features, legal)[0][0].exp(), np.float64)
 
-    return play, steps / spent
+    while True:
+        yield play
+        with torch.no_grad():
+            columns = rollout(network, games)
+        for _ in range(EPOCHS):
+            for rows in torch.randperm(LANES * HORIZON).chunk(MINIBATCHES):
+                adam.zero_grad()
+                loss(network, *(column[rows] for column in columns)).backward()
+                nn.utils.clip_grad_norm_(network.parameters(), 0.5)
+                adam.step()
+        for mean, weights in zip(average.parameters(), network.parameters(), strict=True):
+            mean.lerp_(weights.detach(), AVERAGING)
