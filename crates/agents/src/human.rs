@@ -48,7 +48,7 @@ impl Human {
 
     /// Tells what came of the last step.
     fn report(&mut self, Feedback { rewards, outcomes, opponent, .. }: Feedback) {
-        // A game has no state after its last move, so the board before that move is the last there is.
+        // A game has no state after its last move, so this is the last board that can be drawn.
         if let (Some(drawing), Outcome::Ended) = (&self.unseen_drawing, outcomes[0]) {
             say("");
             drawing.lines().for_each(say);

@@ -88,7 +88,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn exit_verdict(self) -> Verdict {
-        let why = "no process that was started here saw a match to its end";
+        let why = "the agent is remote, or it finished no match";
         self.exit_verdict.unwrap_or(Verdict::Skipped(why.to_owned()))
     }
 

@@ -103,7 +103,7 @@ pub async fn saving(
     let (unbroken, _) = checker.play(whole, None).await?;
     match unbroken.actions(seat).strip_prefix(&first.actions(seat)[..]) {
         Some(rest) if rest != second.actions(seat) => Err(NotPassed::Failed(
-            "once restored, it plays otherwise than it does without a break; \
+            "once restored, it plays differently than in an unbroken match; \
              its state must hold all that it has learnt, and its generator"
                 .to_owned(),
         )),

@@ -74,7 +74,7 @@ pub fn pair_table(standings: &Standings) -> Vec<Vec<String>> {
         let mut counts =
             [pair.games, pair.wins, pair.draws, pair.losses].map(|count| count.to_string());
         if pair.repeats {
-            counts[0] += &format!(" ({} count)", pair.counted_games);
+            counts[0] += &format!(" ({} counted)", pair.counted_games);
         }
         let interval = match pair.mean_low.zip(pair.mean_high) {
             _ if pair.exact => "exact".to_owned(),

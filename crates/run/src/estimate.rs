@@ -8,7 +8,7 @@ use sparring_arena::{Results, ViewIndex};
 use sparring_core::progress::Phase;
 use sparring_core::{Info, Seat};
 use sparring_eval::league::{PairTally, Schedule};
-use sparring_eval::{Interval, Metrics, ReturnRange, SideScores};
+use sparring_eval::{Interval, Metrics, SideScores};
 
 use crate::attack::{Target, attack_lanes};
 use crate::folder::{LockedFolder, policy_files, policy_stem};
@@ -63,9 +63,8 @@ impl FrozenResults {
         purpose: Purpose,
         lanes: usize,
     ) -> SideMatches<'a> {
-        let (game, seeds, range) =
-            (&self.game, purpose.seeds(self.seed, self.steps), ReturnRange::default());
-        SideMatches { session, control, game, blind: false, lanes, range, seeds }
+        let seeds = purpose.seeds(self.seed, self.steps);
+        SideMatches { session, control, game: &self.game, blind: false, lanes, seeds }
     }
 
     /// Writes the policies to the folder's history, for later ones to be scored against.
@@ -138,7 +137,7 @@ impl FrozenResults {
             sprt: None,
         });
         tally.add(&matches.duplicate(seatings, deal, None).await.map_err(|(_, error)| error)?);
-        Ok(tally.mean(matches.range))
+        Ok(tally.mean(matches.session.return_range()))
     }
 
     /// Adds the last scores and an attack of so many `steps` to the summary and to the last evaluation.

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use sparring_agents::{AgentSpec, BuiltinAgent, TableAgent};
 use sparring_core::{Fingerprint, Info, Rng, Seat};
-use sparring_eval::ReturnRange;
 use sparring_game::Policy;
 
 use crate::session::{SeatConnection, check_command};
@@ -17,7 +16,6 @@ pub(crate) struct Host {
     pub session: Session,
     pub config: Config,
     pub game: Info,
-    pub range: ReturnRange,
 }
 
 /// An agent for one seat, with any file read and any command found.
@@ -82,8 +80,7 @@ impl Host {
         let notes = plan.reading.iter().chain(&session.simulator_game().note);
         notes.for_each(|note| control.note(note));
         let game = plan.game_to_play(session.simulator_game())?;
-        let range = ReturnRange::of(session.table().map(Arc::as_ref));
-        Ok(Host { session, config: plan.config, game, range })
+        Ok(Host { session, config: plan.config, game })
     }
 
     /// Prepares the agent's connection, without starting a foreign agent yet. In a game with a
@@ -115,7 +112,7 @@ impl Host {
         lanes: usize,
         seeds: Rng,
     ) -> SideMatches<'a> {
-        let Host { session, config, game, range } = self;
-        SideMatches { session, control, game, blind: config.blind, lanes, range: *range, seeds }
+        let Host { session, config, game } = self;
+        SideMatches { session, control, game, blind: config.blind, lanes, seeds }
     }
 }

@@ -111,8 +111,9 @@ impl League {
             let is_human = one.profile().is_some_and(|p| p.state_access == StateAccess::Drawings);
             let (name, seats, policies) = (named.name(), [one, two], [policy_1, policy_2]);
             if matches!(&named.agent, AgentSpec::Builtin(agent) if agent.is_learner()) {
-                control.note(&format!( "{name} begins anew in each block of games, so it learns little. To match what it \
-                     learns, `run` it and give policy:DIR." ));
+                let advice = "To match what it learns, `run` it and give policy:DIR.";
+                let note = "starts over in each block of games, so it learns little";
+                control.note(&format!("{name} {note}. {advice}"));
             }
             self.members.push(Member { name, seats, policies, is_human, fatal_failure: None });
         }
@@ -128,7 +129,7 @@ impl League {
     }
 
     fn header(&self, config: &LeagueConfig, entries: &[[LoadedAgent; 2]]) -> Header {
-        let Host { session, config: own, game, range } = &self.host;
+        let Host { session, config: own, game } = &self.host;
         let &LeagueConfig { openings, sprt, .. } = config;
         let has_human = self.members.iter().any(|member| member.is_human);
         let usual = if sprt.is_some() {
@@ -157,7 +158,7 @@ impl League {
             game: game.name.clone(),
             rules: fingerprint(game, session.table().map(Arc::as_ref)),
             discount: game.discount,
-            range: *range,
+            range: session.return_range(),
             agents: self.members.iter().zip(entries).map(entrant).collect(),
             blind: own.blind,
             seed: own.seed,
@@ -254,10 +255,13 @@ impl League {
         if block.failure.is_some() {
             return Ok(block);
         }
-        let (mut index, schedule) = (Fingerprint::default(), header.schedule);
-        index.add([pair[0], pair[1], number].map(|n| n as u64));
-        let mut matches =
-            self.host.matches(control, schedule.lanes, Purpose::League.seeds(header.seed, index.0));
+        let (mut block_id, schedule) = (Fingerprint::default(), header.schedule);
+        block_id.add([pair[0], pair[1], number].map(|n| n as u64));
+        let mut matches = self.host.matches(
+            control,
+            schedule.lanes,
+            Purpose::League.seeds(header.seed, block_id.0),
+        );
         let deal = matches.deal(schedule.size_of(number), schedule.openings);
         let ([a_1, a_2], [b_1, b_2]) = (&mut a.seats, &mut b.seats);
         let sample = (number == 0).then_some(&mut block.sample);

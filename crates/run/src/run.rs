@@ -249,7 +249,7 @@ impl Run {
         let (config, LaneSchedule { most: lanes, grows }) =
             (&mut self.plan.config, pairing.lanes());
         if !grows && checkpoint.is_some_and(|checkpoint| checkpoint.identity.lanes().grows) {
-            let why = "this run's lanes grow, which an agent allowed at first and no longer does";
+            let why = "the run began with growing lanes, and an agent no longer allows them";
             return Err(Error::Refused(why.to_owned()));
         }
         if lanes < config.workers {

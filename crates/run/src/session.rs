@@ -20,7 +20,7 @@ use std::sync::Arc;
 use sparring_agents::AgentSpec;
 use sparring_arena::{MatchSettings, Pairing};
 use sparring_core::{Info, Profile, Seat};
-use sparring_eval::Metrics;
+use sparring_eval::{Metrics, ReturnRange};
 use sparring_formats::GameSpec;
 use sparring_game::{Game, Table};
 use sparring_wire::{Server, Tls, WorkerGame};
@@ -49,7 +49,9 @@ pub struct Session {
     config: Config,
     /// `None` if workers simulate the game.
     rules: Option<Game>,
+    /// Both may take many passes over the table, so they are found when first needed.
     draw_return: OnceCell<f64>,
+    return_range: OnceCell<ReturnRange>,
     server: Server,
     /// Where remote peers dial, and where children do. It listens only once a peer needs that.
     addresses: Option<[SocketAddr; 2]>,
@@ -79,6 +81,7 @@ impl Session {
             config,
             rules: plan.game.clone(),
             draw_return: OnceCell::new(),
+            return_range: OnceCell::new(),
             server: Server::new(tokens),
             addresses: None,
             generated,
@@ -163,11 +166,16 @@ impl Session {
         })
     }
 
+    pub(crate) fn return_range(&self) -> ReturnRange {
+        *self.return_range.get_or_init(|| ReturnRange::of(self.table().map(Arc::as_ref)))
+    }
+
     pub(crate) fn winner(&self, metrics: &Metrics) -> Option<Seat> {
         metrics.winner(self.table().map(Arc::as_ref), self.draw_return())
     }
 
-    /// Whether the game is known to have hidden information. A live one is not until its workers join.
+    /// Whether the game has hidden information. For a live game, it is false until the workers
+    /// join.
     fn has_hidden_information(&self) -> bool {
         self.simulator.game().is_some_and(|game| game.info.hidden_information)
     }

@@ -8,7 +8,7 @@ use sparring_arena::{Deal, MatchResult, MatchSettings, PlayedSteps, Record, Roun
 use sparring_core::{Info, Rng, Seat};
 use sparring_eval::league::GamePair;
 use sparring_eval::samples::{EpisodeLog, SampleEpisode};
-use sparring_eval::{Interval, Mean, ReturnRange};
+use sparring_eval::{Interval, Mean};
 
 use crate::session::Guests;
 use crate::{Control, Error, Session};
@@ -39,7 +39,6 @@ pub struct SideMatches<'a> {
     pub blind: bool,
     /// A foreign agent may count on having the same number in every match.
     pub lanes: usize,
-    pub range: ReturnRange,
     /// Gives each match its seeds.
     pub seeds: Rng,
 }
@@ -77,7 +76,11 @@ impl SideMatches<'_> {
                 steps.saturating_sub(played) as f64 * mean.count as f64 / played as f64;
             games = (affordable as usize).min(MOST_GAMES) / self.lanes * self.lanes;
         }
-        Ok(Score { mean: mean.interval(self.range), games: mean.count, steps: played })
+        Ok(Score {
+            mean: mean.interval(self.session.return_range()),
+            games: mean.count,
+            steps: played,
+        })
     }
 
     pub fn deal(&mut self, games: usize, opening: u32) -> Deal {

@@ -185,7 +185,7 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         writeln!(out, "NashConv    inconclusive  ({INCONCLUSIVE})")?;
     } else if metrics.nash_conv_lower_bound.is_none() {
         let why = match summary.status {
-            Status::Interrupted => "it had not been evaluated yet, or can't be",
+            Status::Interrupted => "the run was interrupted before it had one",
             _ if metrics.tally.is_some() => {
                 "an agent gave no policy; `sparring exploit` needs none"
             }

@@ -91,7 +91,8 @@ pub struct GamePair {
 }
 
 impl GamePair {
-    /// From a game with `a` in seat 1, and one with `a` in seat 2. Seat 1's return in a drawn game is `draw_return`.
+    /// From a game with `a` in seat 1, and one with `a` in seat 2. Seat 1's return in a drawn game
+    /// is `draw_return`.
     pub fn new([first, second]: [PlayedGame; 2], draw_return: f64) -> GamePair {
         let mut course = Fingerprint::default();
         course.add([first.course.0, second.course.0]);

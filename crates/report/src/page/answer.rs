@@ -19,7 +19,9 @@ pub fn section(run: &RunData) -> Markup {
                 @if let Some(regret) = regret { (regret_cards(last, regret)) }
                 (nash_conv_cards(run, last))
                 (paper_card(last))
-                @if let Some(winner) = run.winner() { (card("Winner", &winner.name, &format!("({})", winner.basis))) }
+                @if let Some(winner) = run.winner() {
+                    (card("Winner", &winner.name, &format!("({})", winner.basis)))
+                }
                 (reading_card(last, Figure::MeanReturn, "Mean return", "Seat 1's, over the whole run."))
                 @for (seat, name) in Seat::BOTH.into_iter().zip(run.seat_names()) {
                     @let meaning = "Its return against uniform play.";

@@ -71,7 +71,7 @@ impl LeagueLog {
             if let Some(difference) = difference(&whole.header, &part.header) {
                 let [first, other] = [&folders[0], folder].map(|folder| folder.display());
                 return Err(Error::Refused(format!(
-                    "{first} and {other} are no parts of one match: {difference}"
+                    "{first} and {other} are not parts of one match: {difference}"
                 )));
             }
             whole.blocks.extend(part.blocks);

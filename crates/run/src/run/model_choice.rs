@@ -26,7 +26,7 @@ impl Run {
         let (networks, why) = match checkpoint {
             Some(Checkpoint { identity, .. }) => (
                 identity.agents.each_ref().map(|agent| agent.has_network),
-                "the run began so".to_owned(),
+                "the run began with one".to_owned(),
             ),
             None if Repetition::is_needed(game, has_table, &profiles) => {
                 let repetition = self.session.measure_repetition(control, game).await?;

@@ -169,7 +169,7 @@ impl Session {
                         continue;
                     }
                 },
-                () = sink.failed() => return Err(io::Error::other("nothing is recorded").into()),
+                () = sink.failed() => return Err(io::Error::other("the recorder stopped").into()),
                 reply = self.simulator.reply() => Event::Simulator(reply?),
                 reply = one.reply() => from(Seat::One, reply)?,
                 reply = two.reply() => from(Seat::Two, reply)?,
