@@ -6,7 +6,8 @@
 
 "Alone" is the library's own loop: it observes, draws a legal action with Python's `random`, and
 steps. "Live" is the run's steps per CPU-second of all its processes, start-up and probe included.
-The steps of exploring starts cost time there, but are not counted.
+The game also makes steps that a run does not count, for exploring starts. "Every step" is the same
+ratio with those counted too.
 
 `--scaling` measures instead how a slow simulator's speed grows with the number of workers. That
 simulator sleeps in each step, so the figures do not depend on the number of cores.
@@ -67,21 +68,35 @@ def is_pettingzoo(game: str) -> bool:
     return ":" in game or "_v" in game
 
 
-def work(game: str, clock: Path) -> None:
-    """The worker's process, which leaves its CPU time in a file."""
+def simulator(game: str) -> sparring.Simulator:
     if game == Walk.game:
-        sparring.simulate(Walk)
-    elif is_pettingzoo(game):
-        sparring.simulate(
-            lambda: sparring.pettingzoo.simulator(sparring.pettingzoo.registered(game))
-        )
-    else:
-        sparring.simulate(lambda: sparring.openspiel.simulator(game))
-    clock.write_text(str(time.process_time()))
+        return Walk()
+    if is_pettingzoo(game):
+        return sparring.pettingzoo.simulator(sparring.pettingzoo.registered(game))
+    return sparring.openspiel.simulator(game)
+
+
+def work(game: str, tally: Path) -> None:
+    """The worker's process, which leaves in a file its CPU time and the steps of its lanes."""
+    steps = 0
+
+    def counted() -> sparring.Simulator:
+        step = (made := simulator(game)).step
+
+        def counting_step(one: int, two: int) -> tuple[float, sparring.Outcome]:
+            nonlocal steps
+            steps += 1
+            return step(one, two)
+
+        made.step = counting_step  # type: ignore[method-assign]
+        return made
+
+    sparring.simulate(counted)
+    tally.write_text(f"{time.process_time()} {steps}")
 
 
 def worker(game: str, folder: Path) -> str:
-    return "exec:" + shlex.join([sys.executable, __file__, AS_WORKER, game, str(folder / "clock")])
+    return "exec:" + shlex.join([sys.executable, __file__, AS_WORKER, game, str(folder / "tally")])
 
 
 def episodes_of(game: str) -> Callable[[], int]:
@@ -148,8 +163,8 @@ def alone(game: str) -> float:
     return steps / spent
 
 
-def live(binary: Path, game: str, *options: Word) -> tuple[float, float, float]:
-    """The CPU-seconds of the worker, the server and the players."""
+def live(binary: Path, game: str, *options: Word) -> tuple[list[float], float]:
+    """The CPU-seconds of the worker, the server and the players, and all the game's steps."""
     with scratch() as folder:
         words = binary, "run", worker(game, folder), *options, "--out", folder / "run"
         with subprocess.Popen(
@@ -163,19 +178,21 @@ def live(binary: Path, game: str, *options: Word) -> tuple[float, float, float]:
         own, children = (
             sum(map(int, t)) / os.sysconf("SC_CLK_TCK") for t in (ticks[:2], ticks[2:])
         )
-        working = float((folder / "clock").read_text())
-        return working, own, children - working
+        working, steps = map(float, (folder / "tally").read_text().split())
+        return [working, own, children - working], steps
 
 
 def overhead(binary: Path, games: list[str], steps: int, options: list[str]) -> None:
-    heading("game", "kind", "alone", "live", "live ÷ alone", "worker", "server", "players")
+    ratios = "live ÷ alone", "every step"
+    heading("game", "kind", "alone", "live", *ratios, "worker", "server", "players")
     for game in games:
         before = alone(game)
-        seconds = live(binary, game, "--steps", steps, *options)
+        seconds, every = live(binary, game, "--steps", steps, *options)
         own, speed = (before + alone(game)) / 2, steps / sum(seconds)
         shares = (f"{part / sum(seconds):.0%}" for part in seconds)
         name = f"`{game.rpartition(':')[2]}`"
-        row(name, GAMES.get(game, ""), count(own), count(speed), f"{speed / own:.0%}", *shares)
+        kept = f"{speed / own:.0%}", f"{every / sum(seconds) / own:.0%}"
+        row(name, GAMES.get(game, ""), count(own), count(speed), *kept, *shares)
 
 
 def scaling(binary: Path) -> None:
@@ -202,7 +219,7 @@ def main() -> None:
     arguments.add_argument(
         "--estimate",
         action="store_true",
-        help="keep the scores and the estimate of NashConv, whose steps are not counted",
+        help="keep the scores and the estimate of NashConv, whose steps the run does not count",
     )
     arguments.add_argument("--scaling", action="store_true")
     given = arguments.parse_args()
