@@ -112,10 +112,10 @@ def simplex(q: Any, one: Any, two: Any, tableau: Any, labels: Any) -> float:
         row, column, least = 0, 0, 1e30
         for b in range(n):
             column = b if tableau[n, b] < tableau[n, column] else column
-        if tableau[n, column] > -1e-10:
+        if tableau[n, column] > -1e-8:
             break
         for a in range(n):
-            if tableau[a, column] > 1e-9 and tableau[a, n] < least * tableau[a, column]:
+            if tableau[a, column] > 1e-7 and tableau[a, n] < least * tableau[a, column]:
                 row, least = a, tableau[a, n] / tableau[a, column]
         scale, tableau[row, column] = 1 / tableau[row, column], 1
         for b in range(n + 1):
@@ -126,14 +126,15 @@ def simplex(q: Any, one: Any, two: Any, tableau: Any, labels: Any) -> float:
                 for b in range(n + 1):
                     tableau[a, b] -= factor * tableau[row, b]
         labels[0, row], labels[1, column] = labels[1, column], labels[0, row]
-    value: float = 1 / tableau[n, n]
     one[:], two[:] = 0, 0
     for a in range(n):
         if labels[0, a] >= n:
-            two[labels[0, a] - n] = max(tableau[a, n] * value, 0)
+            two[labels[0, a] - n] = max(tableau[a, n], 0)
         if labels[1, a] < n:
-            one[labels[1, a]] = max(tableau[n, a] * value, 0)
-    return value - 3
+            one[labels[1, a]] = max(tableau[n, a], 0)
+    one /= one.sum()
+    two /= two.sum()
+    return float(1 / tableau[n, n] - 3)
 
 
 @compiled
