@@ -1,5 +1,7 @@
 //! The simplex method for a matrix game, on a dense tableau.
 
+mod batched;
+
 use sparring_core::{Rng, progress};
 
 use crate::number::{BigFloat, DoubleDouble, Number};
@@ -15,12 +17,24 @@ pub(super) trait Entry: Number {
     const PIVOT: f64;
     /// How many pivots to allow per row and column.
     const PIVOTS_PER_LINE: usize;
+
+    /// Pivots until no column improves the objective, at most `limit` times.
+    fn optimize(tableau: &mut Tableau<Self>, limit: usize) {
+        tableau.pivot_singly(limit);
+    }
 }
 
 impl Entry for f64 {
     const NOISE: f64 = 1e-14;
     const PIVOT: f64 = 1e-10;
     const PIVOTS_PER_LINE: usize = 8;
+
+    fn optimize(tableau: &mut Tableau<f64>, limit: usize) {
+        match batched::pays(tableau.basic.len(), tableau.free.len()) {
+            true => batched::optimize(tableau, limit),
+            false => tableau.pivot_singly(limit),
+        }
+    }
 }
 
 impl Entry for DoubleDouble {
@@ -73,7 +87,11 @@ impl<T: Entry> Tableau<T> {
     /// Loads payoffs in `[0, 1]`, and pivots until no column improves the objective.
     pub fn optimize(&mut self, payoffs: &[impl Copy + Into<T>], columns: usize, perturbation: f64) {
         self.load(payoffs, columns, perturbation);
-        for pivots in 1..=T::PIVOTS_PER_LINE * (self.basic.len() + columns) {
+        T::optimize(self, T::PIVOTS_PER_LINE * (self.basic.len() + columns));
+    }
+
+    fn pivot_singly(&mut self, limit: usize) {
+        for pivots in 1..=limit {
             if pivots.is_multiple_of(64) {
                 progress::add(64, "pivots");
             }
@@ -177,7 +195,8 @@ impl<T: Entry> Tableau<T> {
         binding.max_by(|&a, &b| self.at(a, column).total_cmp(&self.at(b, column)))
     }
 
-    fn pivot(&mut self, row: usize, column: usize) {
+    /// Exchanges the two variables, and computes the row that replaces the pivot's.
+    fn begin_pivot(&mut self, row: usize, column: usize) {
         let old = &mut self.entries[row * self.width..][..self.width];
         // A step back, from a side that rounding took below 0, could undo earlier steps.
         if old[self.free.len()].rounded() < 0.0 {
@@ -186,6 +205,11 @@ impl<T: Entry> Tableau<T> {
         let inverse = T::from(1.0) / std::mem::replace(&mut old[column], T::from(1.0));
         self.pivot_row.clear();
         self.pivot_row.extend(old.iter().map(|&entry| entry * inverse));
+        std::mem::swap(&mut self.basic[row], &mut self.free[column]);
+    }
+
+    fn pivot(&mut self, row: usize, column: usize) {
+        self.begin_pivot(row, column);
         self.lengths.fill(1.0);
         for (i, entries) in self.entries.chunks_exact_mut(self.width).enumerate() {
             let mut factor = std::mem::take(&mut entries[column]);
@@ -200,6 +224,5 @@ impl<T: Entry> Tableau<T> {
                 *length += entry.rounded() * entry.rounded();
             }
         }
-        std::mem::swap(&mut self.basic[row], &mut self.free[column]);
     }
 }

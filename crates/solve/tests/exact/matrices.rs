@@ -43,7 +43,25 @@ fn payoffs_may_span_all_floats() {
 
 #[test]
 fn large_matrices_are_solved_even_when_nearly_singular() {
-    let (size, mut rng) = (120, Rng::new(1));
+    // Only the larger one is pivoted in batches.
+    [120, 330].into_iter().for_each(solve_nearly_singular_matrices);
+}
+
+#[test]
+fn large_matrices_of_any_shape_are_solved_with_and_without_ties() {
+    let mut rng = Rng::new(2);
+    for (rows, columns) in [(128, 1001), (1003, 135), (407, 399)] {
+        let kinds: [fn(&mut Rng) -> f64; 3] =
+            [Rng::unit, |rng| rng.below(3) as f64, |rng| f64::from(rng.chance(0.05))];
+        for payoff in kinds {
+            let payoffs = Vec::from_iter((0..rows * columns).map(|_| payoff(&mut rng)));
+            certified(&payoffs, columns, 1e-12);
+        }
+    }
+}
+
+fn solve_nearly_singular_matrices(size: usize) {
+    let mut rng = Rng::new(1);
     let mut noise = |_, _| rng.unit();
     let games: [&mut dyn FnMut(f64, f64) -> f64; 5] = [
         &mut noise,
