@@ -37,7 +37,7 @@ impl BestResponse {
 impl Agent for BestResponse {
     fn observe_opponent(&mut self, probabilities: &[f64]) {
         if self.opponent.get().is_none_or(|answered| answered.probabilities != probabilities) {
-            self.responder.respond(&self.table, self.opponent.set(probabilities));
+            self.responder.best_value(&self.table, self.opponent.set(probabilities));
         }
     }
 

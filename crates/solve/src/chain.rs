@@ -58,6 +58,67 @@ impl Transitions {
         self.first.push(self.targets.len() as u32);
     }
 
+    /// Writes `new` over as many rows, from `row` on. Returns false, and changes nothing, unless
+    /// they have as many entries as it has.
+    pub fn overwrite(&mut self, row: usize, new: &Transitions) -> bool {
+        let (start, stop) = (self.first[row], self.first[row + new.len()]);
+        let entries = start as usize..stop as usize;
+        if entries.len() != new.moves() {
+            return false;
+        }
+        self.exits[row..][..new.len()].copy_from_slice(&new.exits);
+        self.first[row..].iter_mut().zip(&new.first).for_each(|(old, new)| *old = start + new);
+        self.targets[entries.clone()].copy_from_slice(&new.targets);
+        self.chances[entries].copy_from_slice(&new.chances);
+        true
+    }
+
+    /// A copy in which each patch replaces as many rows, from the given one on. They must be in order.
+    pub fn patched(&self, patches: &[(usize, Transitions)]) -> Transitions {
+        let mut all = Transitions::default();
+        all.reserve(self.len(), self.moves() + patches.iter().map(|p| p.1.moves()).sum::<usize>());
+        for (row, patch) in patches {
+            all.append(self, all.len()..*row);
+            all.append(patch, 0..patch.len());
+        }
+        all.append(self, all.len()..self.len());
+        all
+    }
+
+    fn reserve(&mut self, rows: usize, moves: usize) {
+        self.exits.reserve(rows);
+        self.first.reserve(rows);
+        self.targets.reserve(moves);
+        self.chances.reserve(moves);
+    }
+
+    fn append(&mut self, other: &Transitions, rows: Range<usize>) {
+        let (start, stop, own) = (other.first[rows.start], other.first[rows.end], self.moves());
+        let ends = &other.first[rows.start + 1..=rows.end];
+        self.first.extend(ends.iter().map(|end| end - start + own as u32));
+        self.exits.extend_from_slice(&other.exits[rows]);
+        self.targets.extend_from_slice(&other.targets[start as usize..stop as usize]);
+        self.chances.extend_from_slice(&other.chances[start as usize..stop as usize]);
+    }
+
+    /// The exit, the targets and their probabilities of each of the rows.
+    #[inline]
+    pub fn each(&self, rows: Range<usize>) -> impl Iterator<Item = (f64, &[u32], &[f64])> {
+        let ends = self.first[rows.start..=rows.end].array_windows();
+        self.exits[rows].iter().zip(ends).map(|(&exit, &[start, stop])| {
+            let range = start as usize..stop as usize;
+            (exit, &self.targets[range.clone()], &self.chances[range])
+        })
+    }
+
+    /// Removes all rows, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.exits.clear();
+        self.first.truncate(1);
+        self.targets.clear();
+        self.chances.clear();
+    }
+
     #[inline]
     pub fn targets(&self, rows: Range<usize>) -> &[u32] {
         &self.targets[self.first[rows.start] as usize..self.first[rows.end] as usize]

@@ -60,12 +60,14 @@ pub fn best_response(table: &Table, opponent: &Policy) -> Response {
 #[derive(Clone, Debug, Default)]
 pub struct Responder {
     pure: PurePolicy,
+    /// The last opponent, and the MDP against it. They only save time.
+    last: Option<(Policy, Mdp)>,
 }
 
 impl Responder {
     /// A responder that goes on from another's [`Responder::warm_start`], in the same game and seat.
     pub fn from_warm_start(choices: Vec<usize>, values: Vec<f64>) -> Responder {
-        Responder { pure: PurePolicy { choices, values } }
+        Responder { pure: PurePolicy { choices, values }, last: None }
     }
 
     /// By view, the slot and the value of the last answer. Both are empty before the first. With
@@ -82,9 +84,17 @@ impl Responder {
     }
 
     /// Finds a best response, and returns its value in the responder's own reward.
-    pub(crate) fn best_value(&mut self, table: &Table, opponent: &Policy) -> f64 {
+    pub fn best_value(&mut self, table: &Table, opponent: &Policy) -> f64 {
         let Some(form) = table.sequence_form() else {
-            return self.solve(table, &Mdp::against(table, opponent));
+            let mdp = match &mut self.last {
+                Some((last, mdp)) => {
+                    mdp.revise(table, last, opponent);
+                    mdp
+                }
+                None => &self.last.insert((opponent.clone(), Mdp::against(table, opponent))).1,
+            };
+            optimize(mdp, &mut self.pure);
+            return from_start(table, &self.pure.values) / mdp.scale;
         };
         let values = CounterfactualValues::against(form, opponent);
         self.pure.choices = values.best_choices(table);
@@ -162,6 +172,7 @@ fn value_and_visits(table: &Table, policies: [&Policy; 2]) -> (f64, Vec<f64>) {
     }
     let mdp = Mdp::under(table, policies);
     let (value, rows) = (Responder::default().solve(table, &mdp), &mdp.rows);
-    let quick = sweeps::worth_trying(rows).then(|| sweeps::visits(rows, table.start()));
-    (value, quick.flatten().unwrap_or_else(|| Chain::new(rows).visits(table.start())))
+    let quick =
+        sweeps::worth_trying(rows).and_then(|exit| sweeps::visits(rows, exit, table.start()));
+    (value, quick.unwrap_or_else(|| Chain::new(rows).visits(table.start())))
 }

@@ -1,5 +1,6 @@
 //! What is left of a game when one seat's policy is fixed, or both.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use sparring_core::Seat;
@@ -8,7 +9,7 @@ use sparring_game::{Policy, Table};
 use crate::chain::Transitions;
 use crate::stage_games::{Rescaled, StageGames};
 
-/// A Markov decision MDP. In each state, one decision maker has one or more choices.
+/// A Markov decision process. In each state, one decision maker has one or more choices.
 #[derive(Clone, Debug)]
 pub(crate) struct Mdp {
     /// The expected reward of each choice, to the one who decides.
@@ -25,6 +26,30 @@ impl Mdp {
     pub fn against(table: &Table, opponent: &Policy) -> Mdp {
         let game = Rescaled::new(table);
         Mdp { scale: game.factor, ..Mdp::facing(&game, table.discount(), opponent) }
+    }
+
+    /// Makes the policy that this MDP is [against](Mdp::against) equal to `new`, and follows it. Only
+    /// the states in which the two differ are built again.
+    pub fn revise(&mut self, table: &Table, opponent: &mut Policy, new: &Policy) {
+        let game = Rescaled { factor: self.scale, ..Rescaled::identity(table) };
+        let (mut builder, mut resized) = (Builder::new(&game, table.discount()), Vec::new());
+        for state in 0..table.states() {
+            let (slots, mix) = (table.slots(state, new.seat), new.at(table, state));
+            if opponent.probabilities[slots.clone()] == *mix {
+                continue;
+            }
+            opponent.probabilities[slots].copy_from_slice(mix);
+            builder.restart_at(state);
+            builder.add_replies(state, new.seat.other(), mix, 1.0);
+            let (choices, Mdp { rows, rewards, .. }) = (self.choices(state), &builder.mdp);
+            self.rewards[choices.clone()].copy_from_slice(rewards);
+            if !self.rows.overwrite(choices.start, rows) {
+                resized.push((choices.start, rows.clone()));
+            }
+        }
+        if !resized.is_empty() {
+            self.rows = self.rows.patched(&resized);
+        }
     }
 
     /// The game under both policies: one choice per state, with seat 1's reward.
@@ -156,6 +181,29 @@ impl Mdp {
         self.first_choice[state] as usize..self.first_choice[state + 1] as usize
     }
 
+    /// The choice with the greatest advantage, and that advantage. The `held` one gives way only to
+    /// one that is better by more than `noise`.
+    #[inline(always)]
+    pub fn best_choice(
+        &self,
+        state: usize,
+        held: usize,
+        noise: f64,
+        values: &[f64],
+    ) -> (usize, f64) {
+        let (choices, here) = (self.choices(state), values[state]);
+        let (mut best, mut kept) = ((held, f64::NEG_INFINITY), 0.0);
+        let rows = self.rewards[choices.clone()].iter().zip(self.rows.each(choices.clone()));
+        for (choice, (reward, (exit, targets, chances))) in choices.zip(rows) {
+            let moves =
+                targets.iter().zip(chances).map(|(&to, p)| p * (values[to as usize] - here));
+            let gain = reward + (moves.sum::<f64>() - exit * here);
+            kept = select_unpredictable(choice == held, gain, kept);
+            best = select_unpredictable(gain > best.1, (choice, gain), best);
+        }
+        if best.1 > kept + noise { best } else { (held, kept) }
+    }
+
     /// The choice's reward, plus the discounted value of where it leads.
     #[inline]
     pub fn q(&self, state: usize, choice: usize, values: &[f64]) -> f64 {
@@ -183,6 +231,8 @@ struct Builder<'a, G> {
     game: &'a G,
     discount: f64,
     mdp: Mdp,
+    /// The state being built.
+    state: usize,
     /// The choice being built: its reward, each successor's probability, and the successors reached.
     reward: f64,
     chances: Vec<f64>,
@@ -195,13 +245,21 @@ impl<'a, G: StageGames> Builder<'a, G> {
             game,
             discount,
             mdp: Mdp::empty(),
+            state: 0,
             reward: 0.0,
             chances: vec![0.0; game.states() + 1],
             reached: Vec::new(),
         }
     }
 
-    #[inline]
+    /// Forgets the choices so far.
+    fn restart_at(&mut self, state: usize) {
+        self.state = state;
+        self.mdp.rewards.clear();
+        self.mdp.rows.clear();
+    }
+
+    #[inline(always)]
     fn add(&mut self, cell: usize, weight: f64) {
         if weight <= 0.0 {
             return;
@@ -231,7 +289,7 @@ impl<'a, G: StageGames> Builder<'a, G> {
     }
 
     fn finish_choice(&mut self, sign: f64) {
-        let (discount, state) = (self.discount, self.mdp.states());
+        let (discount, state) = (self.discount, self.state);
         let mut exit = 1.0 - discount;
         for next in self.reached.drain(..) {
             let chance = discount * std::mem::take(&mut self.chances[next]);
@@ -246,6 +304,7 @@ impl<'a, G: StageGames> Builder<'a, G> {
     }
 
     fn finish_state(&mut self) {
+        self.state += 1;
         self.mdp.first_choice.push(self.mdp.rewards.len() as u32);
     }
 }

@@ -1,121 +1,124 @@
-//! Sweeps over all states: a fast path for large MDPs that mix quickly.
+//! Sweeps over all states: a fast path for large MDPs with a short horizon.
 //!
-//! The slowest part of value iteration's error is a constant common to all states. With that removed
-//! after each sweep, the error falls at the chain's mixing rate. Sweeps read memory in order and need
-//! no components, so they are several times as fast as policy iteration by component. They bound
-//! their own error, and give up early if it falls slowly.
+//! Sweeps read memory in order and need no components, so they are several times as fast as policy
+//! iteration by component. They bound their own error, and give up early if it falls slowly.
+
+mod slices;
+
+use sparring_core::numbers::extremes_of_many;
+use sparring_core::progress;
 
 use crate::chain::Transitions;
 use crate::pure_policy::PurePolicy;
 use crate::tolerance::{ROUNDING, SHORT_HORIZON, TOLERANCE};
-use crate::{Mdp, dot, extremes, magnitude};
+use crate::{Mdp, dot};
+use slices::Slices;
 
 /// Fewer moves than this fit in the cache, where finding components costs little.
-const LARGE: usize = 200_000;
-/// The sweeps in one round.
-const SWEEPS: usize = 5;
+const LARGE: usize = 50_000;
+/// The most rounds of policy iteration.
+const ROUNDS: usize = 200;
+/// An evaluation shrinks the error in the values at least by this factor.
+const ROUGHEST: f64 = 1.0 / 32.0;
 
-/// Whether the MDP is large enough, and its horizon short enough, for sweeps.
-pub(crate) fn worth_trying(rows: &Transitions) -> bool {
-    rows.moves() >= LARGE && least_exit(rows) * SHORT_HORIZON >= 1.0
+/// The least exit of any row, if there are enough moves and the horizon is short enough for sweeps.
+pub(crate) fn worth_trying(rows: &Transitions) -> Option<f64> {
+    let least_exit = (rows.moves() >= LARGE).then(|| extremes_of_many(&rows.exits).0);
+    least_exit.filter(|exit| exit * SHORT_HORIZON >= 1.0)
 }
 
-fn least_exit(rows: &Transitions) -> f64 {
-    extremes(rows.exits.iter().copied()).0
-}
-
-/// Repeats `round`, which returns its error and the error allowed, until the error is small enough.
-/// Gives up unless the error falls by a factor of 3 per round, after one round of grace.
-fn converges(mut round: impl FnMut() -> (f64, f64)) -> bool {
-    let mut pace = None;
-    loop {
-        let (error, allowed) = round();
-        let pace = pace.get_or_insert(9.0 * error);
-        *pace /= 3.0;
-        if error <= allowed || error > *pace || !error.is_finite() {
-            return error <= allowed;
-        }
-    }
-}
-
-/// An optimal policy, by modified policy iteration from `start`.
+/// Makes `pure` optimal by modified policy iteration, or returns false with what it has reached.
 ///
-/// Adding `c` to every value lowers a choice's gain by `c` times its exit. So the error lies between
-/// the least gain per exit of the chosen choices, and the greatest of all.
-pub(crate) fn optimize(mdp: &Mdp, start: &PurePolicy) -> Option<PurePolicy> {
-    let PurePolicy { mut choices, mut values } = start.clone();
-    let (exits, least_exit) = (&mdp.rows.exits, least_exit(&mdp.rows));
-    let (low, high) = extremes(mdp.rewards.iter().copied());
-    let (range, mut gains) = (high - low, vec![0.0; values.len()]);
-    let converged = converges(|| {
-        let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
-        for (state, (chosen, best)) in choices.iter_mut().zip(&mut gains).enumerate() {
-            *best = f64::NEG_INFINITY;
-            for choice in mdp.choices(state) {
-                let gain = mdp.advantage(state, choice, &values);
-                high = high.max(gain / exits[choice]);
-                if gain > *best {
-                    (*chosen, *best) = (choice, gain);
-                }
+/// An advantage of `g` adds at most `g / least_exit` to a value, which gives the stopping rule. The
+/// more choices have just changed, the more roughly the policy is evaluated.
+pub(crate) fn optimize(mdp: &Mdp, least_exit: f64, pure: &mut PurePolicy) -> bool {
+    let (PurePolicy { choices, values }, count) = (pure, mdp.states());
+    let (low, high) = extremes_of_many(&mdp.rewards);
+    let mut chain = Slices::new(&mdp.rows, count, least_exit);
+    let (mut residuals, mut size) = (vec![0.0; count], 0.0);
+    for round in 0..ROUNDS {
+        progress::add(1, "policy iterations");
+        size = magnitude_of_many(values).max(size);
+        // Half is for the residuals, and half for advantages that are not taken.
+        let enough = (TOLERANCE * (high - low).min(size) * least_exit + ROUNDING * size) / 2.0;
+        let mut switches = 0;
+        for (state, (chosen, residual)) in choices.iter_mut().zip(&mut residuals).enumerate() {
+            let held = *chosen;
+            (*chosen, *residual) = mdp.best_choice(state, held, enough, values);
+            switches += usize::from(*chosen != held);
+            if round == 0 || *chosen != held {
+                chain.choose(state, *chosen);
             }
-            low = low.min(*best / exits[*chosen]);
         }
-        let (error, size) = ((high - low) / 2.0, magnitude(values.iter().copied()));
-        let allowed = TOLERANCE * range.min(size) + ROUNDING * size / least_exit;
-        if error <= allowed {
-            values.iter_mut().for_each(|value| *value += low.midpoint(high));
-            return (error, allowed);
+        let residual = magnitude_of_many(&residuals);
+        if residual <= enough {
+            return true;
         }
-        let exits = Vec::from_iter(choices.iter().map(|&choice| exits[choice]));
-        step(&mut values, &gains, &exits);
-        for _ in 1..SWEEPS {
-            for (state, (gain, &choice)) in gains.iter_mut().zip(&choices).enumerate() {
-                *gain = mdp.advantage(state, choice, &values);
-            }
-            step(&mut values, &gains, &exits);
+        let reduction = ROUGHEST.min(8.0 * switches as f64 / count as f64);
+        if !chain.correct(values, &residuals, (reduction * residual).max(enough / 4.0)) {
+            break;
         }
-        (error, allowed)
-    });
-    converged.then_some(PurePolicy { choices, values })
+    }
+    false
 }
 
-/// One Bellman backup, after shifting all values by the constant that makes the advantages sum to 0.
-fn step(values: &mut [f64], gains: &[f64], exits: &[f64]) {
-    let shift = gains.iter().sum::<f64>() / exits.iter().sum::<f64>();
-    for ((value, gain), exit) in values.iter_mut().zip(gains).zip(exits) {
-        *value += gain + shift * (1.0 - exit);
+/// Tells whether an error falls fast enough to go on.
+struct Pace {
+    rate: f64,
+    grace: f64,
+    allowed: Option<f64>,
+}
+
+impl Pace {
+    /// The error must stay below `grace` times its first size, shrunk by `rate` for each sweep.
+    fn new(rate: f64, grace: f64) -> Pace {
+        Pace { rate, grace, allowed: None }
     }
+
+    fn is_kept_by(&mut self, error: f64) -> bool {
+        let allowed = self.allowed.get_or_insert(self.grace * error);
+        *allowed *= self.rate;
+        error <= *allowed && error.is_finite()
+    }
+}
+
+fn magnitude_of_many(numbers: &[f64]) -> f64 {
+    let (low, high) = extremes_of_many(numbers);
+    high.max(-low)
 }
 
 /// The expected number of steps taken in each state of a chain.
 ///
 /// This is power iteration, rescaled so that as much probability exits as enters. The error is at
 /// most the imbalance of the flow equations times the horizon, `1 / least_exit`.
-pub(crate) fn visits(rows: &Transitions, start: &[(usize, f64)]) -> Option<Vec<f64>> {
+pub(crate) fn visits(
+    rows: &Transitions,
+    least_exit: f64,
+    start: &[(usize, f64)],
+) -> Option<Vec<f64>> {
     let (mut visits, mut next) = (vec![0.0; rows.len()], vec![0.0; rows.len()]);
     start.iter().for_each(|&(state, chance)| visits[state] += chance);
-    let (entering, least_exit) = (visits.iter().sum::<f64>(), least_exit(rows));
-    let converged = converges(|| {
-        let mut outcome = (f64::INFINITY, 0.0);
-        for _ in 0..SWEEPS {
-            let scale = entering / dot(&visits, &rows.exits);
-            visits.iter_mut().for_each(|count| *count *= scale);
-            next.fill(0.0);
-            start.iter().for_each(|&(state, chance)| next[state] += chance);
-            for (state, &count) in visits.iter().enumerate().filter(|&(_, &count)| count > 0.0) {
-                rows.row(state).for_each(|(to, chance)| next[to] += count * chance);
-                next[state] += count * (1.0 - rows.departure(state)).max(0.0);
-            }
-            let imbalance: f64 = visits.iter().zip(&next).map(|(a, b)| (a - b).abs()).sum();
-            std::mem::swap(&mut visits, &mut next);
-            outcome = (imbalance / least_exit, 1e-10 * visits.iter().sum::<f64>());
-            if outcome.0 <= outcome.1 {
-                break;
-            }
+    let entering: f64 = visits.iter().sum();
+    let mut pace = Pace::new(0.8, 9.0);
+    loop {
+        let scale = entering / dot(&visits, &rows.exits);
+        visits.iter_mut().for_each(|count| *count *= scale);
+        next.fill(0.0);
+        start.iter().for_each(|&(state, chance)| next[state] += chance);
+        for (state, &count) in visits.iter().enumerate().filter(|&(_, &count)| count > 0.0) {
+            rows.row(state).for_each(|(to, chance)| next[to] += count * chance);
+            next[state] += count * (1.0 - rows.departure(state)).max(0.0);
         }
-        outcome
-    });
-    converged.then_some(visits)
+        let imbalance: f64 = visits.iter().zip(&next).map(|(a, b)| (a - b).abs()).sum();
+        std::mem::swap(&mut visits, &mut next);
+        let error = imbalance / least_exit;
+        if error <= 1e-10 * visits.iter().sum::<f64>() {
+            return Some(visits);
+        }
+        if !pace.is_kept_by(error) {
+            return None;
+        }
+    }
 }
 
 #[cfg(test)]
@@ -125,6 +128,7 @@ mod tests {
 
     use super::*;
     use crate::chain::Chain;
+    use crate::magnitude;
 
     /// Far from uniform.
     fn lopsided(table: &Table, seat: Seat, rng: &mut Rng) -> Policy {
@@ -134,6 +138,10 @@ mod tests {
             weights.into_iter().map(move |weight| weight / sum)
         });
         Policy { seat, probabilities: rows.collect() }
+    }
+
+    fn least_exit(rows: &Transitions) -> f64 {
+        extremes_of_many(&rows.exits).0
     }
 
     fn distance(a: &[f64], b: &[f64]) -> f64 {
@@ -161,27 +169,42 @@ mod tests {
             let mut vary = |mdp| if seed % 2 == 0 { mdp } else { with_endings(mdp, rng) };
 
             let mdp = vary(Mdp::against(table, &policies[0]));
-            let (quick, mut slow) =
-                (optimize(&mdp, &PurePolicy::first(&mdp)), PurePolicy::default());
+            let (mut quick, mut slow) = (PurePolicy::first(&mdp), PurePolicy::default());
+            assert!(optimize(&mdp, least_exit(&mdp.rows), &mut quick), "{spec}");
             crate::policy_iteration::optimize(&mdp, &mut slow);
-            let quick = quick.expect(&spec);
             assert_eq!(quick.choices, slow.choices, "{spec}");
             assert!(distance(&quick.values, &slow.values) < 1e-10 / (1.0 - discount), "{spec}");
 
             let rows = vary(Mdp::under(table, policies.each_ref())).rows;
             let slow = Chain::new(&rows).visits(table.start());
-            let quick = visits(&rows, table.start()).expect(&spec);
+            let quick = visits(&rows, least_exit(&rows), table.start()).expect(&spec);
             assert!(distance(&quick, &slow) < 1e-9 / (1.0 - discount), "{spec}");
         }
     }
 
     #[test]
-    fn it_gives_up_where_play_mixes_slowly() {
-        let game = Game::load("markov-soccer", Some(0.99)).unwrap();
+    fn it_follows_a_changing_opponent_where_play_mixes_slowly() {
+        let game = Game::load("markov-soccer", None).unwrap();
+        let (table, rng) = (&**game.table().unwrap(), &mut Rng::new(1));
+        let mut quick = PurePolicy::first(&Mdp::against(table, &Policy::uniform(table, Seat::One)));
+        for _ in 0..4 {
+            let (mdp, mut slow) =
+                (Mdp::against(table, &lopsided(table, Seat::One, rng)), PurePolicy::default());
+            assert!(optimize(&mdp, least_exit(&mdp.rows), &mut quick));
+            crate::policy_iteration::optimize(&mdp, &mut slow);
+            assert!(distance(&quick.values, &slow.values) < 1e-10);
+            let loss = |state| -mdp.advantage(state, quick.choices[state], &slow.values);
+            assert!((0..table.states()).all(|state| loss(state) < 1e-10));
+        }
+    }
+
+    #[test]
+    fn it_gives_up_where_play_neither_mixes_nor_ends_quickly() {
+        let game = Game::load("markov-soccer", Some(0.999)).unwrap();
         let table = game.table().unwrap();
         let uniform = Seat::BOTH.map(|seat| Policy::uniform(table, seat));
         let mdp = Mdp::under(table, uniform.each_ref());
-        assert!(optimize(&mdp, &PurePolicy::first(&mdp)).is_none());
-        assert!(visits(&mdp.rows, table.start()).is_none());
+        assert!(!optimize(&mdp, least_exit(&mdp.rows), &mut PurePolicy::first(&mdp)));
+        assert!(visits(&mdp.rows, least_exit(&mdp.rows), table.start()).is_none());
     }
 }

@@ -84,6 +84,28 @@ fn a_responder_waits_for_a_rare_mistake_and_stalls_when_there_is_none() {
     }
 }
 
+/// A checkpoint holds only the warm start, and a resumed run must go on as the unbroken one does.
+#[test]
+fn a_responder_that_follows_an_opponent_agrees_with_a_resumed_one_and_a_new_one() {
+    let (table, mut rng) = (load("markov-soccer:rows=5,cols=6", None), Rng::new(1));
+    let ([mut opponent, _], mut responder) = (uniform(&table), Responder::default());
+    for round in 0..8 {
+        for _ in 0..200 {
+            let mix =
+                &mut opponent.probabilities[table.slots(rng.below(table.states()), Seat::One)];
+            // Dropping actions changes where a state can lead.
+            mix.fill(if round < 4 { 0.1 } else { 0.0 });
+            mix[rng.below(5)] = if round < 4 { 0.6 } else { 1.0 };
+        }
+        let (choices, values) = responder.warm_start();
+        let mut resumed = Responder::from_warm_start(choices.to_vec(), values.to_vec());
+        let response = responder.respond(&table, &opponent);
+        assert_eq!(response, resumed.respond(&table, &opponent));
+        assert_near(response.value, best_response(&table, &opponent).value, 1e-10);
+        assert_near(response.value, -value(&table, [&opponent, &response.policy]), 1e-10);
+    }
+}
+
 #[test]
 fn a_constant_reward_adds_its_sum_and_leaves_the_gains() {
     let ring = |s: usize| {
