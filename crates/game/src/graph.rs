@@ -63,6 +63,17 @@ impl Components {
         Components { nodes, first, places }
     }
 
+    /// Puts the nodes in ascending order in each component that has at least `least`.
+    pub fn sort_large(&mut self, least: usize) {
+        for &[start, stop] in self.first.array_windows() {
+            let members = &mut self.nodes[start as usize..stop as usize];
+            if members.len() >= least {
+                members.sort_unstable();
+                (0..).zip(members).for_each(|(rank, node)| self.places[*node as usize].1 = rank);
+            }
+        }
+    }
+
     /// The nodes of each component.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &[u32]> + ExactSizeIterator {
         self.first.windows(2).map(|ends| &self.nodes[ends[0] as usize..ends[1] as usize])
@@ -185,20 +196,43 @@ struct JointAction {
 }
 
 /// A list of numbers for each key.
-struct Lists {
-    first: Vec<usize>,
+pub struct Lists {
+    first: Vec<u32>,
     items: Vec<u32>,
 }
 
 impl Lists {
-    fn new(keys: usize, pairs: impl Iterator<Item = (usize, usize)>) -> Lists {
-        let mut pairs: Vec<_> = pairs.map(|(key, item)| (key as u32, item as u32)).collect();
-        pairs.sort_unstable();
-        let first = (0..=keys).map(|key| pairs.partition_point(|pair| (pair.0 as usize) < key));
-        Lists { first: first.collect(), items: pairs.iter().map(|pair| pair.1).collect() }
+    /// The distinct nodes that lead to each node of a graph. Neighbors from `count` up are ignored.
+    pub fn sources<'a>(count: usize, neighbors: impl Fn(usize) -> &'a [u32]) -> Lists {
+        let (mut latest_source, mut pairs) = (vec![u32::MAX; count], Vec::new());
+        for from in 0..count as u32 {
+            for &to in neighbors(from as usize).iter().filter(|&&to| (to as usize) < count) {
+                if std::mem::replace(&mut latest_source[to as usize], from) != from {
+                    pairs.push((to, from));
+                }
+            }
+        }
+        Lists::of_pairs(count, &pairs)
     }
 
-    fn of(&self, key: usize) -> &[u32] {
-        &self.items[self.first[key]..self.first[key + 1]]
+    fn new(keys: usize, pairs: impl Iterator<Item = (usize, usize)>) -> Lists {
+        Lists::of_pairs(keys, &Vec::from_iter(pairs.map(|(key, item)| (key as u32, item as u32))))
+    }
+
+    /// A counting sort by key.
+    fn of_pairs(keys: usize, pairs: &[(u32, u32)]) -> Lists {
+        let (mut first, mut items) = (vec![0; keys + 1], vec![0; pairs.len()]);
+        pairs.iter().for_each(|&(key, _)| first[key as usize] += 1);
+        (1..=keys).for_each(|key| first[key] += first[key - 1]);
+        for &(key, item) in pairs.iter().rev() {
+            first[key as usize] -= 1;
+            items[first[key as usize] as usize] = item;
+        }
+        Lists { first, items }
+    }
+
+    #[inline]
+    pub fn of(&self, key: usize) -> &[u32] {
+        &self.items[self.first[key] as usize..self.first[key + 1] as usize]
     }
 }

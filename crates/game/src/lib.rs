@@ -23,7 +23,7 @@ mod table;
 pub use check::{Flaw, check_game};
 pub use cursor::{Cursor, CursorStep};
 pub use game::{Game, GameError, Intractable};
-pub use graph::{Components, EndlessPlay};
+pub use graph::{Components, EndlessPlay, Lists};
 pub use matrix::Matrix;
 pub use model::{AnyModel, Model, Size, Successors};
 pub use policy::Policy;

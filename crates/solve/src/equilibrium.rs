@@ -6,6 +6,7 @@ mod check;
 mod component;
 mod hidden;
 mod linear_program;
+mod propagation;
 mod rare_actions;
 mod search;
 mod security;
@@ -24,6 +25,8 @@ use check::{Measured, measure};
 const TOLERANCE: f64 = 1e-8;
 /// The NashConv that still counts as an answer.
 const LOOSE_TOLERANCE: f64 = 1e-3;
+/// With fewer states than this, a component fits in the cache, and many passes over it cost little.
+const LARGE_COMPONENT: usize = 2048;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Equilibrium {
@@ -141,7 +144,9 @@ impl Solved {
 
 fn solve_backward(whole: &Rescaled, precision: Precision) -> Solved {
     let table = whole.table;
-    let components = table.components();
+    let mut components = table.components();
+    // The table's own order keeps neighbors near each other in memory.
+    components.sort_large(LARGE_COMPONENT);
     let (low, high) = extremes((0..table.rewards().len()).map(|cell| whole.reward(cell)));
     let largest = magnitude([low, high]);
     // Leaves room for the errors of many components to add up.

@@ -119,6 +119,12 @@ impl Subgame {
         }
         game
     }
+
+    /// The successors of all the state's cells, one cell after another.
+    pub fn neighbors(&self, state: usize) -> &[u32] {
+        let Range { start, end } = self.cells(state);
+        &self.successors[self.first_successor[start] as usize..self.first_successor[end] as usize]
+    }
 }
 
 impl StageGames for Subgame {

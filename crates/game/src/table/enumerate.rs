@@ -73,9 +73,13 @@ impl<'a, M: Model> Found<'a, M> {
     }
 
     /// The number of a state, which may be new.
-    fn number(&mut self, state: M::State) -> usize {
-        let listed = self.model.listed_position(&state);
-        listed.unwrap_or_else(|| self.positioned.len() + self.others.insert_full(state).0)
+    #[inline]
+    fn number(&mut self, state: &M::State) -> usize {
+        self.model.listed_position(state).unwrap_or_else(|| {
+            let known = self.others.get_index_of(state);
+            self.positioned.len()
+                + known.unwrap_or_else(|| self.others.insert_full(state.clone()).0)
+        })
     }
 
     fn get(&self, number: usize) -> Option<M::State> {
@@ -89,6 +93,25 @@ impl<'a, M: Model> Found<'a, M> {
     }
 }
 
+/// The successors of some cells. In a large game each look-up of a state misses the cache, and the
+/// CPU can wait for many at once only if nothing comes between them.
+struct Batch<S> {
+    /// What the model writes for one cell.
+    step: Successors<S>,
+    successors: Successors<S>,
+    numbered: Vec<(u32, f64)>,
+    /// By cell, where its successors stop.
+    ends: Vec<usize>,
+}
+
+impl<S> Batch<S> {
+    const FULL: usize = 256;
+
+    fn new() -> Batch<S> {
+        Batch { step: Vec::new(), successors: Vec::new(), numbered: Vec::new(), ends: Vec::new() }
+    }
+}
+
 impl Table {
     pub(crate) fn enumerate<M: Model>(model: Arc<M>, info: Info) -> Result<Table, TableError> {
         let size = model.size();
@@ -96,7 +119,7 @@ impl Table {
         let _phase = Phase::begin("Listing the game");
         let mut found = Found::listed(&*model, size.states as usize);
         let mut table = Table {
-            start: model.start().into_iter().map(|(s, p)| (found.number(s), p)).collect(),
+            start: model.start().into_iter().map(|(s, p)| (found.number(&s), p)).collect(),
             views: info.actions.each_ref().map(|names| Observations::new(names.len(), 0)),
             sharing: has_views(&*model).then(Default::default),
             states: Box::new(Numbered { model: model.clone(), states: Vec::new() }),
@@ -110,7 +133,7 @@ impl Table {
             sequence_form: Default::default(),
         };
         let mut view_numbers: [FxHashMap<ViewKey, u32>; 2] = Default::default();
-        let mut buffers = Default::default();
+        let mut batch = Batch::new();
         while let Some(state) = found.get(table.states()) {
             if table.states().is_multiple_of(256) {
                 progress::count(table.states(), None, "states");
@@ -128,7 +151,7 @@ impl Table {
                     return Err(TableError::InconsistentView { seat, view, states });
                 }
             }
-            table.add_cells(&*model, &state, &mut buffers, |next| found.number(next) as u32);
+            table.add_cells(&*model, &state, &mut batch, &mut found);
         }
         let end = table.end() as u32;
         table.successors.iter_mut().for_each(|next| *next = end.min(*next));
@@ -166,26 +189,45 @@ impl Table {
         &mut self,
         model: &M,
         state: &M::State,
-        (next, numbered): &mut (Successors<M::State>, Vec<(u32, f64)>),
-        mut number: impl FnMut(M::State) -> u32,
+        batch: &mut Batch<M::State>,
+        found: &mut Found<M>,
     ) {
         let [rows, columns] = Seat::BOTH.map(|seat| self.slots(self.states(), seat));
-        for &a in &self.slot_actions[0][rows] {
-            for &b in &self.slot_actions[1][columns.clone()] {
-                self.rewards.push(model.step(state, [a, b], next));
-                let possible = next.drain(..).filter(|&(_, probability)| probability > 0.0);
-                numbered.clear();
-                numbered.extend(possible.map(|(next, p)| (next.map_or(END, &mut number), p)));
-                // Sorted by number, a game and its exported file draw the same successors.
-                numbered.sort_by_key(|&(successor, _)| successor);
-                for same in numbered.chunk_by(|x, y| x.0 == y.0) {
-                    let sum = || same.iter().map(|(_, p)| p).sum();
-                    self.successors.push(same[0].0);
-                    self.probabilities.push(if same.len() == numbered.len() { 1.0 } else { sum() });
+        for row in rows {
+            for column in columns.clone() {
+                let actions = [self.slot_actions[0][row], self.slot_actions[1][column]];
+                self.rewards.push(model.step(state, actions, &mut batch.step));
+                batch.successors.extend(batch.step.drain(..).filter(|&(_, p)| p > 0.0));
+                batch.ends.push(batch.successors.len());
+                if batch.successors.len() >= Batch::<M::State>::FULL {
+                    self.add_successors(batch, found);
                 }
-                self.first_successor.push(self.successors.len() as u32);
             }
         }
+        self.add_successors(batch, found);
         self.offsets.push(Offsets { cell: self.rewards.len() as u32, ..Offsets::default() });
+    }
+
+    /// Empties the batch into the table.
+    fn add_successors<M: Model>(&mut self, batch: &mut Batch<M::State>, found: &mut Found<M>) {
+        // Chance often makes no difference, and comparing states is cheaper than finding them.
+        for same in batch.successors.chunk_by(|x, y| x.0 == y.0) {
+            let successor = same[0].0.as_ref().map_or(END, |state| found.number(state) as u32);
+            same.iter().for_each(|&(_, p)| batch.numbered.push((successor, p)));
+        }
+        let mut start = 0;
+        for end in batch.ends.drain(..) {
+            let numbered = &mut batch.numbered[std::mem::replace(&mut start, end)..end];
+            // Sorted by number, a game and its exported file draw the same successors.
+            numbered.sort_by_key(|&(successor, _)| successor);
+            for same in numbered.chunk_by(|x, y| x.0 == y.0) {
+                let sum = || same.iter().map(|(_, p)| p).sum();
+                self.successors.push(same[0].0);
+                self.probabilities.push(if same.len() == numbered.len() { 1.0 } else { sum() });
+            }
+            self.first_successor.push(self.successors.len() as u32);
+        }
+        batch.successors.clear();
+        batch.numbered.clear();
     }
 }

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use sparring_core::progress;
 use sparring_game::Seat;
 
-use super::Solved;
+use super::propagation::propagate;
+use super::{LARGE_COMPONENT, Solved};
 use crate::policy_iteration::optimize;
 use crate::pure_policy::PurePolicy;
 use crate::stage_games::{StageGames, Subgame};
@@ -55,12 +56,12 @@ impl Search<'_> {
     /// any reward see only ties, and can keep it from converging if the horizon is long.
     pub fn first_solution(&self) -> Solved {
         let mut guess = vec![0.0; self.game.states()];
-        let (solved, converged) = self.newton(guess.clone());
-        if converged || (1.0 - self.discount) * SHORT_HORIZON >= 1.0 {
+        let (solved, converged) = self.newton_from_afar(guess.clone());
+        if converged || self.has_short_horizon() {
             return solved;
         }
         for (_, easier) in self.at_rising_discounts() {
-            guess = easier.newton(guess).0.values;
+            guess = easier.newton_from_afar(guess).0.values;
             if let (solved, true) = self.newton(guess.clone()) {
                 return solved;
             }
@@ -78,19 +79,45 @@ impl Search<'_> {
     /// Alternates sweeps with the exact values of their policies, for as long as that converges.
     /// Returns the last sweep, and whether it met the aim.
     pub fn newton(&self, guess: Vec<f64>) -> (Solved, bool) {
+        self.newton_at_pace(guess, 0.9, 3)
+    }
+
+    /// The same from a poor guess. In a large component, it turns to [`propagate`] as soon as a step
+    /// does no better than one of Shapley's iteration would.
+    fn newton_from_afar(&self, mut guess: Vec<f64>) -> (Solved, bool) {
+        if guess.len() >= LARGE_COMPONENT && self.has_short_horizon() {
+            if let (solved, true) = self.newton_at_pace(guess.clone(), 0.9 * self.discount, 0) {
+                return (solved, true);
+            }
+            propagate(*self, &mut guess, self.enough());
+        }
+        self.newton(guess)
+    }
+
+    fn has_short_horizon(&self) -> bool {
+        (1.0 - self.discount) * SHORT_HORIZON >= 1.0
+    }
+
+    /// The change in a sweep that meets the aim.
+    fn enough(&self) -> f64 {
+        self.aim * (1.0 - self.discount).max(1e-3) / 4.0
+    }
+
+    /// Gives up once more than `patience` steps have failed to shrink the change by the factor `pace`.
+    fn newton_at_pace(&self, guess: Vec<f64>, pace: f64, patience: usize) -> (Solved, bool) {
         let mut pure = PurePolicy { choices: (0..guess.len()).collect(), values: guess };
         let (mut least, mut setbacks) = (f64::INFINITY, 0);
         loop {
             let solved = self.sweep(&pure.values);
             let change = magnitude(solved.values.iter().zip(&pure.values).map(|(a, b)| a - b));
             progress::detail("values still change by", change);
-            if change < 0.9 * least {
+            if change < pace * least {
                 least = change;
             } else {
                 setbacks += 1;
             }
-            let converged = change <= self.aim * (1.0 - self.discount).max(1e-3) / 4.0;
-            if converged || setbacks > 3 {
+            let converged = change <= self.enough();
+            if converged || setbacks > patience {
                 return (solved, converged);
             }
             pure.values = solved.values;

@@ -34,6 +34,16 @@ fn each_start_of_soccer_favors_one_seat() {
     }
 }
 
+/// Turning the pitch round swaps the seats, so the two starts are worth opposite amounts.
+#[test]
+fn a_large_pitch_is_solved_to_its_symmetric_value() {
+    for discount in [0.9, 0.99] {
+        let solved = equilibrium(&load("markov-soccer:rows=6,cols=9", Some(discount))).unwrap();
+        assert_near(solved.value, 0.0, 1e-9);
+        assert_near(solved.nash_conv, 0.0, 1e-9);
+    }
+}
+
 /// The first player's chance to win Pig, by Neller and Presser's (2004) equations.
 fn pig_by_iteration(target: usize) -> f64 {
     let mut wins = vec![vec![vec![0.5; target]; target]; target];
