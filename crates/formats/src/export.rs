@@ -5,19 +5,20 @@ use std::io::{self, Write};
 use indexmap::IndexSet;
 use serde::{Serialize, Serializer};
 use serde_json::json;
+use sparring_core::hot::prefetch;
 use sparring_core::{ActionId, Seat};
 use sparring_game::Table;
 
 use super::json::VERSION_WITH_VIEWS;
 use super::listed::END_NAME;
+use super::name_set::NameList;
 use super::syntax::write_by_state;
 
 /// Writes the game, one state a line. Loading the file gives the same table again.
 pub fn export(table: &Table, out: impl Write) -> io::Result<()> {
     let info = table.info();
-    let mut names: Vec<_> = (0..table.states()).map(|state| table.state_name(state)).collect();
-    names.push(END_NAME.to_owned());
-    let names = &names[..];
+    let names = (0..table.states()).map(|state| table.state_name(state));
+    let names = &NameList::from_iter(names.chain([END_NAME.to_owned()]));
 
     let (first, chances): (Vec<_>, Vec<_>) =
         table.start().iter().map(|&(state, chance)| (state as u32, chance)).unzip();
@@ -31,6 +32,9 @@ pub fn export(table: &Table, out: impl Write) -> io::Result<()> {
     }
 
     let written = |state: usize| {
+        // In a large game each successor's name misses the cache. Here the misses overlap.
+        let coming = table.neighbors((state + 1) % table.states());
+        coming.iter().for_each(|&next| prefetch(names[next as usize].as_bytes(), 0));
         let (cells, columns) = (table.cells(state), table.slots(state, Seat::Two).len());
         let next = |cell| Next { names, successors: table.successors(cell) };
         let row = |first| (first..first + columns).map(next).collect();
@@ -66,7 +70,7 @@ struct State<'a> {
 }
 
 struct Next<'a> {
-    names: &'a [String],
+    names: &'a NameList,
     successors: (&'a [u32], &'a [f64]),
 }
 

@@ -11,6 +11,7 @@ mod json;
 mod listed;
 mod long_table;
 mod message;
+mod name_set;
 mod names;
 mod npy;
 mod payoff_matrix;

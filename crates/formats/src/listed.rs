@@ -8,6 +8,7 @@ pub use builder::{Builder, Head, ROUNDING, normalize};
 use sparring_core::{ActionId, Info, Seat, ViewKey};
 use sparring_game::{Model, Size, Successors};
 
+use crate::name_set::NameList;
 use views::Views;
 
 /// The successor that ends an episode, and its name.
@@ -21,7 +22,7 @@ pub const WAIT: &str = "wait";
 pub struct Listed {
     info: Info,
     start: Vec<(u32, f64)>,
-    names: Vec<Box<str>>,
+    names: NameList,
     /// `None` if both seats see every state.
     views: Option<[Views; 2]>,
     rules: Rules,

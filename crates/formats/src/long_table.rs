@@ -6,7 +6,6 @@ mod unused;
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
 use sparring_core::{ActionId, Seat};
 
 use self::columns::Columns;
@@ -16,6 +15,7 @@ use super::Result;
 use super::game_file::GameFile;
 use super::listed::{Builder, END, END_NAME, Head, ROUNDING, WAIT};
 use super::message::{counted, quote, quote_list};
+use super::name_set::NameSet;
 use super::names::check_state_name;
 use super::payoffs::constant_sum;
 use super::sheet::{Row, Sheet, is_blank};
@@ -27,7 +27,7 @@ pub fn read(sheet: &Sheet, header: usize, name: &str, discount: Option<f64>) -> 
         sheet,
         columns: Columns::read(aligned(sheet.row(header), rows.clone()))?,
         builder: Builder::default(),
-        states: IndexSet::new(),
+        states: NameSet::default(),
         entries: Vec::new(),
         payoffs: Vec::new(),
         delta: None,
@@ -72,7 +72,7 @@ struct Reader<'a> {
     columns: Columns<'a>,
     builder: Builder,
     /// In the order of the table, which is also how the builder numbers them.
-    states: IndexSet<&'a str>,
+    states: NameSet,
     entries: Vec<Entry>,
     /// Both seats' payoffs, in the order of the table.
     payoffs: Vec<[f64; 2]>,
@@ -108,7 +108,7 @@ impl<'a> Reader<'a> {
                 }
             };
         }
-        let (number, new) = self.states.insert_full(state.text);
+        let (number, new) = self.states.insert(state.text);
         if new {
             check_state_name(state.text).map_err(|cause| format!("{state}: {cause}"))?;
             // Elsewhere `end` ends the episode, so a state of that name is renamed.
@@ -124,7 +124,7 @@ impl<'a> Reader<'a> {
         });
         let [own, other] = self.columns.payoffs.map(|column| self.sheet.payoff(row.cell(column)));
         self.entries.push(Entry {
-            state: number as u32,
+            state: number,
             actions: [a?, b?],
             row: index as u32,
             payoffs: self.payoffs.len() as u32,
@@ -163,7 +163,8 @@ impl<'a> Reader<'a> {
         let (mut next, mut may_end, mut may_go_on) = (Vec::new(), None, None);
         for entries in self.entries.chunk_by(|x, y| x.state == y.state) {
             let state = entries[0].state;
-            let in_state = |cause| format!("state {}: {cause}", quote(self.states[state as usize]));
+            let name = &self.states.list()[state as usize];
+            let in_state = |cause| format!("state {}: {cause}", quote(name));
             let [rows, columns] = self.actions(entries).map_err(in_state)?;
             self.builder.add_state(state, [&rows, &columns]).map_err(in_state)?;
             for entry in entries {

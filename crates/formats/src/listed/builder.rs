@@ -7,6 +7,7 @@ use sparring_game::Table;
 use super::{END, END_NAME, Ends, Listed, Rules, Views};
 use crate::Result;
 use crate::message::quote;
+use crate::name_set::{NameList, NameSet};
 use crate::names::check_name;
 use crate::payoffs::check_reward;
 
@@ -31,9 +32,11 @@ pub struct Head {
 /// their first mention, and [`Builder::finish`] renumbers them in the order of the file.
 #[derive(Default)]
 pub struct Builder {
-    mentioned: IndexSet<Box<str>>,
+    mentioned: NameSet,
     /// By mention, the state's position among those listed.
     positions: Vec<Option<u32>>,
+    /// By position, the state's mention.
+    listed: Vec<u32>,
     actions: [IndexSet<String>; 2],
     views: Option<[Views; 2]>,
     rules: Rules,
@@ -45,10 +48,9 @@ impl Builder {
         if name == END_NAME {
             return END;
         }
-        self.mentioned.get_index_of(name).unwrap_or_else(|| {
-            self.positions.push(None);
-            self.mentioned.insert_full(name.into()).0
-        }) as u32
+        let (state, is_new) = self.mentioned.insert(name);
+        self.positions.extend(is_new.then_some(None));
+        state
     }
 
     /// The number of states that have been mentioned.
@@ -57,7 +59,7 @@ impl Builder {
     }
 
     pub fn name(&self, state: u32) -> &str {
-        self.mentioned.get_index(state as usize).map_or(END_NAME, |name| name)
+        if state == END { END_NAME } else { &self.mentioned.list()[state as usize] }
     }
 
     /// The id of the seat's action with this name.
@@ -80,6 +82,7 @@ impl Builder {
         if self.positions[state as usize].replace(position as u32).is_some() {
             return Err("it is listed twice".to_owned());
         }
+        self.listed.push(state);
         for seat in Seat::BOTH {
             let first = self.rules.slots[seat].len();
             for (line, name) in actions[seat].iter().enumerate() {
@@ -162,12 +165,7 @@ impl Builder {
         if !(0.0..=1.0).contains(&discount) {
             return Err(format!("the discount is {discount}, and must be from 0 to 1"));
         }
-        let mut names = vec![Box::default(); self.rules.ends.len()];
-        for (name, position) in self.mentioned.into_iter().zip(self.positions) {
-            if let Some(position) = position {
-                names[position as usize] = name;
-            }
-        }
+        let names = NameList::from_iter(self.listed.iter().map(|&state| self.name(state)));
         self.views.iter_mut().flatten().for_each(|views| views.complete(&names));
         let views = self.views.as_ref();
         let counts = views.map_or([names.len(); 2], |views| views.each_ref().map(Views::count));
@@ -181,12 +179,9 @@ impl Builder {
 
     fn start(&self, written: &[(String, f64)]) -> Result<Vec<(u32, f64)>> {
         let find = |(name, chance): &(String, f64)| {
-            let mention = self.mentioned.get_index_of(name.as_str());
-            let listed = mention.filter(|&mention| self.positions[mention].is_some());
-            Ok((
-                listed.ok_or_else(|| format!("there is no state {}", quote(name)))? as u32,
-                *chance,
-            ))
+            let mention = self.mentioned.number(name);
+            let listed = mention.filter(|&mention| self.positions[mention as usize].is_some());
+            Ok((listed.ok_or_else(|| format!("there is no state {}", quote(name)))?, *chance))
         };
         let mut start = written.iter().map(find).collect::<Result<Vec<_>>>()?;
         self.check_distribution(&mut start)?;
@@ -212,8 +207,7 @@ impl Builder {
     fn unknown_successor(&self, index: usize) -> String {
         let cell = self.rules.successor_ends.partition_point(|&end| end as usize <= index);
         let position = self.rules.ends.partition_point(|ends| ends.cell as usize <= cell);
-        let state = self.positions.iter().position(|&listed| listed == Some(position as u32));
-        let [state, next] = [state.map_or(END, |state| state as u32), self.rules.successors[index]];
+        let (state, next) = (self.listed[position], self.rules.successors[index]);
         format!(
             "state {}: its successor {} is not a state",
             quote(self.name(state)),

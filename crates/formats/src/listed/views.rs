@@ -1,13 +1,13 @@
 //! One seat's views in a game that lists its states.
 
-use indexmap::IndexSet;
+use crate::name_set::{NameList, NameSet};
 
 /// Stands for the state's own name until [`Views::complete`].
 const UNNAMED: u32 = u32::MAX;
 
 #[derive(Default)]
 pub struct Views {
-    names: IndexSet<Box<str>>,
+    names: NameSet,
     /// By state, an index into `names`.
     of_state: Vec<u32>,
 }
@@ -17,13 +17,11 @@ impl Views {
         if self.of_state.len() <= state {
             self.of_state.resize(state + 1, UNNAMED);
         }
-        let known = self.names.get_index_of(name);
-        self.of_state[state] =
-            known.unwrap_or_else(|| self.names.insert_full(name.into()).0) as u32;
+        self.of_state[state] = self.names.insert(name).0;
     }
 
     /// Gives each state that has no view its own name as one.
-    pub fn complete(&mut self, state_names: &[Box<str>]) {
+    pub fn complete(&mut self, state_names: &NameList) {
         for (state, name) in state_names.iter().enumerate() {
             if self.of_state.get(state).is_none_or(|&view| view == UNNAMED) {
                 self.set(state, name);
@@ -40,6 +38,6 @@ impl Views {
     }
 
     pub fn name(&self, state: usize) -> &str {
-        &self.names[self.number(state)]
+        &self.names.list()[self.number(state)]
     }
 }

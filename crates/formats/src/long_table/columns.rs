@@ -42,8 +42,13 @@ fn is_gap(c: char) -> bool {
     c == '_' || c.is_whitespace()
 }
 
+/// The cells that could name a column. Most of a payoff matrix is ruled out by one byte a cell.
+fn headings(row: Row<'_>) -> impl Iterator<Item = Cell<'_>> {
+    row.cells().filter(|cell| !matches!(cell.text.as_bytes(), [b'0'..=b'9' | b'-', ..]))
+}
+
 fn named<'a>(header: Row<'a>, folded: &str) -> Vec<Cell<'a>> {
-    header.cells().filter(|cell| fold(cell.text) == folded).collect()
+    headings(header).filter(|cell| fold(cell.text) == folded).collect()
 }
 
 /// The cells named `PREFIX_NAME`, with NAME as their text. `PREFIX NAME` counts only if there are
@@ -54,7 +59,7 @@ fn prefixed<'a>(header: Row<'a>, prefix: &str) -> Vec<Cell<'a>> {
             let (head, text) = cell.text.split_once(gap)?;
             head.trim().eq_ignore_ascii_case(prefix).then(|| Cell { text: text.trim(), ..cell })
         };
-        header.cells().filter_map(strip).collect::<Vec<_>>()
+        headings(header).filter_map(strip).collect::<Vec<_>>()
     };
     Some(split_at(|c| c == '_'))
         .filter(|cells| !cells.is_empty())

@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 
-use indexmap::IndexSet;
-
 use super::columns::{Columns, fold};
 use crate::Result;
 use crate::listed::{END, END_NAME, ROUNDING};
 use crate::message::quote;
+use crate::name_set::NameSet;
 use crate::sheet::{Cell, Row, Sheet};
 
 /// A leftover probability below this is floating-point error.
@@ -18,14 +17,14 @@ const R_MISSING: &str = "NA";
 
 pub struct Successors<'a> {
     sheet: &'a Sheet,
-    states: &'a IndexSet<&'a str>,
+    states: &'a NameSet,
     to_state: Option<u32>,
     /// The state of each `phi_` column.
     phi: HashMap<u32, u32>,
 }
 
 impl<'a> Successors<'a> {
-    pub fn new(sheet: &'a Sheet, columns: &Columns, states: &'a IndexSet<&str>) -> Result<Self> {
+    pub fn new(sheet: &'a Sheet, columns: &Columns, states: &'a NameSet) -> Result<Self> {
         if !columns.has_successors() && states.len() > 1 {
             let row = columns.header.number;
             return Err(format!(
@@ -36,7 +35,7 @@ impl<'a> Successors<'a> {
             Successors { sheet, states, to_state: columns.to_state, phi: HashMap::new() };
         // A `phi_` column may spell its state in another case, if only one state then matches.
         let mut folded = HashMap::new();
-        for (state, name) in (0..).zip(states).filter(|_| !columns.phi.is_empty()) {
+        for (state, name) in (0..).zip(states.list().iter()).filter(|_| !columns.phi.is_empty()) {
             folded.entry(fold(name)).and_modify(|found| *found = None).or_insert(Some(state));
         }
         for cell in &columns.phi {
@@ -86,11 +85,11 @@ impl<'a> Successors<'a> {
 
     /// Data frames write a whole number as `3.0` in a column that has gaps.
     fn state(&self, name: &str) -> Option<u32> {
-        let find = |name: &str| self.states.get_index_of(name).map(|index| index as u32);
+        let (find, unquoted) = (|name| self.states.number(name), name.trim_matches(['\'', '"']));
         find(name)
             .or_else(|| find(name.strip_suffix(".0")?))
-            .or_else(|| find(name.trim_matches(['\'', '"'])))
-            .or_else(|| (name.trim_matches(['\'', '"']) == END_NAME).then_some(END))
+            .or_else(|| (unquoted != name).then_some(unquoted).and_then(find))
+            .or_else(|| (unquoted == END_NAME).then_some(END))
     }
 
     /// A name, or `A: 0.4, B: 0.1` with or without braces.

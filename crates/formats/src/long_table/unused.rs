@@ -1,11 +1,10 @@
 //! Columns of a long table that the reader does not use.
 
-use indexmap::IndexSet;
-
 use super::columns::{Columns, fold};
 use crate::Result;
 use crate::listed::END_NAME;
 use crate::message::quote;
+use crate::name_set::NameSet;
 use crate::sheet::{Cell, Row, is_blank};
 
 const PROBABILITY_NAMES: [&str; 4] = ["p", "prob", "probability", "chance"];
@@ -15,7 +14,7 @@ pub fn check<'a>(
     heading: Cell,
     columns: &Columns,
     rows: impl Iterator<Item = Row<'a>>,
-    states: &IndexSet<&str>,
+    states: &NameSet,
 ) -> Result<()> {
     let cells = rows.map(|row| row.cell(heading.column).text);
     let mut filled = cells.filter(|&text| !is_blank(text) && text != END_NAME).peekable();
