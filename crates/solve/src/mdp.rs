@@ -28,8 +28,8 @@ impl Mdp {
         Mdp { scale: game.factor, ..Mdp::facing(&game, table.discount(), opponent) }
     }
 
-    /// Makes the policy that this MDP is [against](Mdp::against) equal to `new`, and follows it. Only
-    /// the states in which the two differ are built again.
+    /// Turns the MDP [against](Mdp::against) `opponent` into the one against `new`, and sets
+    /// `opponent` to `new`. Only the states in which the two differ are built again.
     pub fn revise(&mut self, table: &Table, opponent: &mut Policy, new: &Policy) {
         let game = Rescaled { factor: self.scale, ..Rescaled::identity(table) };
         let (mut builder, mut resized) = (Builder::new(&game, table.discount()), Vec::new());

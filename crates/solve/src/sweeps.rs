@@ -20,6 +20,8 @@ const LARGE: usize = 50_000;
 const ROUNDS: usize = 200;
 /// An evaluation shrinks the error in the values at least by this factor.
 const ROUGHEST: f64 = 1.0 / 32.0;
+/// Below that, the factor is this many times the share of the choices that have just changed.
+const ROUGHNESS: f64 = 8.0;
 
 /// The least exit of any row, if there are enough moves and the horizon is short enough for sweeps.
 pub(crate) fn worth_trying(rows: &Transitions) -> Option<f64> {
@@ -54,8 +56,9 @@ pub(crate) fn optimize(mdp: &Mdp, least_exit: f64, pure: &mut PurePolicy) -> boo
         if residual <= enough {
             return true;
         }
-        let reduction = ROUGHEST.min(8.0 * switches as f64 / count as f64);
-        if !chain.correct(values, &residuals, (reduction * residual).max(enough / 4.0)) {
+        let reduction = ROUGHEST.min(ROUGHNESS * switches as f64 / count as f64);
+        let goal = reduction.max(enough / residual / 4.0);
+        if !chain.correct(values, &residuals, residual, goal) {
             break;
         }
     }

@@ -6,7 +6,7 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::{Pace, magnitude_of_many};
+use super::Pace;
 use crate::chain::Transitions;
 
 /// The states in a slice. They are updated together, with no branch between them.
@@ -71,11 +71,17 @@ impl<'a> Slices<'a> {
         }
     }
 
-    /// Adds to the `values` what their Bellman `residuals` sum to along the chain, until a residual
-    /// of about `goal` is left. Returns false, and changes nothing, if that goes too slowly.
-    pub fn correct(&mut self, values: &mut [f64], residuals: &[f64], goal: f64) -> bool {
-        let unit = magnitude_of_many(residuals).max(f64::MIN_POSITIVE);
-        let (goal, mut scaled) = ((goal / unit).max(FINEST), self.inverse_departures.clone());
+    /// Adds to the `values` what their Bellman `residuals` sum to along the chain, until the share
+    /// `goal` of the `largest` is left. Returns false, and changes nothing, if that goes too slowly.
+    pub fn correct(
+        &mut self,
+        values: &mut [f64],
+        residuals: &[f64],
+        largest: f64,
+        goal: f64,
+    ) -> bool {
+        let (unit, goal) = (largest.max(f64::MIN_POSITIVE), goal.max(FINEST));
+        let mut scaled = self.inverse_departures.clone();
         let pairs = scaled.as_flattened_mut().iter_mut().zip(residuals);
         pairs.for_each(|(scaled, residual)| *scaled *= (residual * unit.recip()) as f32);
 
