@@ -50,13 +50,12 @@ def peer(
 
 def draw(curves: list[tuple[str, str, str, Curve]], out: Path) -> None:
     """Each curve has its program's name and colour, and the line for its kind of chance."""
-    figure = Figure(figsize=(7.5, 4.3), layout="constrained")
+    figure = Figure(figsize=(8.5, 4.2), layout="constrained")
     axes = figure.add_subplot(xscale="log", yscale="log", xlabel="CPU seconds", frame_on=False)
     axes.set_title("NashConv on markov-soccer", loc="left", fontweight="bold")
     for _, colour, line, curve in curves:
         points = [np.median(point, axis=0) for point in zip(*map(curve, SEEDS), strict=False)]
         axes.plot(*np.transpose(points), color=colour, linestyle=line)
-    axes.set_ylim(1e-5, 2)
     axes.minorticks_off()
     axes.grid(color=GREY, alpha=0.22)
     axes.tick_params(length=0, labelcolor=GREY)
@@ -65,7 +64,7 @@ def draw(curves: list[tuple[str, str, str, Curve]], out: Path) -> None:
     keys = {name: Line2D([], [], color=colour) for name, colour, *_ in curves}
     keys["stratified chance"] = Line2D([], [], color=GREY, linestyle=STRATIFIED)
     keys["independent chance"] = Line2D([], [], color=GREY, linestyle=INDEPENDENT)
-    axes.legend(keys.values(), keys, loc="upper right", frameon=False)
+    figure.legend(keys.values(), keys, loc="outside right upper", frameon=False)
     figure.savefig(out, transparent=True, metadata={"Date": None})
 
 

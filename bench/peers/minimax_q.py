@@ -70,7 +70,7 @@ def play(simulator: Any, bounds: Any, values: Any, ticks: int, seed: Any, strati
     """
     starts, successors, turn, lanes = simulator
     first, second, end = starts[0], starts[1], len(bounds)
-    sums = np.zeros((len(successors), 2), np.float32)
+    sums = np.zeros((len(successors), 2))
     words, cells = np.empty(LANES, np.uint64), np.empty(LANES, np.uint32)
     for tick in range(ticks):
         for lane in range(LANES):
@@ -87,7 +87,7 @@ def play(simulator: Any, bounds: Any, values: Any, ticks: int, seed: Any, strati
                 turn[cell] = coin = np.uint16(turn[cell] ^ 1)
             lanes[lane] = state = successors[cell, coin]
             sums[cell, 0] += values[state]
-            sums[cell, 1] += np.float32(1)
+            sums[cell, 1] += 1
         for lane in range(LANES):
             word = words[lane]
             start = first if field(word, 62, 1) else second
@@ -180,7 +180,7 @@ def simulate(game: Game) -> Simulator:
 def train(game: Game, settings: Settings, seed: int) -> Iterator[Policies]:
     simulator, rng, states = simulate(game), np.random.default_rng(seed), len(game.states)
     q, weights = np.zeros_like(game.reward), np.zeros(game.reward.size)
-    values, policies = np.zeros(states + 1, np.float32), np.full((2, states, ACTIONS), 1 / ACTIONS)
+    values, policies = np.zeros(states + 1), np.full((2, states, ACTIONS), 1 / ACTIONS)
     bounds = np.zeros((states, 2, ACTIONS - 1), np.uint16)
     # A first round of no ticks compiles everything.
     ticks = 0.0
