@@ -47,8 +47,8 @@ GAMES = (
 
 def sample(game: Game, sampler: str, cpu: float, seed: int) -> float:
     """The NashConv that one of OpenSpiel's solvers reaches in so many CPU-seconds."""
-    *_, policy = next(race.watch(mccfr.train(game.openspiel, sampler, seed), [cpu]))
-    return referee.nash_conv(game.openspiel, policy)
+    *_, solver = next(race.watch(mccfr.train(game.openspiel, sampler, seed), [cpu]))
+    return referee.nash_conv(game.openspiel, solver.average_policy())
 
 
 def long_runs(binary: Path, game: Game, seeds: range, steps: int) -> list[str]:

@@ -86,7 +86,8 @@ def leduc(given: argparse.Namespace) -> Results:
 
     def learn(sampling: str, seed: int) -> Trial:
         marks = race.marks(ours.cpu / 2, CAP * ours.cpu, 1.05)
-        return race.earliest(mccfr.train("leduc_poker", sampling, seed), judge, marks)
+        training = mccfr.train("leduc_poker", sampling, seed)
+        return race.earliest(training, lambda solver: judge(solver.average_policy()), marks)
 
     seeds = given.seeds or 3
     ours = race.median(run, seeds)

@@ -14,10 +14,10 @@ STRIDE = 100
 
 
 def train(game: str, sampling: str, seed: int) -> Iterator[Any]:
-    """Yields the average policy, which is a view of the solver's tables."""
+    """Yields the solver. Its `average_policy` is a view of its tables, and must not outlive it."""
     solver = SOLVERS[sampling](pyspiel.load_game(game), seed=seed)
-    policy, iterate = solver.average_policy(), solver.run_iteration
+    iterate = solver.run_iteration
     while True:
-        yield policy
+        yield solver
         for _ in range(STRIDE):
             iterate()
