@@ -5,7 +5,6 @@ use std::io::{self, Write};
 use indexmap::IndexSet;
 use serde::{Serialize, Serializer};
 use serde_json::json;
-use sparring_core::hot::prefetch;
 use sparring_core::{ActionId, Seat};
 use sparring_game::Table;
 
@@ -32,9 +31,8 @@ pub fn export(table: &Table, out: impl Write) -> io::Result<()> {
     }
 
     let written = |state: usize| {
-        // In a large game each successor's name misses the cache. Here the misses overlap.
-        let coming = table.neighbors((state + 1) % table.states());
-        coming.iter().for_each(|&next| prefetch(names[next as usize].as_bytes(), 0));
+        let [soon, later] = [1, 2].map(|ahead| table.neighbors((state + ahead) % table.states()));
+        names.prefetch(soon, later);
         let (cells, columns) = (table.cells(state), table.slots(state, Seat::Two).len());
         let next = |cell| Next { names, successors: table.successors(cell) };
         let row = |first| (first..first + columns).map(next).collect();

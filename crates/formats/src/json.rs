@@ -14,6 +14,9 @@ use super::syntax::{Distribution, EachEntry, Version, once, read_object, require
 
 const KEYS: &[&str] = &["version", "name", "discount", "start", "actions", "states"];
 
+/// How many of a state's successors are loaded into the cache together.
+const PREFETCHED: usize = 256;
+
 /// The latest version. It added `views`.
 pub const VERSION_WITH_VIEWS: u32 = 2;
 
@@ -93,6 +96,9 @@ struct State<'a> {
 impl State<'_> {
     fn add_to(self, builder: &mut Builder, name: &str) -> Result<()> {
         let [rows, columns] = &self.actions;
+        builder.prefetch(name);
+        let successors = self.next.iter().flatten().flat_map(|Distribution(next)| next);
+        successors.take(PREFETCHED).for_each(|(name, _)| builder.prefetch(name));
         let state = builder.mention(name);
         builder.add_state(state, [rows, columns])?;
         if let Some([one, two]) = &self.views {

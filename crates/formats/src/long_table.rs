@@ -20,6 +20,9 @@ use super::names::check_state_name;
 use super::payoffs::constant_sum;
 use super::sheet::{Row, Sheet, is_blank};
 
+/// How many rows before their turn the successors are loaded into the cache.
+const ROWS_AHEAD: usize = 4;
+
 /// `discount` is used if the table has none.
 pub fn read(sheet: &Sheet, header: usize, name: &str, discount: Option<f64>) -> Result<GameFile> {
     let rows = sheet.rows().skip(header + 1);
@@ -161,6 +164,7 @@ impl<'a> Reader<'a> {
         let successors = Successors::new(self.sheet, &self.columns, &self.states)?;
         self.entries.sort();
         let (mut next, mut may_end, mut may_go_on) = (Vec::new(), None, None);
+        let mut coming = self.entries.iter().skip(ROWS_AHEAD);
         for entries in self.entries.chunk_by(|x, y| x.state == y.state) {
             let state = entries[0].state;
             let name = &self.states.list()[state as usize];
@@ -169,6 +173,7 @@ impl<'a> Reader<'a> {
             self.builder.add_state(state, [&rows, &columns]).map_err(in_state)?;
             for entry in entries {
                 let row = self.row(entry);
+                coming.next().inspect(|entry| successors.prefetch(self.row(entry)));
                 successors.read(row, &mut next)?;
                 let ends = next.iter().find(|&&(state, _)| state == END).map_or(0.0, |&(_, p)| p);
                 may_end = may_end.or((ends > ROUNDING).then_some(row.number));

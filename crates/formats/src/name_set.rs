@@ -7,6 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::ops::Index;
 
 use hashbrown::HashTable;
+use sparring_core::hot::prefetch;
 
 /// Names by number, from 0.
 #[derive(Default)]
@@ -23,6 +24,12 @@ impl NameList {
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
         (0..self.len()).map(|number| &self[number])
+    }
+
+    /// Begins to load the names that are wanted `soon`, and the places of those wanted `later`.
+    pub fn prefetch(&self, soon: &[u32], later: &[u32]) {
+        soon.iter().for_each(|&number| prefetch(self.text.as_bytes(), self.ends[number as usize]));
+        later.iter().for_each(|&number| prefetch(&self.ends, number as usize));
     }
 
     fn push(&mut self, name: &str) {
@@ -68,6 +75,14 @@ impl NameSet {
 
     pub fn number(&self, name: &str) -> Option<u32> {
         self.find(name, self.hasher.hash_one(name.as_bytes()))
+    }
+
+    /// Begins to load what finding the name will read.
+    pub fn prefetch(&self, name: &str) {
+        self.entries.find(self.hasher.hash_one(name.as_bytes()), |entry| {
+            prefetch(std::slice::from_ref(entry), 0);
+            false
+        });
     }
 
     pub fn contains(&self, name: &str) -> bool {

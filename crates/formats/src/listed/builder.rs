@@ -53,6 +53,11 @@ impl Builder {
         state
     }
 
+    /// Makes a coming [`Builder::mention`] of the name quicker.
+    pub fn prefetch(&self, name: &str) {
+        self.mentioned.prefetch(name);
+    }
+
     /// The number of states that have been mentioned.
     pub fn states(&self) -> usize {
         self.mentioned.len()

@@ -46,6 +46,15 @@ impl<'a> Successors<'a> {
         Ok(successors)
     }
 
+    /// Makes a coming [`Successors::read`] of the row quicker. Its guess at the names may be wrong.
+    pub fn prefetch(&self, row: Row) {
+        let Some(column) = self.to_state else { return };
+        for item in row.cell(column).text.as_bytes().split(|&byte| matches!(byte, b',' | b';')) {
+            let name = item.split(|&byte| byte == b':').next().unwrap_or(item).trim_ascii();
+            self.states.prefetch(str::from_utf8(name).unwrap_or_default());
+        }
+    }
+
     /// Fills `out` with the row's distribution. Leftover probability ends the episode.
     pub fn read(&self, row: Row, out: &mut Vec<(u32, f64)>) -> Result<()> {
         out.clear();
