@@ -5,15 +5,18 @@
 //!
 //! A blob holds nothing that the spec or the welcome says. Whoever restores a part checks it.
 
+mod column;
 mod layout;
 pub mod v1;
 
+use std::io::BufWriter;
 use std::ops::{RangeBounds, RangeInclusive};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sparring_core::AgentError;
+use sparring_core::{AgentError, Spool};
 
+pub use column::Column;
 pub use layout::*;
 
 const MAGIC: &[u8] = b"sparring-agent ";
@@ -26,8 +29,12 @@ pub const NON_NEGATIVE: RangeInclusive<f64> = 0.0..=f64::MAX;
 pub const RETURNS: RangeInclusive<f64> = -1e150..=1e150;
 
 pub fn encode(state: &impl Serialize) -> Result<Vec<u8>, AgentError> {
-    let mut blob = [MAGIC, VERSION].concat();
-    rmp_serde::encode::write_named(&mut blob, state)
+    spool(state).map(Spool::into_vec)
+}
+
+pub fn spool(state: &impl Serialize) -> Result<Spool, AgentError> {
+    let mut blob = Spool::from([MAGIC, VERSION].concat());
+    rmp_serde::encode::write_named(&mut BufWriter::new(&mut blob), state)
         .map_err(|cause| AgentError(format!("the agent's state can't be saved: {cause}")))?;
     Ok(blob)
 }

@@ -20,7 +20,7 @@ use std::time::Duration;
 use sparring_core::simulator::Batch;
 use sparring_core::{
     ActionId, Blob, Fault, FaultKind, Peer, PolicyAnswer, Reply, Request, Seat, SimulatorReply,
-    SimulatorRequest,
+    SimulatorRequest, Spool,
 };
 use sparring_game::Policy;
 
@@ -108,7 +108,7 @@ struct SeatState {
     chosen: Vec<ActionId>,
     played: Option<Arc<Policy>>,
     result: Option<PolicyAnswer>,
-    saved: Option<Vec<u8>>,
+    saved: Option<Spool>,
     network: Option<Vec<u8>>,
     /// How long the match has waited for its actions.
     awaited: Duration,

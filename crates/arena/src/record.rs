@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sparring_core::simulator::{Batch, Outcome};
-use sparring_core::{ActionId, PolicyAnswer, Seat, ViewKey};
+use sparring_core::{ActionId, PolicyAnswer, Seat, Spool, ViewKey};
 use sparring_game::Policy;
 
 use crate::{PlayedGame, SeenViews, ViewIndex};
@@ -92,5 +92,5 @@ pub struct MatchState {
     pub seen: SeenViews,
     /// What the simulator and each agent saved, if they can.
     pub simulator: Option<Vec<u8>>,
-    pub agents: [Option<Vec<u8>>; 2],
+    pub agents: [Option<Spool>; 2],
 }

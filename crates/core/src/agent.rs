@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use crate::simulator::Exploring;
 use crate::simulator::Outcome;
 use crate::theorem::{AgreedConstants, Assumptions};
-use crate::{ActionId, Info, Observations, Pace, Seat, ViewKey};
+use crate::{ActionId, Info, Observations, Pace, Seat, Spool, ViewKey};
 
 /// A player. It is made from a [`Welcome`], and then sees one [`Tick`] after another. Its policy
 /// may change between ticks, and is frozen within one.
@@ -21,6 +21,12 @@ pub trait Agent: Send {
 
     /// All that the agent needs to continue from between two ticks, its generator included.
     fn save(&self) -> Result<Vec<u8>, AgentError>;
+
+    /// The same bytes as [`Agent::save`]. A large agent overrides this, so that they are never all
+    /// in memory.
+    fn spool(&self) -> Result<Spool, AgentError> {
+        self.save().map(Spool::from)
+    }
 
     /// Makes a new agent into the one that was saved.
     fn restore(&mut self, saved: &[u8]) -> Result<(), AgentError>;

@@ -23,6 +23,7 @@ pub mod progress;
 mod rng;
 pub mod simulator;
 pub mod spec;
+mod spool;
 pub mod theorem;
 mod version;
 
@@ -43,4 +44,5 @@ pub use observations::{Mask, Observations};
 pub use player::Player;
 pub use rng::{Fingerprint, Rng};
 pub use simulator::Simulator;
+pub use spool::Spool;
 pub use version::Version;

@@ -5,8 +5,8 @@
 
 use crate::simulator::{Batch, Setup, SimulatorError};
 use crate::{
-    ActionId, Observations, PolicyAnswer, PolicyKind, Seat, Simulator, States, Tick, ViewKey,
-    Welcome,
+    ActionId, Observations, PolicyAnswer, PolicyKind, Seat, Simulator, Spool, States, Tick,
+    ViewKey, Welcome,
 };
 
 /// To an agent. The first three are answered with a [`Reply`] of the matching kind.
@@ -47,7 +47,7 @@ pub enum Reply {
     Act(Vec<ActionId>),
     /// An answer without probabilities declines.
     Policy(PolicyAnswer),
-    Blob(Vec<u8>),
+    Blob(Spool),
 }
 
 /// A call of the [`Simulator`] method of the same name. Each is answered.

@@ -42,9 +42,9 @@ impl Player {
             Request::Policy(kind, views) => {
                 reply = Some(Reply::Policy(agent.policy(kind, views).unwrap_or_default()));
             }
-            Request::Fetch(Blob::State) => reply = Some(Reply::Blob(agent.save()?)),
+            Request::Fetch(Blob::State) => reply = Some(Reply::Blob(agent.spool()?)),
             Request::Fetch(Blob::Network) => {
-                reply = Some(Reply::Blob(agent.network().unwrap_or_default()));
+                reply = Some(Reply::Blob(agent.network().unwrap_or_default().into()));
             }
             Request::Restore(saved) => agent.restore(&saved)?,
             Request::Names(names) => {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use sparring_core::{AgentError, Player, Request, Seat};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep, timeout};
-use tokio_stream::wrappers::UnboundedReceiverStream;
+use tokio_stream::wrappers::ReceiverStream;
 use tonic::transport::{Certificate, ClientTlsConfig, Endpoint};
 use tonic::{Code, Status};
 
@@ -22,6 +22,8 @@ const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
 const PROBE: Duration = Duration::from_secs(5);
 /// How long the server may take over a ping. It answers between ticks, which may be slow.
 const PING_DEADLINE: Duration = Duration::from_secs(20);
+/// How many messages may wait to be sent. The pieces of a large blob take turns.
+const OUTBOUND_MESSAGES: usize = 2;
 
 /// Where and how an agent takes its seat.
 #[derive(Clone, Debug)]
@@ -118,10 +120,11 @@ async fn play_stream(
     seated: &mut bool,
 ) -> Result<Finished, ClientError> {
     let channel = endpoint.connect().await.map_err(|e| ClientError::Unreachable(root_cause(&e)))?;
-    let (outbound, stream) = mpsc::unbounded_channel();
-    let send = |kind| drop(outbound.send(AgentMessage { kind: Some(kind) }));
-    send(Kind::Hello(pack_hello(options.seat, &options.token, player.profile())));
-    let response = ArenaClient::new(channel).play(UnboundedReceiverStream::new(stream)).await?;
+    let (outbound, stream) = mpsc::channel(OUTBOUND_MESSAGES);
+    // A stream that has broken shows when the next request is awaited.
+    let send = async |kind| drop(outbound.send(AgentMessage { kind: Some(kind) }).await);
+    send(Kind::Hello(pack_hello(options.seat, &options.token, player.profile()))).await;
+    let response = ArenaClient::new(channel).play(ReceiverStream::new(stream)).await?;
     let (mut inbound, mut codec) = (response.into_inner(), AgentCodec::new(player.profile()));
     let opened = Instant::now();
     loop {
@@ -137,9 +140,13 @@ async fn play_stream(
         }
         match player.answer(request) {
             Ok(None) => {}
-            Ok(Some(reply)) => codec.pack(reply).into_iter().for_each(send),
+            Ok(Some(reply)) => {
+                for message in codec.pack(reply) {
+                    send(message).await;
+                }
+            }
             Err(error) => {
-                send(Kind::Failure(error.to_string()));
+                send(Kind::Failure(error.to_string())).await;
                 // The reason has arrived when the server hangs up.
                 let hung_up = async { while let Ok(Some(_)) = inbound.message().await {} };
                 let _ = timeout(PROBE, hung_up).await;

@@ -2,15 +2,19 @@
 
 mod cell_index;
 mod small_map;
+mod storage;
+mod successor;
+
+use std::hint::select_unpredictable;
 
 use sparring_core::hot::{AHEAD, Positions, prefetch, prefetch_all, refill, warm};
 use sparring_core::{ActionId, AgentError};
 
-use crate::saved::{self, NON_NEGATIVE, RETURNS, check_column, ensure};
 use crate::transitions::Transitions;
-use crate::views::{END, KnownViews, VIEW_LIMIT};
+use crate::views::{END, KnownViews};
 use cell_index::CellIndex;
-use small_map::SmallMap;
+use small_map::{Entry, SmallMap};
+use successor::{OtherSuccessor, Successor};
 
 /// The most cells and other successors that are counted.
 const COUNT_LIMIT: usize = 100_000_000;
@@ -22,14 +26,14 @@ const COUNT_LIMIT: usize = 100_000_000;
 pub struct Counts {
     index: CellIndex,
     // By cell.
-    first_successors: Vec<FirstSuccessor>,
+    first_successors: Vec<Successor>,
     payments: Vec<Payments>,
-    /// By row, and then by [`successor_key`]: the counts of all successors but a cell's first.
-    other_successors: Vec<SmallMap<u64, u64>>,
+    /// By row: all successors but the first of each cell.
+    other_successors: Vec<SmallMap<OtherSuccessor>>,
     /// The number of entries in all those maps.
     other_successor_total: usize,
-    /// By row: the distinct pairs of a cell and a successor, which [`Counts::sum`] goes through.
-    distinct_transitions: Vec<u32>,
+    /// By row: the cells that have been seen.
+    seen_cells: Vec<u32>,
     /// By row: the sum of the squared deviations of the payments from the means of their cells.
     payment_noise: Vec<f64>,
     scratch: Scratch,
@@ -52,56 +56,13 @@ struct Scratch {
     /// By lane.
     cells: Vec<u32>,
     lanes: Positions,
-    /// The row and the key of each of the tick's transitions that are not to a first successor.
-    others: Vec<(usize, u64)>,
-    /// By action of the opponent: where its column begins, while it is being summed.
-    first_sums: Vec<Option<u32>>,
+    /// The tick's transitions that are not to a first successor, with their rows.
+    others: Vec<(u32, OtherSuccessor)>,
+    /// By [`OtherSuccessor::column`]: where its sums begin while it is being summed, or [`UNWANTED`].
+    first_sums: Vec<u32>,
 }
 
-/// A row is packed into this many low bits of a word.
-const ROW_BITS: u32 = 23;
-const _: () = assert!(VIEW_LIMIT + 1 < 1 << ROW_BITS);
-
-fn unpack(word: u64) -> (u64, usize) {
-    (word >> ROW_BITS, (word % (1 << ROW_BITS)) as usize)
-}
-
-/// A cell's first successor plus 1 in the low bits, and its count above them.
-#[derive(Clone, Copy, Default)]
-struct FirstSuccessor(u64);
-
-impl FirstSuccessor {
-    const COUNT_ONE: u64 = 1 << ROW_BITS;
-
-    fn new(count: u64, next: u32) -> FirstSuccessor {
-        FirstSuccessor(count << ROW_BITS | (u64::from(next) + 1))
-    }
-
-    fn is_unseen(self) -> bool {
-        unpack(self.0).1 == 0
-    }
-
-    fn is(self, next: u32) -> bool {
-        unpack(self.0).1 as u32 == next.wrapping_add(1)
-    }
-
-    fn count_and_row(self) -> (u64, usize) {
-        let (count, low) = unpack(self.0);
-        (count, low.saturating_sub(1))
-    }
-}
-
-/// Identifies a joint action and a successor within a row. It is never 0.
-fn successor_key(opponent: ActionId, rank: usize, next: usize) -> u64 {
-    ((u64::from(opponent.0) + 1) << u16::BITS | rank as u64) << ROW_BITS | next as u64
-}
-
-/// The inverse of [`successor_key`].
-#[inline]
-fn split_key(key: u64) -> (ActionId, usize, usize) {
-    let (actions, next) = unpack(key);
-    (ActionId((actions >> u16::BITS) as u16 - 1), usize::from(actions as u16), next)
-}
+const UNWANTED: u32 = u32::MAX;
 
 impl Counts {
     /// Against an opponent with that many action names.
@@ -112,9 +73,12 @@ impl Counts {
             payments: Vec::new(),
             other_successors: Vec::new(),
             other_successor_total: 0,
-            distinct_transitions: Vec::new(),
+            seen_cells: Vec::new(),
             payment_noise: Vec::new(),
-            scratch: Scratch { first_sums: vec![None; opponent_names], ..Scratch::default() },
+            scratch: Scratch {
+                first_sums: vec![UNWANTED; opponent_names + 1],
+                ..Scratch::default()
+            },
         }
     }
 
@@ -145,14 +109,12 @@ impl Counts {
     }
 
     pub fn samples(&self) -> u64 {
-        let firsts = self.first_successors.iter().map(|first| first.count_and_row().0);
-        let others =
-            self.other_successors.iter().flat_map(|map| map.iter().map(|(_, count)| count));
-        firsts.chain(others).sum()
+        self.transitions().map(|(_, successor)| successor.count()).sum()
     }
 
+    /// The row's pairs of a cell and a successor, which [`Counts::sum`] goes through.
     pub fn distinct_transitions(&self, row: usize) -> u32 {
-        self.distinct_transitions[row]
+        self.seen_cells[row] + self.other_successors[row].len() as u32
     }
 
     pub fn payment_noise(&self, row: usize) -> f64 {
@@ -179,31 +141,36 @@ impl Counts {
         let first_sums = &mut self.scratch.first_sums;
         sums.clear();
         for opponent in columns.clone() {
-            first_sums[opponent.index()] = Some(sums.len() as u32);
+            first_sums[opponent.index() + 1] = sums.len() as u32;
             let cells = self.index.group(row, opponent).cells(actions);
             let firsts = &self.first_successors[cells.clone()];
             sums.extend(firsts.iter().zip(&self.payments[cells]).map(|(first, &payments)| {
-                let ((count, next), mut sum) = (first.count_and_row(), S::new(payments));
-                add(&mut sum, next, count as i64 as f64);
+                let mut sum = S::new(payments);
+                add(&mut sum, first.row(), first.count() as i64 as f64);
                 sum
             }));
         }
-        for (key, count) in self.other_successors[row].iter() {
-            let (opponent, rank, next) = split_key(key);
-            if let Some(first) = first_sums[opponent.index()] {
-                add(&mut sums[first as usize + rank], next, count as i64 as f64);
-            }
+        // Vacant places and the other columns go to a spare sum. A branch would be mispredicted, and
+        // the successors' values would then be fetched one at a time.
+        let spare = sums.len();
+        sums.push(S::new(Payments::default()));
+        for &OtherSuccessor { successor, column, rank } in self.other_successors[row].places() {
+            let first = first_sums[usize::from(column)];
+            let next = select_unpredictable(first == UNWANTED, END, successor.row());
+            let sum = &mut sums[spare.min(first as usize + usize::from(rank))];
+            add(sum, next, successor.count() as i64 as f64);
         }
-        columns.for_each(|opponent| first_sums[opponent.index()] = None);
+        sums.pop();
+        columns.for_each(|opponent| first_sums[opponent.index() + 1] = UNWANTED);
     }
 
     /// Calls `visit` with the successors of each cell in a row with that many legal `actions`.
     pub fn each_successor(&mut self, row: usize, actions: usize, mut visit: impl FnMut(usize)) {
         self.index.each(row, |_, group| {
             let firsts = &self.first_successors[group.cells(actions)];
-            firsts.iter().for_each(|first| visit(first.count_and_row().1));
+            firsts.iter().for_each(|first| visit(first.row()));
         });
-        self.other_successors[row].iter().for_each(|(key, _)| visit(split_key(key).2));
+        self.other_successors[row].entries().for_each(|other| visit(other.successor.row()));
     }
 
     /// Begins to load what summing the `coming` rows will read. A row's cells are found through its
@@ -212,7 +179,8 @@ impl Counts {
         if let Some(&row) = coming.get(3) {
             self.index.prefetch(row);
             prefetch(&self.other_successors, row);
-            prefetch(&self.distinct_transitions, row);
+            prefetch(&self.seen_cells, row);
+            prefetch(&self.payment_noise, row);
         }
         if let Some(&row) = coming.get(1) {
             self.other_successors[row].prefetch_all();
@@ -230,11 +198,11 @@ impl Counts {
                 "the game is too large for a table, which holds {COUNT_LIMIT} transitions"
             )));
         }
-        self.first_successors.resize(self.index.cell_count(), FirstSuccessor::default());
+        self.first_successors.resize(self.index.cell_count(), Successor::default());
         self.payments.resize(self.index.cell_count(), Payments::default());
         self.payment_noise.resize(views.row_count(), 0.0);
         self.other_successors.resize_with(views.row_count(), SmallMap::default);
-        self.distinct_transitions.resize(views.row_count(), 0);
+        self.seen_cells.resize(views.row_count(), 0);
         Ok(())
     }
 
@@ -247,41 +215,51 @@ impl Counts {
         // has no branch that would wait for a cell's memory to arrive.
         let mismatches = lanes.of(cells.iter().zip(transitions.next).map(|(&cell, &next)| {
             let first = &mut firsts[cell as usize];
-            first.0 = first.0.wrapping_add(FirstSuccessor::COUNT_ONE);
+            *first = first.plus(1);
             !first.is(next)
         }));
         mismatches.retain(|&lane| {
             let (first, next) = (&mut firsts[cells[lane] as usize], transitions.next[lane]);
             if first.is_unseen() {
-                self.distinct_transitions[transitions.rows[lane] as usize] += 1;
-                first.0 += u64::from(next) + 1;
+                self.seen_cells[transitions.rows[lane] as usize] += 1;
+                *first = Successor::new(next, first.count());
             }
             let is_other = !first.is(next);
-            first.0 = first.0.wrapping_sub(u64::from(is_other) * FirstSuccessor::COUNT_ONE);
+            *first = first.plus(-i64::from(is_other));
             is_other
         });
         let listed = mismatches.iter().map(|&lane| transitions.get(lane));
-        refill(others, listed.map(|t| (t.row, successor_key(t.opponent, t.rank, t.next))));
+        refill(
+            others,
+            listed.map(|t| {
+                (
+                    t.row as u32,
+                    OtherSuccessor::new(t.opponent, t.rank, Successor::new(t.next as u32, 0)),
+                )
+            }),
+        );
     }
 
     fn count_other_successors(&mut self) {
         let (others, maps) = (&self.scratch.others, &mut self.other_successors);
-        for (index, &(row, key)) in others.iter().enumerate() {
+        for (index, &(row, new)) in others.iter().enumerate() {
             if let Some(&[soon, .., later]) = others.get(index + AHEAD..index + 2 * AHEAD) {
-                maps[soon.0].prefetch(soon.1);
-                prefetch(maps, later.0);
+                maps[soon.0 as usize].prefetch(soon.1.key());
+                prefetch(maps, later.0 as usize);
             }
-            *maps[row].entry(key, || {
-                self.distinct_transitions[row] += 1;
-                self.other_successor_total += 1;
-                0
-            }) += 1;
+            let other = maps[row as usize].entry(new);
+            self.other_successor_total += usize::from(other.successor.count() == 0);
+            other.successor = other.successor.plus(1);
         }
     }
 
     fn add_payments(&mut self, Transitions { rows, rewards, .. }: Transitions) {
         let Scratch { cells, lanes, .. } = &mut self.scratch;
-        for &lane in lanes.of(rewards.iter().map(|&reward| reward != 0.0)).iter() {
+        let paid = lanes.of(rewards.iter().map(|&reward| reward != 0.0));
+        for (index, &lane) in paid.iter().enumerate() {
+            if let Some(&later) = paid.get(index + AHEAD) {
+                prefetch(&self.payments, cells[later] as usize);
+            }
             let Payments { mean, count } = &mut self.payments[cells[lane] as usize];
             let deviation = rewards[lane] - *mean;
             *count += 1.0;
@@ -292,72 +270,15 @@ impl Counts {
         }
     }
 
-    pub fn save(&self) -> saved::JointActions<'_> {
-        let (opponent_actions, mut successors) = (self.index.save(), saved::Successors::default());
-        for (cell, first) in self.first_successors.iter().enumerate() {
-            if !first.is_unseen() {
-                let (count, next) = first.count_and_row();
-                successors.push(cell, next, count);
-            }
-        }
-        for (row, others) in self.other_successors.iter().enumerate() {
-            for (key, count) in others.entries() {
-                let (opponent, rank, next) = split_key(key);
-                successors.push(self.index.group(row, opponent).cells(rank).end, next, count);
-            }
-        }
-        saved::JointActions {
-            opponent_actions,
-            payment_means: self.payments.iter().map(|payments| payments.mean).collect(),
-            payment_counts: self.payments.iter().map(|payments| payments.count).collect(),
-            payment_noise: self.payment_noise.get(END + 1..).unwrap_or_default().into(),
-            successors,
-        }
-    }
-
-    pub fn restore(
-        &mut self,
-        saved: saved::JointActions,
-        views: &KnownViews,
-    ) -> Result<(), AgentError> {
-        let saved::JointActions { opponent_actions: groups, successors, .. } = saved;
-        *self = Counts::new(self.index.opponent_names());
-        let first_cells = self.index.restore(&groups, views)?;
-        let cell_count = self.index.cell_count();
-        check_column("mean payments", &saved.payment_means, cell_count, RETURNS)?;
-        check_column("payment counts", &saved.payment_counts, cell_count, NON_NEGATIVE)?;
-        check_column("payment noises", &saved.payment_noise, views.rows().len(), NON_NEGATIVE)?;
-        let payments = saved.payment_means.into_iter().zip(saved.payment_counts);
-        self.payments = payments.map(|(mean, count)| Payments { mean, count }).collect();
-        self.payment_noise = [&[0.0], &*saved.payment_noise].concat();
-        self.grow(views)?;
-
-        let saved::Successors { joint_actions: cells, views: nexts, counts } = successors;
-        check_column("joint actions", &cells, cells.len(), ..self.index.cell_count() as u32)?;
-        check_column("successors", &nexts, cells.len(), ..views.row_count() as u32)?;
-        check_column("successor counts", &counts, cells.len(), 1..=u64::MAX >> ROW_BITS)?;
-        let (mut others, mut group) = (Vec::new(), 0);
-        for ((cell, next), count) in cells.into_iter().zip(nexts).zip(counts) {
-            // Most cells are in the same group as the one before, and need no search.
-            if cell < first_cells[group] || first_cells.get(group + 1).is_some_and(|&c| cell >= c) {
-                group = first_cells.partition_point(|&first| first <= cell) - 1;
-            }
-            let (row, rank) = (groups.views[group] as usize, (cell - first_cells[group]) as usize);
-            self.distinct_transitions[row] += 1;
-            match &mut self.first_successors[cell as usize] {
-                first if first.is_unseen() => *first = FirstSuccessor::new(count, next),
-                _ => others.push((
-                    row,
-                    (successor_key(groups.actions[group], rank, next as usize), count),
-                )),
-            }
-        }
-        ensure(others.is_sorted_by_key(|&(row, _)| row), "its successors are out of order")?;
-        for entries in others.chunk_by(|a, b| a.0 == b.0) {
-            let map = SmallMap::from_entries(entries.iter().map(|&(_, entry)| entry));
-            self.other_successors[entries[0].0] = map;
-        }
-        self.other_successor_total = others.len();
-        Ok(())
+    /// Each successor with its cell: the first ones, and then the others by row.
+    fn transitions(&self) -> impl Iterator<Item = (usize, Successor)> {
+        let firsts = self.first_successors.iter().copied().enumerate();
+        let others = self.other_successors.iter().enumerate().flat_map(move |(row, others)| {
+            others.entries().map(move |other| {
+                let cells_before = self.index.group(row, other.opponent()).cells(other.rank.into());
+                (cells_before.end, other.successor)
+            })
+        });
+        firsts.filter(|(_, first)| !first.is_unseen()).chain(others)
     }
 }

@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 
 use sparring_core::numbers::dot;
 use sparring_core::{
-    ActionId, Agent, AgentError, Observations, PolicyAnswer, PolicyKind, Tick, Welcome,
+    ActionId, Agent, AgentError, Observations, PolicyAnswer, PolicyKind, Spool, Tick, Welcome,
 };
 
 use super::critic::{BlindCritic, Critic, SightedCritic, Values};
@@ -179,8 +179,12 @@ impl Agent for TabularAgent {
     }
 
     fn save(&self) -> Result<Vec<u8>, AgentError> {
+        self.spool().map(Spool::into_vec)
+    }
+
+    fn spool(&self) -> Result<Spool, AgentError> {
         let views = &self.collector.views;
-        saved::encode(&saved::TabularAgent {
+        saved::spool(&saved::TabularAgent {
             table: self.policies.save(&self.collector),
             values: views.rows().map(|row| self.values.learned(row).unwrap_or(0.0)).collect(),
             waiting: self.waiting[views.rows()].into(),

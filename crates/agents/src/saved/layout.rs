@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use sparring_core::{ActionId, Rng, ViewKey};
 
+use super::Column;
 use crate::network::Board;
 
 // The whole state of each kind of agent.
@@ -185,7 +186,7 @@ pub struct PolicyTable<'a> {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Critic<'a> {
-    Sighted(JointActions<'a>),
+    Sighted(Box<JointActions<'a>>),
     Blind(Returns),
 }
 
@@ -207,11 +208,11 @@ pub struct Returns {
 pub struct JointActions<'a> {
     pub opponent_actions: OpponentActions,
     /// By joint action, over its rewards other than 0.
-    pub payment_means: Vec<f64>,
-    pub payment_counts: Vec<f64>,
+    pub payment_means: Column<'a, f64>,
+    pub payment_counts: Column<'a, f64>,
     /// By view: the sum of their squared deviations from those means.
     pub payment_noise: Cow<'a, [f64]>,
-    pub successors: Successors,
+    pub successors: Successors<'a>,
 }
 
 /// Every action that the opponent has played in a view, in the order in which they were first seen.
@@ -227,11 +228,11 @@ pub struct OpponentActions {
 ///
 /// The order fixes the order of summation, which only exact resuming needs: first the earliest
 /// successor of each joint action, and then the others, by the view that they were reached from.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Successors {
-    pub joint_actions: Vec<u32>,
-    pub views: Vec<u32>,
-    pub counts: Vec<u64>,
+#[derive(Serialize, Deserialize)]
+pub struct Successors<'a> {
+    pub joint_actions: Column<'a, u32>,
+    pub views: Column<'a, u32>,
+    pub counts: Column<'a, u64>,
 }
 
 /// A column *by column* has each view's entries in turn: one for each action of the opponent that
@@ -243,7 +244,7 @@ pub struct Planner<'a> {
     /// The views in the order of a sweep.
     pub order: Cow<'a, [u32]>,
     /// The neutral one, and the optimistic one.
-    pub plans: [Plan; 2],
+    pub plans: [Plan<'a>; 2],
     // By view.
     /// How far the plan is preferred to uniform play.
     pub confidences: Vec<f64>,
@@ -253,27 +254,27 @@ pub struct Planner<'a> {
     pub closes_loop: Vec<bool>,
     pub column_counts: Vec<u16>,
     /// By slot: the policy that explores.
-    pub explorer: Vec<f64>,
+    pub explorer: Column<'a, f64>,
     // By column.
     pub column_actions: Vec<ActionId>,
     /// How often the action had been played at the latest test for a change.
-    pub tested_counts: Vec<f64>,
+    pub tested_counts: Column<'a, f64>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Plan {
+pub struct Plan<'a> {
     /// By view.
     pub values: Vec<f64>,
     /// By slot, and by column.
-    pub own: PlanWeights,
-    pub opponent: PlanWeights,
+    pub own: PlanWeights<'a>,
+    pub opponent: PlanWeights<'a>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct PlanWeights {
-    pub energies: Vec<f64>,
+pub struct PlanWeights<'a> {
+    pub energies: Column<'a, f64>,
     /// The one with the best guarantee so far.
-    pub policy: Vec<f64>,
+    pub policy: Column<'a, f64>,
 }
 
 /// What the planner has seen of its opponent.
@@ -419,13 +420,5 @@ impl OpponentActions {
         self.views.push(view);
         self.actions.push(action);
         self.recent_counts.push(recent_count);
-    }
-}
-
-impl Successors {
-    pub fn push(&mut self, joint_action: usize, view: usize, count: u64) {
-        self.joint_actions.push(joint_action as u32);
-        self.views.push(view as u32);
-        self.counts.push(count);
     }
 }

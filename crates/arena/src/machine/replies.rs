@@ -34,7 +34,7 @@ impl Match {
             }
             (Some(DueFromAgent::Blob(blob)), Reply::Blob(bytes)) => match blob {
                 Blob::State => state.saved = Some(bytes),
-                Blob::Network => state.network = Some(bytes),
+                Blob::Network => state.network = Some(bytes.into_vec()),
             },
             (expected, reply) => {
                 let expected = match expected {

@@ -55,7 +55,7 @@ impl Match {
         for seat in Seat::BOTH {
             self.tell(seat, Request::Welcome(self.pairing.welcome(seat)));
             if let Some(state) = from.agents[seat].take() {
-                self.tell(seat, Request::Restore(state));
+                self.tell(seat, Request::Restore(state.into_vec()));
             }
         }
         self.start_lanes();

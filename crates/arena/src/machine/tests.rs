@@ -197,7 +197,7 @@ fn an_illegal_action_is_named_with_its_seat_and_state() {
 fn an_answer_of_the_wrong_size_or_kind_is_malformed() {
     let short = fault_of(&mut awaiting_actions("rps"), Seat::One, Reply::Act(vec![ActionId(0)]));
     assert_eq!(short, "seat 1 sent a malformed message: 1 actions for 64 lanes");
-    let blob = fault_of(&mut awaiting_actions("rps"), Seat::Two, Reply::Blob(Vec::new()));
+    let blob = fault_of(&mut awaiting_actions("rps"), Seat::Two, Reply::Blob(Vec::new().into()));
     assert_eq!(blob, "seat 2 sent a malformed message: a Piece, where an Act was due");
     let unasked = Event::Simulator(SimulatorReply::Restored);
     assert_eq!(awaiting_actions("rps").handle(unasked, SECOND).unwrap_err().peer, Peer::Simulator);

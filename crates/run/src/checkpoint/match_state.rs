@@ -1,10 +1,10 @@
 //! The stored form of a match between two ticks.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_bytes::ByteBuf;
 use sparring_arena::{MatchState, SeenViews};
 use sparring_core::simulator::{Batch, Outcome};
-use sparring_core::{ActionId, FaultKind, Observations, Seat, ViewKey};
+use sparring_core::{ActionId, FaultKind, Observations, Seat, Spool, ViewKey};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct SavedMatch {
@@ -20,7 +20,28 @@ pub struct SavedMatch {
     /// Seat 2 has none if it shares those of seat 1.
     pub seen_names: [Vec<String>; 2],
     pub simulator: Option<ByteBuf>,
-    pub agents: [Option<ByteBuf>; 2],
+    pub agents: [Option<SavedAgent>; 2],
+}
+
+/// It is stored as a list of pieces, so that it is written without being in memory whole.
+#[derive(Clone, Deserialize)]
+#[serde(from = "Vec<ByteBuf>")]
+pub struct SavedAgent(pub Spool);
+
+impl Serialize for SavedAgent {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        const PIECE: usize = 1 << 20;
+        let starts = (0..self.0.len()).step_by(PIECE);
+        serializer.collect_seq(starts.map(|start| ByteBuf::from(self.0.read(start, PIECE))))
+    }
+}
+
+impl From<Vec<ByteBuf>> for SavedAgent {
+    fn from(pieces: Vec<ByteBuf>) -> SavedAgent {
+        let mut spool = Spool::default();
+        pieces.into_iter().for_each(|piece| spool.extend(&piece));
+        SavedAgent(spool)
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -57,7 +78,7 @@ impl From<MatchState> for SavedMatch {
             seen_views: Seat::BOTH.map(|seat| seen.views(seat).clone().into()),
             seen_names: Seat::BOTH.map(|seat| seen.own_names(seat).map(str::to_owned).collect()),
             simulator: simulator.map(Into::into),
-            agents: agents.map(|saved| saved.map(Into::into)),
+            agents: agents.map(|saved| saved.map(SavedAgent)),
         }
     }
 }
@@ -74,7 +95,7 @@ impl TryFrom<SavedMatch> for MatchState {
             actions: saved.actions,
             seen: SeenViews::new(saved.seen_views.map(Into::into), saved.seen_names)?,
             simulator: saved.simulator.map(ByteBuf::into_vec),
-            agents: saved.agents.map(|saved| saved.map(ByteBuf::into_vec)),
+            agents: saved.agents.map(|saved| Some(saved?.0)),
         })
     }
 }

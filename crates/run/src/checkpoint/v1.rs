@@ -9,7 +9,7 @@ use sparring_core::simulator::Outcome;
 use sparring_core::{ActionId, ViewKey};
 use sparring_eval::SavedEvaluator;
 
-use super::match_state::SavedViews;
+use super::match_state::{SavedAgent, SavedViews};
 use super::{Checkpoint, Identity, SavedMatch};
 
 #[derive(Deserialize)]
@@ -52,7 +52,7 @@ pub fn convert(contents: &[u8]) -> postcard::Result<Checkpoint> {
             seen_views: old.seen_views,
             seen_names: [old.seen_names, Vec::new()],
             simulator: old.simulator,
-            agents: old.agents,
+            agents: old.agents.map(|blob| Some(SavedAgent(blob?.into_vec().into()))),
         }),
     })
 }

@@ -1,7 +1,6 @@
 //! The messages of `common.proto`, which agents and simulators share.
 
-use bytes::Bytes;
-use sparring_core::{Info, ViewKey};
+use sparring_core::{Info, Spool, ViewKey};
 
 use super::Malformed;
 use super::columns::pack;
@@ -54,23 +53,21 @@ pub fn split_names(names: Vec<(ViewKey, String)>) -> Vec<proto::StateNames> {
 }
 
 /// A blob as pieces: at least one.
-pub fn split_blob(blob: Vec<u8>) -> impl Iterator<Item = proto::Piece> {
-    let mut rest = Some(Bytes::from(blob));
-    std::iter::from_fn(move || {
-        let mut left = rest.take()?;
-        let data = left.split_to(left.len().min(PIECE_SIZE));
-        rest = (!left.is_empty()).then_some(left);
-        Some(proto::Piece { data, more: rest.is_some() })
+pub fn split_blob(blob: impl Into<Spool>) -> impl Iterator<Item = proto::Piece> {
+    let blob: Spool = blob.into();
+    (0..blob.len().max(1)).step_by(PIECE_SIZE).map(move |start| proto::Piece {
+        data: blob.read(start, PIECE_SIZE).into(),
+        more: start + PIECE_SIZE < blob.len(),
     })
 }
 
 /// Puts a blob together again.
 #[derive(Default)]
-pub struct Pieces(Vec<u8>);
+pub struct Pieces(Spool);
 
 impl Pieces {
     /// Gives the blob with its last piece.
-    pub fn add(&mut self, piece: proto::Piece) -> Result<Option<Vec<u8>>, Malformed> {
+    pub fn add(&mut self, piece: proto::Piece) -> Result<Option<Spool>, Malformed> {
         if piece.data.len() > PIECE_SIZE {
             let size = piece.data.len();
             return Err(Malformed(format!("a Piece has {size} bytes, and the limit is 1 MiB")));
@@ -78,7 +75,7 @@ impl Pieces {
         if (self.0.len() + piece.data.len()) as u64 > BLOB_LIMIT {
             return Err(Malformed(format!("a blob is larger than {} GiB", BLOB_LIMIT >> 30)));
         }
-        self.0.extend_from_slice(&piece.data);
+        self.0.extend(&piece.data);
         Ok((!piece.more).then(|| std::mem::take(&mut self.0)))
     }
 }

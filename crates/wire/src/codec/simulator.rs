@@ -7,7 +7,7 @@ use std::ops::Range;
 use sparring_core::simulator::{Batch, Exploring, Outcome};
 use sparring_core::{
     ActionId, FaultKind, Info, Observations, REWARD_LIMIT, Rng, Seat, SimulatorReply,
-    SimulatorRequest, ViewKey,
+    SimulatorRequest, Spool, ViewKey,
 };
 
 use super::columns::{count_truncated, pack, unpack, unpack_features, unpack_outcomes};
@@ -279,7 +279,7 @@ pub fn unpack_reply(
             (names.len() == keys.len()).then(|| SimulatorReply::Names(take(names)))
         }
         (Some(FromWorker::Saved(piece)), Some(Due::Saved { lanes, pieces })) => {
-            let Some(blob) = pieces.add(piece)? else { return Ok(None) };
+            let Some(blob) = pieces.add(piece)?.map(Spool::into_vec) else { return Ok(None) };
             let found = records(&blob).fold((0, 0), |(n, size), one| (n + 1, size + one.len()));
             ensure(blob.is_empty() || found == (*lanes, blob.len()), || {
                 format!("the saved blob is not a record for each of {lanes} lanes")

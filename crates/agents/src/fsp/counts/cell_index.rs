@@ -5,7 +5,7 @@ use std::ops::Range;
 use sparring_core::hot::{AHEAD, prefetch, prefetch_all, warm};
 use sparring_core::{ActionId, AgentError};
 
-use super::small_map::SmallMap;
+use super::small_map::{Entry, SmallMap};
 use crate::saved::{self, check_column, ensure};
 use crate::transitions::Transitions;
 use crate::views::{END, KnownViews};
@@ -25,7 +25,7 @@ pub struct CellIndex {
 /// By row, and then by the opponent's action.
 enum Groups {
     Dense(Vec<CellGroup>),
-    Hashed(Vec<SmallMap<u32, CellGroup>>),
+    Hashed(Vec<SmallMap<HashedGroup>>),
 }
 
 /// The cells of one action of the opponent in one view.
@@ -64,13 +64,28 @@ impl CellGroup {
     }
 }
 
-/// A hashed group's key, which is never 0.
-fn key(action: ActionId) -> u32 {
-    u32::from(action.0) + 1
+/// A group in a hash table, under its action plus 1.
+#[derive(Clone, Copy, Default)]
+struct HashedGroup {
+    key: u32,
+    group: CellGroup,
 }
 
-fn action(key: u32) -> ActionId {
-    ActionId((key - 1) as u16)
+impl HashedGroup {
+    fn new(action: ActionId) -> HashedGroup {
+        HashedGroup { key: u32::from(action.0) + 1, group: CellGroup::default() }
+    }
+
+    fn action(self) -> ActionId {
+        ActionId((self.key - 1) as u16)
+    }
+}
+
+impl Entry for HashedGroup {
+    #[inline]
+    fn key(self) -> u64 {
+        self.key.into()
+    }
 }
 
 impl CellIndex {
@@ -110,8 +125,10 @@ impl CellIndex {
             Groups::Hashed(maps) => {
                 let mut later = lanes.clone().skip(AHEAD);
                 out.extend(lanes.map(|(row, action, rank)| {
-                    later.next().inspect(|&(row, action, _)| maps[row].prefetch(key(action)));
-                    let group = maps[row].entry(key(action), CellGroup::default);
+                    later.next().inspect(|&(row, action, _)| {
+                        maps[row].prefetch(HashedGroup::new(action).key())
+                    });
+                    let group = &mut maps[row].entry(HashedGroup::new(action)).group;
                     group.visit(views, row, rank, &mut cell_count)
                 }));
             }
@@ -134,7 +151,7 @@ impl CellIndex {
                 groups.for_each(|(id, group)| if_seen(ActionId(id), group));
             }
             Groups::Hashed(maps) => {
-                maps[row].iter_mut().for_each(|(key, group)| if_seen(action(key), group));
+                maps[row].iter_mut().for_each(|entry| if_seen(entry.action(), &mut entry.group));
             }
         }
     }
@@ -144,7 +161,7 @@ impl CellIndex {
     pub fn group(&self, row: usize, opponent: ActionId) -> CellGroup {
         match &self.groups {
             Groups::Dense(groups) => groups[row * self.opponent_names + opponent.index()],
-            Groups::Hashed(maps) => maps[row].get(key(opponent)),
+            Groups::Hashed(maps) => maps[row].get(HashedGroup::new(opponent).key()).group,
         }
     }
 
@@ -178,7 +195,7 @@ impl CellIndex {
             }
             Groups::Hashed(maps) => {
                 for (row, map) in (0..).zip(maps) {
-                    seen.extend(map.iter().map(|(key, group)| (row, action(key), group)));
+                    seen.extend(map.entries().map(|entry| (row, entry.action(), entry.group)));
                 }
             }
         }
@@ -206,7 +223,9 @@ impl CellIndex {
         for ((&row, &action), &recent) in rows.iter().zip(actions).zip(recent_counts) {
             let group = match &mut self.groups {
                 Groups::Dense(groups) => &mut groups[row as usize * width + action.index()],
-                Groups::Hashed(maps) => maps[row as usize].entry(key(action), CellGroup::default),
+                Groups::Hashed(maps) => {
+                    &mut maps[row as usize].entry(HashedGroup::new(action)).group
+                }
             };
             ensure(group.first_cell == UNSEEN, "an opponent's action is listed twice")?;
             first_cells.push(group.visit(views, row as usize, 0, &mut self.cell_count));

@@ -105,12 +105,12 @@ impl Critic for SightedCritic {
     }
 
     fn save(&self) -> saved::Critic<'_> {
-        saved::Critic::Sighted(self.counts.save())
+        saved::Critic::Sighted(self.counts.save().into())
     }
 
     fn restore(&mut self, saved: saved::Critic, views: &KnownViews) -> Result<(), AgentError> {
         match saved {
-            saved::Critic::Sighted(counts) => self.counts.restore(counts, views),
+            saved::Critic::Sighted(counts) => self.counts.restore(*counts, views),
             saved::Critic::Blind(_) => Err(unusable("it is from blind play")),
         }
     }

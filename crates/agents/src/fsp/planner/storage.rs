@@ -28,24 +28,27 @@ impl Planner {
 
     pub fn save(&self) -> saved::Planner<'_> {
         let states = || self.states.iter().skip(END + 1);
-        let columns = || states().flat_map(|state| &state.columns);
+        let columns = move || states().flat_map(|state| &state.columns);
+        let (slots, column_count) = (&self.slots, columns().count());
         saved::Planner {
             progress: self.progress,
             opponent: self.opponent,
             order: (&self.order).into(),
             plans: [0, 1].map(|plan| saved::Plan {
                 values: self.values.iter().skip(END + 1).map(|values| values[plan]).collect(),
-                own: save_weights(self.slots.iter().map(|slot| slot.weights[plan])),
-                opponent: save_weights(columns().map(|column| column.weights[plan])),
+                own: save_weights(slots.len(), move || slots.iter().map(move |s| s.weights[plan])),
+                opponent: save_weights(column_count, move || {
+                    columns().map(move |c| c.weights[plan])
+                }),
             }),
             confidences: states().map(|state| state.confidence).collect(),
             deficits: states().map(|state| state.deficit).collect(),
             budgets: states().map(|state| state.budget).collect(),
             closes_loop: states().map(|state| state.closes_loop).collect(),
             column_counts: states().map(|state| state.columns.len() as u16).collect(),
-            explorer: self.slots.iter().map(|slot| slot.explorer).collect(),
+            explorer: saved::Column::lazy(slots.len(), || slots.iter().map(|slot| slot.explorer)),
             column_actions: columns().map(|column| column.action).collect(),
-            tested_counts: columns().map(|column| column.tested).collect(),
+            tested_counts: saved::Column::lazy(column_count, move || columns().map(|c| c.tested)),
         }
     }
 
@@ -97,9 +100,14 @@ impl Planner {
     }
 }
 
-fn save_weights(weights: impl Iterator<Item = Weight>) -> saved::PlanWeights {
-    let (energies, policy) = weights.map(|weight| (weight.energy, weight.probability)).unzip();
-    saved::PlanWeights { energies, policy }
+fn save_weights<'a, I: Iterator<Item = Weight>>(
+    len: usize,
+    weights: impl Fn() -> I + Copy + 'a,
+) -> saved::PlanWeights<'a> {
+    saved::PlanWeights {
+        energies: saved::Column::lazy(len, move || weights().map(|weight| weight.energy)),
+        policy: saved::Column::lazy(len, move || weights().map(|weight| weight.probability)),
+    }
 }
 
 fn weight(saved: &saved::PlanWeights, index: usize) -> Weight {

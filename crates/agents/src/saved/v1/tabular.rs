@@ -14,7 +14,7 @@ pub fn tabular_agent(blob: &[u8]) -> Result<saved::TabularAgent<'static>, AgentE
     values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = 0.0);
     let critic = match learner.rule.blind {
         true => saved::Critic::Blind(returns(read_all(critic)?, &values, &learner.experience)),
-        false => saved::Critic::Sighted(read_all::<Sighted>(critic)?.convert(values.len())?),
+        false => saved::Critic::Sighted(read_all::<Sighted>(critic)?.convert(values.len())?.into()),
     };
     let waiting = by_view(std::mem::take(&mut learner.waiting)).into();
     Ok(saved::TabularAgent {
@@ -168,10 +168,10 @@ impl Sighted {
             }
         };
 
-        let mut successors = saved::Successors::default();
+        let mut successors = Vec::new();
         for (joint_action, (count, low)) in self.usual.into_iter().skip(1).map(unpack).enumerate() {
             if let Some(next) = low.checked_sub(1) {
-                successors.push(joint_action, next, count);
+                successors.push((joint_action, next, count));
             }
         }
         columns.sort_unstable_by_key(|&(row, action, _)| (row, action));
@@ -182,7 +182,7 @@ impl Sighted {
                 let found = columns.binary_search_by_key(&(row, opponent), |c| (c.0, c.1.0));
                 let found = found.map_err(|_| unusable("a successor has no joint action"))?;
                 let cell = columns[found].2.first_cell as usize + usize::from(rank);
-                successors.push(cell.wrapping_sub(1), next, count);
+                successors.push((cell.wrapping_sub(1), next, count));
             }
         }
 
@@ -193,16 +193,20 @@ impl Sighted {
         }
         // Its sums did not tell a reward of 0 from any other, so all count as payments.
         let mut payment_counts = vec![0.0; self.reward_sums.len().saturating_sub(1)];
-        for (&cell, &count) in successors.joint_actions.iter().zip(&successors.counts) {
-            payment_counts.get_mut(cell as usize).into_iter().for_each(|sum| *sum += count as f64);
+        for &(cell, _, count) in &successors {
+            payment_counts.get_mut(cell).into_iter().for_each(|sum| *sum += count as f64);
         }
         let sums = self.reward_sums.iter().skip(1).zip(&payment_counts);
         Ok(saved::JointActions {
             opponent_actions,
             payment_means: sums.map(|(sum, count)| sum / count.max(1.0)).collect(),
-            payment_counts,
+            payment_counts: payment_counts.into_iter().collect(),
             payment_noise: vec![0.0; views].into(),
-            successors,
+            successors: saved::Successors {
+                joint_actions: successors.iter().map(|&(cell, ..)| cell as u32).collect(),
+                views: successors.iter().map(|&(_, next, _)| next as u32).collect(),
+                counts: successors.iter().map(|&(.., count)| count).collect(),
+            },
         })
     }
 }

@@ -67,27 +67,30 @@ impl AgentCodec {
                 let keys = unpack("keys", &keys, Some(names.len()))?;
                 Request::Names(keys.into_iter().zip(names).collect())
             }
-            ToAgent::Restore(piece) => return Ok(self.pieces.add(piece)?.map(Request::Restore)),
+            ToAgent::Restore(piece) => {
+                return Ok(self.pieces.add(piece)?.map(|blob| Request::Restore(blob.into_vec())));
+            }
             ToAgent::Finish(proto::Finish { steps, interrupted }) => {
                 Request::Finish { steps, interrupted }
             }
         }))
     }
 
-    pub fn pack(&mut self, reply: Reply) -> Vec<FromAgent> {
+    /// The pieces of a blob are read only as they are taken.
+    pub fn pack(&mut self, reply: Reply) -> impl Iterator<Item = FromAgent> + use<> {
+        let (mut message, mut pieces) = (None, None);
         match reply {
             Reply::Act(actions) => {
-                self.actions = actions;
-                vec![FromAgent::Act(proto::Act {
-                    actions: self.action_writer.write(&self.actions),
-                })]
+                let act = proto::Act { actions: self.action_writer.write(&actions) };
+                (message, self.actions) = (Some(FromAgent::Act(act)), actions);
             }
             Reply::Policy(PolicyAnswer { probabilities, figures }) => {
                 let probabilities = pack(probabilities);
-                vec![FromAgent::Policy(proto::PolicyAnswer { probabilities, figures })]
+                message = Some(FromAgent::Policy(proto::PolicyAnswer { probabilities, figures }));
             }
-            Reply::Blob(blob) => split_blob(blob).map(FromAgent::Piece).collect(),
+            Reply::Blob(blob) => pieces = Some(split_blob(blob).map(FromAgent::Piece)),
         }
+        message.into_iter().chain(pieces.into_iter().flatten())
     }
 
     fn welcome(&mut self, welcome: proto::Welcome) -> Result<Welcome, Malformed> {
