@@ -20,7 +20,7 @@ pub use identity::{AgentIdentity, Identity, changed_setting, fingerprint};
 pub use match_state::SavedMatch;
 pub use pending::{Pending, SavedAnswer, SavedSteps};
 
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 pub struct Checkpoint {
@@ -48,7 +48,7 @@ impl Checkpoint {
     pub fn decode(file: &[u8]) -> Result<Checkpoint, String> {
         match envelope::unseal(file)? {
             (1, contents) => v1::convert(contents).map_err(|error| error.to_string()),
-            (VERSION, contents) => rmp_serde::from_slice(contents).map_err(|e| e.to_string()),
+            (2 | VERSION, contents) => rmp_serde::from_slice(contents).map_err(|e| e.to_string()),
             (later, _) => {
                 Err(format!("it has version {later}, and this release reads up to {VERSION}"))
             }

@@ -25,7 +25,7 @@ pub struct SavedMatch {
 
 /// It is stored as a list of pieces, so that it is written without being in memory whole.
 #[derive(Clone, Deserialize)]
-#[serde(from = "Vec<ByteBuf>")]
+#[serde(from = "StoredAgent")]
 pub struct SavedAgent(pub Spool);
 
 impl Serialize for SavedAgent {
@@ -36,10 +36,23 @@ impl Serialize for SavedAgent {
     }
 }
 
-impl From<Vec<ByteBuf>> for SavedAgent {
-    fn from(pieces: Vec<ByteBuf>) -> SavedAgent {
+/// Up to version 2 of the checkpoint it was stored whole.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum StoredAgent {
+    Pieces(Vec<ByteBuf>),
+    Whole(ByteBuf),
+}
+
+impl From<StoredAgent> for SavedAgent {
+    fn from(stored: StoredAgent) -> SavedAgent {
         let mut spool = Spool::default();
-        pieces.into_iter().for_each(|piece| spool.extend(&piece));
+        match stored {
+            StoredAgent::Pieces(pieces) => {
+                pieces.into_iter().for_each(|piece| spool.extend(&piece))
+            }
+            StoredAgent::Whole(whole) => spool.extend(&whole),
+        }
         SavedAgent(spool)
     }
 }

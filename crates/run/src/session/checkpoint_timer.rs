@@ -7,6 +7,10 @@ use std::time::{Duration, Instant};
 const SLOW_TICK: Duration = Duration::from_millis(700);
 /// A tick must also take this many times as long as a checkpoint does.
 const SLOW_TICK_SHARE: u32 = 10;
+/// A large table takes long to save. Play then lasts so many times as long as the last checkpoint did,
+/// beyond what is [`CHEAP`].
+const PLAY_PER_CHECKPOINT: u32 = 20;
+const CHEAP: Duration = Duration::from_secs(1);
 
 pub struct CheckpointTimer {
     every: Duration,
@@ -30,7 +34,8 @@ impl CheckpointTimer {
         self.ticks = self.ticks.saturating_add(1);
         let elapsed = self.since.elapsed();
         let tick = elapsed.saturating_sub(self.paused) / self.ticks;
-        let is_due = elapsed >= self.every || tick >= SLOW_TICK.max(SLOW_TICK_SHARE * self.cost);
+        let every = self.every.max(PLAY_PER_CHECKPOINT * self.cost.saturating_sub(CHEAP));
+        let is_due = elapsed >= every || tick >= SLOW_TICK.max(SLOW_TICK_SHARE * self.cost);
         self.asked_at = is_due.then(Instant::now);
         is_due
     }
