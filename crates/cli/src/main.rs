@@ -16,7 +16,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use sparring_report::words;
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 /// Self-play, exact exploitability and regret in two-player zero-sum Markov games.
 #[derive(Parser)]
@@ -32,12 +33,13 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    let filter = EnvFilter::builder().with_default_directive(tracing::Level::WARN.into());
-    tracing_subscriber::fmt()
-        .with_env_filter(filter.from_env_lossy())
+    let wanted = std::env::var("RUST_LOG").ok().filter(|levels| !levels.is_empty());
+    let filter = wanted.and_then(|levels| levels.parse().ok());
+    let log = tracing_subscriber::fmt::layer()
         .with_writer(screen::LogWriter::default)
         .with_ansi(io::stderr().is_terminal())
-        .with_target(false)
-        .init();
+        .with_target(false);
+    let usual = || Targets::new().with_default(tracing::Level::WARN);
+    tracing_subscriber::registry().with(log).with(filter.unwrap_or_else(usual)).init();
     exit::conclude(cli.command.run())
 }

@@ -17,7 +17,7 @@ pub use token::{Token, TokenError};
 /// The generated messages and services.
 #[allow(clippy::large_enum_variant)]
 pub mod proto {
-    tonic::include_proto!("sparring.v1");
+    include!("generated/sparring.v1.rs");
 }
 
 /// A whole tick fits in a frame or two, and never waits for a flow-control window.

@@ -25,7 +25,7 @@ use crate::proto::arena_server::ArenaServer;
 use crate::proto::simulation_server::SimulationServer;
 use crate::{FRAME_SIZE, Token, WINDOW_SIZE, root_cause};
 
-const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
+const DESCRIPTORS: &[u8] = include_bytes!("generated/descriptors.bin");
 const STREAMS_PER_CONNECTION: u32 = 8;
 
 #[derive(Clone, Debug)]

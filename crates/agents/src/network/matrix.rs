@@ -130,16 +130,18 @@ impl Matrix {
         assert!(inner == b.shape[0] && rows <= self.rows() && cols <= width);
         let out = self.numbers_mut().as_mut_ptr();
         let ([a_rows, a_cols], [b_rows, b_cols]) = (a.strides, b.strides);
-        let (a, b, serial) = (a.numbers.as_ptr(), b.numbers.as_ptr(), gemm::Parallelism::None);
+        let (a, b) = (a.numbers.as_ptr(), b.numbers.as_ptr());
+        let (gemm, serial) = (gemm_f32::gemm::f32::get_gemm_fn(), gemm_common::Parallelism::None);
+        // Its kernels write by columns, so it is asked for the transpose, `bᵀ · aᵀ`.
         // SAFETY: a factor lies within its matrix, the product lies within this one, and this one is
         // borrowed exclusively.
         #[rustfmt::skip]
         unsafe {
-            gemm::gemm(
-                rows, cols, inner,
-                out, 1, width as isize, adds,
-                a, a_cols, a_rows,
-                b, b_cols, b_rows,
+            gemm(
+                cols, rows, inner,
+                out, width as isize, 1, adds,
+                b, b_rows, b_cols,
+                a, a_rows, a_cols,
                 1.0, 1.0, false, false, false, serial,
             );
         };
