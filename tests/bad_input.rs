@@ -32,7 +32,7 @@ fn wrong_names_and_numbers_are_refused_with_the_right_ones() {
         ("play fsp --seat 1", &["SPARRING_TOKEN"]),
         ("SPARRING_TOKEN=x play fsp --seat 1 --connect localhost", &["HOST:PORT"]),
         ("SPARRING_TOKEN=x play best-response --seat 1", &["only the server"]),
-        ("resume .", &["no run folder"]),
+        ("resume .", &["not a run folder"]),
     ] {
         assert_eq!(sandbox.run(line).failed(2, phrases).stdout, "", "{line}");
         assert!(!sandbox.path("runs").exists(), "{line}");

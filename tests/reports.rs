@@ -74,12 +74,12 @@ fn a_comparison_groups_seeds_and_overwrites_nothing_else() {
     sandbox.run("report runs").succeeded();
 
     sandbox.write("comparison.html", "mine");
-    sandbox.run("report runs").failed(2, &["is no report"]);
+    sandbox.run("report runs").failed(2, &["is not a report"]);
     assert_eq!(sandbox.read("comparison.html"), "mine");
     for file in ["summary.json", "report.html"].map(|name| format!("runs/biased-rps-1/{name}")) {
         let before = sandbox.read(&file);
         sandbox.run(&format!("report runs --out {file}")).failed(2, &["--out"]);
         assert_eq!(sandbox.read(&file), before);
     }
-    sandbox.run("report runs/biased-rps-1/checkpoint").failed(2, &["no run folder"]);
+    sandbox.run("report runs/biased-rps-1/checkpoint").failed(2, &["not a run folder"]);
 }

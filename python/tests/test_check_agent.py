@@ -60,7 +60,7 @@ def test_a_bot_need_not_use_its_seed(cli):
                 "the other seat": "seat 1 failed",
                 "truncation": "AssertionError",
                 "features": "ValueError",
-                "policy": "no distribution",
+                "policy": "not a distribution",
             },
         ),
         (

@@ -192,11 +192,11 @@ def test_an_exception_in_the_callers_code_comes_back_as_itself(here):
         (lambda: sparring.run("rps", p1="exec:false"), sparring.Failed, "seat 1 failed"),
         (lambda: sparring.run("tic-tac-toe", p1=lambda view: 0), sparring.Failed, "illegal action"),
         (lambda: sparring.match("rps", {"a:b": "uniform"}), ValueError, "without `:`"),
-        (lambda: sparring.load_run("."), ValueError, "no run folder"),
+        (lambda: sparring.load_run("."), ValueError, "not a run folder"),
         (
             lambda: sparring.exploit("rps", sparring.from_policy(lambda view: [1, 1, 0])),
             ValueError,
-            "no distribution",
+            "not a distribution",
         ),
     ],
 )

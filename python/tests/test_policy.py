@@ -40,7 +40,7 @@ def test_a_state_that_is_left_out_is_uniform_only_if_the_file_says_so(load):
 
 
 def test_a_file_that_does_not_fit_is_refused(load):
-    with pytest.raises(ValueError, match="no distribution over the legal actions"):
+    with pytest.raises(ValueError, match="not a distribution over the legal actions"):
         load().act(at(1))
     with pytest.raises(ValueError, match=r"policy\.json: it has version 2"):
         load(version=2)

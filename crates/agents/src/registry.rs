@@ -144,7 +144,9 @@ impl BuiltinAgent {
             (Loaded::Json(file), None) => PolicyAgent::check(file, seat),
             (Loaded::Network(policy), _) => policy.check(game, seat).map_err(AgentError::from),
             (Loaded::Other(Kind::Fsp(config)), _) => config.check(game, table),
-            (Loaded::Other(Kind::Classical(config)), _) => config.check(game, blind),
+            (Loaded::Other(Kind::Classical(config)), _) => {
+                config.check(game, blind || game.hidden_information)
+            }
             (Loaded::Other(Kind::Fixed(action)), _) => action_id(game, seat, action).map(drop),
             (Loaded::Other(Kind::Mcts(_)), _) => searchable(rules).map(drop),
             _ => Ok(()),

@@ -155,7 +155,7 @@ impl FromStr for BuiltinSpec {
     fn from_str(text: &str) -> Result<BuiltinSpec, SpecError> {
         match text.parse()? {
             AgentSpec::Builtin(builtin) => Ok(builtin),
-            _ => Err(SpecError(format!("{text} is no built-in agent; give it to `run`"))),
+            _ => Err(SpecError(format!("{text} is not a built-in agent; give it to `run`"))),
         }
     }
 }

@@ -162,7 +162,7 @@ impl Pairing {
             seed: deal.map_or(self.stream(SIMULATOR, ticks).bits(), |deal| deal.seed),
             exploring: self.exploring(),
             features: self.profiles.each_ref().map(|p| p.wants_features && self.game.features > 0),
-            draw: self.settings.queries.pictures
+            draw: self.settings.queries.drawings
                 || Seat::BOTH.iter().any(|&seat| self.state_access(seat) == StateAccess::Drawings),
             duplicate: deal.map(|deal| Duplicate { opening: deal.opening, horizon }),
         }
@@ -190,7 +190,7 @@ impl Pairing {
 
     /// Whether a game without a table needs a list of the views that play has reached.
     pub(crate) fn lists_views(&self) -> bool {
-        self.settings.queries.pictures
+        self.settings.queries.drawings
             || self.profiles.iter().any(|profile| profile.wants_names || !profile.ignores_keys)
     }
 

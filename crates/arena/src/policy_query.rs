@@ -21,7 +21,7 @@ pub(crate) struct PolicyQuery {
     so_far: PolicyAnswer,
 }
 
-pub(crate) enum Progress {
+pub(crate) enum QueryState {
     Unfinished(Box<PolicyQuery>),
     Declined,
     Complete(PolicyAnswer),
@@ -56,11 +56,11 @@ impl PolicyQuery {
         mut self: Box<PolicyQuery>,
         mut answer: PolicyAnswer,
         index: &ViewIndex,
-    ) -> Result<Progress, FaultKind> {
+    ) -> Result<QueryState, FaultKind> {
         let counts = (0..self.asked.len()).map(|row| self.asked.mask(row).count());
         let (given, expected) = (answer.probabilities.len(), counts.clone().sum::<usize>());
         if given == 0 && expected > 0 {
-            return Ok(Progress::Declined);
+            return Ok(QueryState::Declined);
         }
         if given != expected {
             return Err(FaultKind::Malformed(format!(
@@ -74,7 +74,7 @@ impl PolicyQuery {
             let sum: f64 = row.iter().sum();
             if !(row.iter().all(|&p| p >= 0.0) && (sum - 1.0).abs() <= TOLERANCE) {
                 return Err(FaultKind::Malformed(format!(
-                    "its policy in state {} is no distribution: {row:?}",
+                    "its policy in state {} is not a distribution: {row:?}",
                     index.describe(key, self.seat)
                 )));
             }
@@ -86,8 +86,8 @@ impl PolicyQuery {
             return Err(FaultKind::Malformed(format!("it gave more than {MAX_FIGURES} figures")));
         }
         Ok(match self.unasked.is_empty() {
-            true => Progress::Complete(self.so_far),
-            false => Progress::Unfinished(self),
+            true => QueryState::Complete(self.so_far),
+            false => QueryState::Unfinished(self),
         })
     }
 }

@@ -54,7 +54,7 @@ pub struct Queries {
     /// results, and lends out its simulator. It then asks for results and networks there too.
     pub pauses: bool,
     /// For showing an episode: the name of every view, and a drawing with each recorded step.
-    pub pictures: bool,
+    pub drawings: bool,
 }
 
 /// What to record of each round. A round is one tick.

@@ -119,6 +119,7 @@ pub async fn network(
     skip_unless(profile.has_network, "it has none")?;
     let (_, result) = checker.play(CheckCase { asks: Asks::Network, ..case }, None).await?;
     let network = result.results.networks[case.seat].as_deref().unwrap_or_default();
-    let wrong = |error| NotPassed::Failed(format!("its network is no safetensors file: {error}"));
+    let wrong =
+        |error| NotPassed::Failed(format!("its network is not a safetensors file: {error}"));
     SafeTensors::deserialize(network).map(drop).map_err(wrong)
 }

@@ -66,7 +66,7 @@ pub(crate) fn rules(model: &impl Model) -> Result<(), Flaw> {
             "{seat} repeats an action's name"
         );
     }
-    ensure!(is_distribution(&start), "the start is no distribution");
+    ensure!(is_distribution(&start), "the start is not a distribution");
 
     let mut queue = model.listed_states();
     queue.extend(start.into_iter().map(|(state, _)| state));

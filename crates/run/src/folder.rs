@@ -30,7 +30,7 @@ const CHECKPOINT: &str = "checkpoint/state";
 const HISTORY: &str = "history";
 const INPUTS: &str = "inputs";
 const LOCK: &str = "checkpoint/lock";
-/// The settings of a league, whose folder is no run folder.
+/// The settings of a league, whose folder is not a run folder.
 pub(crate) const LEAGUE: &str = "match.toml";
 /// Where folders go that were given no name.
 pub(crate) const RUNS: &str = "runs";

@@ -92,8 +92,7 @@ impl Host {
         let Some(agent) = &entry.builtin else {
             return Ok((self.session.expect(&entry.spec, entry.seat).await?, None));
         };
-        let blind = self.config.blind || self.game.hidden_information;
-        agent.check(&self.game, self.session.rules(), entry.seat, blind)?;
+        agent.check(&self.game, self.session.rules(), entry.seat, self.config.blind)?;
         let table = self.session.table();
         let policy =
             table.and_then(|table| agent.to_policy(table, entry.seat)).transpose()?.map(Arc::new);

@@ -96,12 +96,7 @@ impl Plan {
         let table = self.table().map(Arc::as_ref);
         for seat in Seat::BOTH {
             if let Some(agent) = &self.builtin[seat] {
-                agent.check(
-                    game,
-                    self.game.as_ref(),
-                    seat,
-                    self.config.blind || game.hidden_information,
-                )?;
+                agent.check(game, self.game.as_ref(), seat, self.config.blind)?;
             }
         }
         if let [Some(one), Some(two)] = &self.builtin {

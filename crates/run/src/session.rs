@@ -162,7 +162,7 @@ impl Session {
     pub(crate) fn draw_return(&self) -> f64 {
         *self.draw_return.get_or_init(|| {
             self.table()
-                .map_or(self.simulator_game().constant_sum / 2.0, |table| table.even_return())
+                .map_or(self.simulator_game().constant_sum / 2.0, |table| table.draw_return())
         })
     }
 

@@ -97,7 +97,7 @@ impl SideMatches<'_> {
     ) -> Result<Vec<GamePair>, (Seat, Error)> {
         let (plain, mut log) = (MatchSettings::games(deal, self.lanes), EpisodeLog::default());
         let mut pictured = plain;
-        (pictured.queries.pictures, pictured.queries.rounds.steps) =
+        (pictured.queries.drawings, pictured.queries.rounds.steps) =
             (sample.is_some(), sample.is_some());
         let first = self
             .play(first, pictured, |step| log.add(step))
@@ -125,7 +125,7 @@ impl SideMatches<'_> {
             (MatchSettings::games(self.deal(1, 0), self.lanes), EpisodeLog::default());
         settings.steps = EpisodeLog::MOST_STEPS * self.lanes as u64;
         let queries = &mut settings.queries;
-        (queries.results, queries.pictures, queries.rounds.steps) =
+        (queries.results, queries.drawings, queries.rounds.steps) =
             ([with_policies; 2], true, true);
         let result = self.play(guests, settings, |step| log.add(step)).await?;
         Ok(log.episode(self.game, &result))

@@ -128,7 +128,7 @@ class _Probabilities(_Wrapper):
         for at in np.flatnonzero(~fits)[:1]:
             raise ValueError(
                 f"`{self.name}` gave {answers[at]!r:.200} in {states.describe(rows[at])}, which is "
-                f"no distribution over the legal ids {np.flatnonzero(legal[at]).tolist()} of "
+                f"not a distribution over the legal ids {np.flatnonzero(legal[at]).tolist()} of "
                 f"{legal.shape[1]}"
             )
         return np.asarray(odds * legal / sums[:, None])

@@ -57,7 +57,7 @@ class TablePolicy(Policy):
                 self._otherwise_uniform = rest.get("otherwise") == "uniform"
                 self._example = next((name for name in states if name != WAITING), "")
             case _:
-                raise ValueError("it is no policy file, which has a version, a seat and a policy")
+                raise ValueError("it is not a policy file, which has a version, a seat and a policy")
 
     def __contains__(self, state: Position | str) -> bool:
         """Whether the file lists the state. A run lists those that its play has reached."""
@@ -90,7 +90,7 @@ class TablePolicy(Policy):
         actions = position.actions[self.seat - 1]
         odds = {int(action): row.get(actions[action], 0.0) for action in legal}
         if min(odds.values()) < 0 or not isclose(sum(odds.values()), 1, abs_tol=TOLERANCE):
-            raise ValueError(f"state {name!r}: {row} is no distribution over the legal actions")
+            raise ValueError(f"state {name!r}: {row} is not a distribution over the legal actions")
         return odds
 
 

@@ -95,7 +95,7 @@ def load_run(folder: str | os.PathLike[str]) -> Run:
     """Opens a run folder. Until the run has ended, its figures are its latest evaluation's."""
     folder = Path(folder)
     if not (folder / "config.toml").is_file():
-        raise BadInput(f"{folder} is no run folder: it has no config.toml")
+        raise BadInput(f"{folder} is not a run folder: it has no config.toml")
     if (file := folder / "summary.json").is_file():
         summary = json.loads(file.read_text("utf-8"))
     else:

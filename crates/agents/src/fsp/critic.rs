@@ -34,7 +34,7 @@ pub trait Critic: Send {
         values: &Values,
         policy: &[f64],
         q: &mut [f64],
-    ) -> Batch;
+    ) -> SampleStats;
 
     /// Begins to load what the next estimates will read. Their rows are `coming`, in this order.
     fn prefetch(&mut self, _views: &KnownViews, _coming: &[usize]) {}
@@ -56,7 +56,7 @@ pub trait Critic: Send {
 
 /// The samples behind an estimate.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Batch {
+pub struct SampleStats {
     pub samples: f64,
     /// The mean square of `r + γ·V(s') − V(s)`, under the player's policy.
     pub noise: f64,

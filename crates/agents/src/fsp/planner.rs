@@ -19,7 +19,7 @@ use super::rewards::RewardStats;
 use crate::saved::{OpponentEvidence, PlannerProgress, SweepTally};
 use crate::views::{END, KnownViews};
 use backup::{NEUTRAL, OPTIMISTIC};
-use state::{Slot, State, StateSolver, Surroundings};
+use state::{Slot, StageContext, State, StateSolver};
 
 #[derive(Default)]
 pub struct Planner {
@@ -49,13 +49,13 @@ impl Planner {
     }
 
     /// Notes what the row's latest samples earned less than the learner's own policy would have.
-    pub fn charge(&mut self, row: usize, loss: f64) {
+    pub fn add_deficit(&mut self, row: usize, loss: f64) {
         self.states[row].deficit += loss;
     }
 
     /// Moves the learner's own policy in a row towards the explorer, as far as the budget allows.
     /// The budget grows more slowly than the samples, so regret still falls to 0.
-    pub fn amend(&self, views: &KnownViews, row: usize, played: &mut [f64]) {
+    pub fn mix_in_explorer(&self, views: &KnownViews, row: usize, played: &mut [f64]) {
         let State { budget, deficit, .. } = self.states[row];
         let trust = if deficit > 0.0 { (1.0 - deficit / budget).max(0.0) } else { 1.0 };
         let slots = &self.slots[views.slots(row)];
@@ -93,7 +93,7 @@ impl Planner {
             self.prefetch(views, counts);
             let row = self.order[self.progress.position] as usize;
             self.plan_state(row, views, counts, &policies.rule.rewards);
-            policies.follow(views, row, |played| self.amend(views, row, played));
+            policies.follow(views, row, |played| self.mix_in_explorer(views, row, played));
             self.progress.position += 1;
             self.progress.credit -= 1.0;
         }
@@ -164,13 +164,13 @@ impl Planner {
         );
 
         let [latest, tally] = &mut progress.tallies;
-        let surroundings = Surroundings {
-            unknown_hope: unknown[OPTIMISTIC] - values[row][NEUTRAL],
+        let context = StageContext {
+            optimistic_prior: unknown[OPTIMISTIC] - values[row][NEUTRAL],
             randomness: ((latest.random + 1.0) / (latest.repeated + 1.0)).sqrt(),
             typical_reward: rewards.typical(),
             ordinary_reward: rewards.typical_in(0.0),
         };
-        let changes = solver.solve(state, slots, surroundings, opponent);
+        let changes = solver.solve(state, slots, context, opponent);
         let [neutral, optimistic] = changes.map(|change| values[row][NEUTRAL] + change);
         values[row] = [neutral, optimistic.min(unknown[OPTIMISTIC].max(neutral))];
 

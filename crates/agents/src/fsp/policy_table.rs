@@ -7,7 +7,7 @@ use sparring_core::{ActionId, AgentError, Observations, PolicyAnswer, PolicyKind
 use super::caution::Caution;
 use super::equations::normalize;
 use super::rule::{RowMut, Rule};
-use super::sampler::Sampler;
+use super::sampler::ActionSampler;
 use super::schedule::Progress;
 use crate::collector::Collector;
 use crate::saved::{self, FINITE, NON_NEGATIVE, check_column, check_policy};
@@ -25,7 +25,7 @@ pub struct PolicyTable {
     average: Vec<f64>,
     caution: Caution,
     /// It draws from `played`.
-    sampler: Sampler,
+    sampler: ActionSampler,
     rng: Rng,
     action_names: usize,
 }
@@ -41,7 +41,10 @@ impl PolicyTable {
             played: Vec::new(),
             average: Vec::new(),
             caution: Caution { strength: caution, deficit: 0.0 },
-            sampler: Sampler::new(welcome.seat, welcome.stratified.then_some(welcome.seed as u32)),
+            sampler: ActionSampler::new(
+                welcome.seat,
+                welcome.stratified.then_some(welcome.seed as u32),
+            ),
             rng: Rng::new(welcome.seed),
             action_names: welcome.game.actions[welcome.seat].len(),
         }

@@ -3,7 +3,8 @@
 use sparring_core::{AgentError, Tick};
 
 use super::equations::{
-    attract, clip, energy_step, explore, moving_average, normalize, raise_to_depth, softmax,
+    attract, clip, energy_step, explore, highest, moving_average, normalize, raise_to_depth,
+    softmax,
 };
 use super::rewards::RewardStats;
 use super::schedule::{Progress, Rates, Schedule};
@@ -100,8 +101,8 @@ impl Rule {
             let shrinkage = (before / progress.variation).sqrt();
             energy.iter_mut().for_each(|energy| *energy *= shrinkage);
         }
-        if rates.magnet > 0.0 {
-            attract(energy, average, rates.magnet * rates.lambda * rates.alpha);
+        if rates.anchor_weight > 0.0 {
+            attract(energy, average, rates.anchor_weight * rates.lambda * rates.alpha);
         }
         self.step(energy, advantages, rates, **progress);
         moving_average(forecast, advantages, rates.smoothing);
@@ -116,7 +117,7 @@ impl Rule {
             raise_to_depth(policy, 600.0);
         }
         // Rounding can put every advantage below 0, and one action must stay.
-        let best = advantages.iter().fold(f64::MIN, |best, &a| best.max(a)).min(0.0);
+        let best = highest(advantages).min(0.0);
         let bar = typical.map_or(f64::NEG_INFINITY, |typical| best - BAR * typical);
         for a in (0..advantages.len()).filter(|&a| advantages[a] < bar) {
             (policy[a], average[a], forecast[a]) = (f64::NEG_INFINITY, 0.0, advantages[a]);

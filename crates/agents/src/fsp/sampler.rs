@@ -14,7 +14,7 @@ use sparring_core::{Rng, Seat};
 /// Against an opponent that does not try to predict it, the shift stays the same. The counts are then
 /// even over many ticks, too.
 #[derive(Clone, Debug)]
-pub struct Sampler {
+pub struct ActionSampler {
     stride: u32,
     fixed_shift: Option<u32>,
     rows: Vec<RowCdf>,
@@ -31,7 +31,7 @@ struct RowCdf {
     phase: u32,
     /// A short row is padded with thresholds that are never reached.
     thresholds: [u32; 4],
-    /// Where its part of [`Sampler::overflow`] begins and ends.
+    /// Where its part of [`ActionSampler::overflow`] begins and ends.
     overflow: [u32; 2],
 }
 
@@ -44,11 +44,11 @@ impl RowCdf {
 /// The length of the circle, in the units of a phase.
 const CIRCLE: f64 = (1u64 << 32) as f64;
 
-impl Sampler {
-    pub fn new(seat: Seat, fixed_shift: Option<u32>) -> Sampler {
+impl ActionSampler {
+    pub fn new(seat: Seat, fixed_shift: Option<u32>) -> ActionSampler {
         // 1/ρ and 1/ρ², where ρ³ = ρ + 1. Together they cover the joint actions evenly as well.
         let stride = [0.754_877_666_246_693, 0.569_840_290_998_053][seat];
-        Sampler {
+        ActionSampler {
             stride: (stride * CIRCLE) as u32,
             fixed_shift,
             rows: Vec::new(),
@@ -121,8 +121,8 @@ mod tests {
 
     const POLICY: [f64; 4] = [0.2, 0.0, 0.5, 0.3];
 
-    fn sampler(seat: Seat) -> Sampler {
-        let mut sampler = Sampler::new(seat, None);
+    fn sampler(seat: Seat) -> ActionSampler {
+        let mut sampler = ActionSampler::new(seat, None);
         sampler.push(&POLICY);
         sampler
     }
@@ -144,7 +144,7 @@ mod tests {
 
     #[test]
     fn a_row_of_any_length_draws_its_slots_by_their_probabilities() {
-        let (mut sampler, mut rng) = (Sampler::new(Seat::One, None), Rng::new(1));
+        let (mut sampler, mut rng) = (ActionSampler::new(Seat::One, None), Rng::new(1));
         for (row, length) in (1..=9).enumerate() {
             let total = length * (length + 1) / 2;
             let policy = Vec::from_iter((1..=length).map(|share| share as f64 / total as f64));

@@ -120,7 +120,7 @@ pub struct Rates {
     /// Whether the energies shrink as `1/√S` does, so that old steps count no more than new ones.
     pub rescales: bool,
     /// How far the temperature pulls towards the average policy, and not towards uniform play.
-    pub magnet: f64,
+    pub anchor_weight: f64,
     /// What a Monte Carlo return gains for each nat of the policy's entropy in a later view.
     pub entropy_weight: f64,
     /// A network's round `k` counts in its average as this power of `k`.
@@ -219,7 +219,7 @@ impl Schedule for HiddenSchedule {
             lookahead: 25.0,
             smoothing: 0.9,
             rescales: true,
-            magnet: 0.5,
+            anchor_weight: 0.5,
             entropy_weight: 2.0 * lambda,
             ..Rates::default()
         }

@@ -102,9 +102,9 @@ impl TabularAgent {
         let (views, transitions) = self.collector.observe(tick)?;
         self.policies.grow(views);
         self.values.refresh(views, &self.policies.rule.rewards);
-        self.planner
-            .iter_mut()
-            .for_each(|planner| planner.grow(views, &self.policies.rule.rewards));
+        if let Some(planner) = &mut self.planner {
+            planner.grow(views, &self.policies.rule.rewards);
+        }
         for row in self.waiting.len()..views.row_count() {
             self.waiting.push(self.wait.samples(Progress::default(), views.slots(row).len()));
         }
@@ -138,8 +138,9 @@ impl TabularAgent {
             match &mut self.planner {
                 Some(planner) => {
                     let played = &self.policies.played_policy()[slots];
-                    planner.charge(row, -batch.samples * dot(played, q));
-                    self.policies.follow(views, row, |played| planner.amend(views, row, played));
+                    planner.add_deficit(row, -batch.samples * dot(played, q));
+                    self.policies
+                        .follow(views, row, |played| planner.mix_in_explorer(views, row, played));
                 }
                 None => self.policies.follow(views, row, |_| ()),
             }

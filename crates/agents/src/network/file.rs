@@ -164,7 +164,7 @@ fn read_header(text: Option<&String>) -> Result<Header, String> {
     struct Versioned {
         version: u32,
     }
-    let text = text.ok_or(format!("it is no policy: its metadata has no `{HEADER_KEY}`"))?;
+    let text = text.ok_or(format!("it is not a policy: its metadata has no `{HEADER_KEY}`"))?;
     let malformed = |cause| format!("its metadata is malformed: {cause}");
     match serde_json::from_str(text).map_err(malformed)? {
         Versioned { version: 1 | 2 } => serde_json::from_str(text).map_err(malformed),

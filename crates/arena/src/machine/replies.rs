@@ -8,7 +8,7 @@ use sparring_core::{
 use sparring_game::Policy;
 
 use super::{DueFromAgent, DueFromSimulator, Match, Queued};
-use crate::policy_query::Progress;
+use crate::policy_query::QueryState;
 use crate::{PlayedSteps, Record, Round, ViewIndex};
 
 impl Match {
@@ -27,9 +27,9 @@ impl Match {
             (Some(DueFromAgent::Policy(query)), Reply::Policy(answer)) => {
                 let kind = query.kind;
                 match query.take(answer, &self.views)? {
-                    Progress::Unfinished(query) => self.continue_query(seat, query),
-                    Progress::Complete(answer) => self.keep_policy(seat, kind, Some(answer))?,
-                    Progress::Declined => self.keep_policy(seat, kind, None)?,
+                    QueryState::Unfinished(query) => self.continue_query(seat, query),
+                    QueryState::Complete(answer) => self.keep_policy(seat, kind, Some(answer))?,
+                    QueryState::Declined => self.keep_policy(seat, kind, None)?,
                 }
             }
             (Some(DueFromAgent::Blob(blob)), Reply::Blob(bytes)) => match blob {
@@ -117,7 +117,9 @@ impl Match {
     }
 
     fn complete_round(&mut self) {
-        self.scorecard.iter_mut().for_each(|scorecard| scorecard.end_step(&self.batch));
+        if let Some(scorecard) = &mut self.scorecard {
+            scorecard.end_step(&self.batch);
+        }
         let played = self.seats.each_mut().map(|seat| seat.played.take());
         let policies = self.pairing.samples_round(self.ticks).then_some(played);
         let steps = self.stepping.take().map(|steps| PlayedSteps {

@@ -253,7 +253,9 @@ impl Match {
             swap(&mut self.actions[seat], &mut self.seats[seat].chosen);
         }
         self.apply_skips()?;
-        self.scorecard.iter_mut().for_each(|card| card.begin_step(&self.batch, &self.actions));
+        if let Some(scorecard) = &mut self.scorecard {
+            scorecard.begin_step(&self.batch, &self.actions);
+        }
         self.stepping = self.pairing.settings.queries.rounds.steps.then(|| PlayedSteps {
             new_episodes: self.batch.outcomes.is_empty(),
             views: self.batch.now.each_ref().map(|views| views.keys.clone()),

@@ -101,7 +101,7 @@ impl ReportCommand {
         let why = if !is_own && out == page_path(folder) && RunFolder::open(folder).is_ok() {
             "is the page of the run in that folder"
         } else if !is_own && self.out.is_none() && fs::read(&out).is_ok_and(is_foreign) {
-            "exists, and is no report"
+            "exists, and is not a report"
         } else {
             return Ok(out);
         };

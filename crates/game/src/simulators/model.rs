@@ -23,13 +23,13 @@ pub struct ModelSimulator<M: Model> {
     setup: Setup,
     lanes: Vec<M::State>,
     /// By lane, if episodes are [`Duplicate`].
-    deals: Vec<Deal>,
+    deals: Vec<LaneDeal>,
     /// The true successors of the lanes that the latest step truncated.
     cut: Vec<M::State>,
     rng: Rng,
 }
 
-struct Deal {
+struct LaneDeal {
     /// Gives each of the lane's episodes its seed.
     seeds: Rng,
     /// Of the episode under way.
@@ -62,7 +62,7 @@ impl<M: Model> ModelSimulator<M> {
     fn add_lanes(&mut self, count: usize) {
         for lane in self.lanes.len()..self.lanes.len() + count {
             let seeds = Rng::derive(self.setup.seed, lane as u64);
-            let deal = |_| Deal { chance: seeds.clone(), seeds, steps_left: 0 };
+            let deal = |_| LaneDeal { chance: seeds.clone(), seeds, steps_left: 0 };
             self.deals.extend(self.setup.duplicate.map(deal));
             let state = self.first_state(lane);
             self.lanes.push(state);

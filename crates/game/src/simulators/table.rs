@@ -317,8 +317,11 @@ impl Simulator for TableSimulator {
     }
 
     fn restore(&mut self, saved: &[u8]) -> Result<(), SimulatorError> {
-        let rest;
-        ((self.lanes, self.rng), rest) = restore_lanes(saved)?;
+        let ((lanes, rng), rest) = restore_lanes::<(Vec<u32>, Rng)>(saved)?;
+        if lanes.iter().any(|&state| state as usize >= self.table.states()) {
+            return Err(SimulatorError("the saved lanes are from another game".to_owned()));
+        }
+        (self.lanes, self.rng) = (lanes, rng);
         if !rest.is_empty() {
             let (phases, _) = restore_lanes::<Vec<u32>>(rest)?;
             self.phases.iter_mut().zip(phases).for_each(|(phase, saved)| *phase = saved);

@@ -11,7 +11,7 @@ const BUDGET: usize = 100_000_000;
 impl Table {
     /// Seat 1's return in a drawn game. It is 0, unless all rewards have one sign, as win rates do. It
     /// is then halfway between the lowest and the highest return.
-    pub fn even_return(&self) -> f64 {
+    pub fn draw_return(&self) -> f64 {
         let has_both_signs =
             [1.0, -1.0].iter().all(|sign| self.rewards.iter().any(|r| sign * r > 0.0));
         let range = (!has_both_signs).then(|| self.return_range()).flatten();
@@ -27,13 +27,8 @@ impl Table {
             let mut change = 0f64;
             // States are numbered breadth first, so most successors come before their states here.
             for state in (0..self.states()).rev() {
-                let known = &ranges;
-                let returns = self.cells(state).flat_map(|cell| {
-                    let later =
-                        self.successors(cell).0.iter().flat_map(|&next| known[next as usize]);
-                    later.map(move |later| self.rewards[cell] + self.discount() * later)
-                });
-                let ((low, high), [old_low, old_high]) = (extremes(returns), ranges[state]);
+                let ([low, high], [old_low, old_high]) =
+                    (self.backup(state, &ranges), ranges[state]);
                 change = change.max((low - old_low).abs()).max((high - old_high).abs());
                 ranges[state] = [low, high];
             }
@@ -44,6 +39,20 @@ impl Table {
             }
         }
         None
+    }
+
+    /// A state's range of returns, given those of its successors.
+    fn backup(&self, state: usize, ranges: &[[f64; 2]]) -> [f64; 2] {
+        let (mut low, mut high) = (f64::INFINITY, f64::NEG_INFINITY);
+        for cell in self.cells(state) {
+            for &next in self.successors(cell).0 {
+                let returns =
+                    ranges[next as usize].map(|x| self.rewards[cell] + self.discount() * x);
+                low = if returns[0] < low { returns[0] } else { low };
+                high = if returns[1] > high { returns[1] } else { high };
+            }
+        }
+        [low, high]
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 pub enum FolderError {
     #[error("{} holds a run already, or other results; choose another --out, or `resume` a run", .0.display())]
     Occupied(PathBuf),
-    #[error("{} is no run folder: it has no config.toml", .0.display())]
+    #[error("{} is not a run folder: it has no config.toml", .0.display())]
     NoRun(PathBuf),
     #[error("{} is in use: its run is still going", .0.display())]
     Live(PathBuf),

@@ -70,7 +70,7 @@ fn gap([least, value, most]: [f64; 3], slack: f64) -> f64 {
     }
 }
 
-/// Plays uniformly wherever the policy is no distribution. Best responses read missing probability
+/// Plays uniformly wherever the policy is not a distribution. Best responses read missing probability
 /// as staying in the state, and would measure a policy that nobody can play.
 fn make_distributions(table: &Table, policy: &mut Policy) {
     for state in 0..table.states() {

@@ -172,7 +172,7 @@ pub fn unpack_outcomes(
     check_length("outcomes", bytes, Some(lanes), 1)?;
     // Without an early exit, both passes are vectorized.
     if bytes.iter().fold(0, |most, &code| code.max(most)) > Outcome::Abandoned as u8 {
-        return Err(Malformed("`outcomes` holds a byte that is no Outcome".to_owned()));
+        return Err(Malformed("`outcomes` holds a byte that is not an Outcome".to_owned()));
     }
     let outcome = |code: &u8| match code {
         0 => Outcome::Continued,

@@ -28,7 +28,7 @@ fn ensure(holds: bool, flaw: impl FnOnce() -> String) -> Result<(), Malformed> {
 }
 
 /// A game that is past a limit has sent no malformed message.
-fn past_a_limit(Malformed(what): Malformed) -> FaultKind {
+fn limit_exceeded(Malformed(what): Malformed) -> FaultKind {
     FaultKind::Failed(what)
 }
 
@@ -187,7 +187,7 @@ impl LaneShare {
             ensure(reward.abs() <= REWARD_LIMIT, || {
                 format!("the reward in lane {lane} is {reward:e}, not within ±{REWARD_LIMIT:e}")
             })
-            .map_err(past_a_limit)?;
+            .map_err(limit_exceeded)?;
         }
         let mut outcomes = Vec::new();
         unpack_outcomes(&batch.outcomes, steps, &mut outcomes)?;
@@ -197,7 +197,7 @@ impl LaneShare {
             let fits = skip.map_or(outcome.is_step(), |skip| (outcome, reward) == (skip, 0.0));
             ensure(fits, || {
                 let due = if skip.is_some() { "skipped" } else { "played" };
-                format!("lane {lane} was to be {due}, which its outcome or its reward belies")
+                format!("lane {lane} was to be {due}, but its outcome or its reward says otherwise")
             })?;
         }
         let drawings = batch.now.as_mut().map(|now| take(&mut now.drawings)).unwrap_or_default();
@@ -237,7 +237,7 @@ impl LaneShare {
                 let last = mask.actions().last();
                 ensure(last.is_some_and(|action| action.index() < actions), || match last {
                     Some(ActionId(id)) => {
-                        format!("`{column}` allows {id}, which is no action's id")
+                        format!("`{column}` allows {id}, which is not the id of an action")
                     }
                     None => format!("`{column}` allows no action in row {row}"),
                 })?;
@@ -272,7 +272,7 @@ pub fn unpack_reply(
                 "names for other keys than were asked for".to_owned()
             })?;
             for name in &given.names {
-                check_name("a state", name).map_err(past_a_limit)?;
+                check_name("a state", name).map_err(limit_exceeded)?;
                 ensure(name != "end", || "a state is named \"end\"".to_owned())?;
             }
             names.extend(given.names);

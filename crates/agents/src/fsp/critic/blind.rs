@@ -2,7 +2,7 @@
 
 use sparring_core::AgentError;
 
-use super::{Batch, Critic, Values};
+use super::{Critic, SampleStats, Values};
 use crate::saved::{self, FINITE, NON_NEGATIVE, RETURNS, check_column, unusable};
 use crate::transitions::Transitions;
 use crate::views::KnownViews;
@@ -62,7 +62,7 @@ impl Critic for BlindCritic {
         values: &Values,
         policy: &[f64],
         q: &mut [f64],
-    ) -> Batch {
+    ) -> SampleStats {
         let (returns, baseline) = (&mut self.returns[views.slots(row)], baseline(values, row));
         let (mut sum, mut squares, mut samples) = (0.0, 0.0, 0.0);
         for (returns, _) in returns.iter().zip(policy).filter(|&(_, &p)| p > 0.0) {
@@ -91,7 +91,7 @@ impl Critic for BlindCritic {
             };
             (returns.sum, returns.squares, returns.count) = (0.0, 0.0, 0);
         }
-        Batch { samples, noise }
+        SampleStats { samples, noise }
     }
 
     fn save(&self) -> saved::Critic<'_> {

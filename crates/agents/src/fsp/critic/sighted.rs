@@ -2,7 +2,7 @@
 
 use sparring_core::{ActionId, AgentError};
 
-use super::{Batch, Critic, Values};
+use super::{Critic, SampleStats, Values};
 use crate::fsp::counts::{CellSum, Counts, Payments};
 use crate::saved::{self, unusable};
 use crate::transitions::Transitions;
@@ -62,7 +62,7 @@ impl Critic for SightedCritic {
         values: &Values,
         policy: &[f64],
         q: &mut [f64],
-    ) -> Batch {
+    ) -> SampleStats {
         let SightedCritic { counts, recent, returns } = self;
         recent.clear();
         counts.each_column(row, |opponent, count| {
@@ -89,7 +89,7 @@ impl Critic for SightedCritic {
             samples += recent;
         }
         q.iter_mut().for_each(|q| *q /= samples);
-        Batch { samples, noise: squares / samples }
+        SampleStats { samples, noise: squares / samples }
     }
 
     fn prefetch(&mut self, views: &KnownViews, coming: &[usize]) {

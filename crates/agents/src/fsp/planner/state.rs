@@ -41,9 +41,9 @@ pub struct Column {
 
 /// What a state's plans take from the rest of the game.
 #[derive(Clone, Copy)]
-pub struct Surroundings {
+pub struct StageContext {
     /// The optimistic value of a state without samples, less this state's neutral value.
-    pub unknown_hope: f64,
+    pub optimistic_prior: f64,
     /// `κ`: near 0 in a game without chance, and 1 where every joint action has some.
     pub randomness: f64,
     pub typical_reward: f64,
@@ -70,12 +70,12 @@ impl StateSolver {
         &mut self,
         state: &mut State,
         slots: &mut [Slot],
-        surroundings: Surroundings,
+        context: StageContext,
         opponent: &mut OpponentEvidence,
     ) -> [f64; 2] {
         let StateSolver { backup, game, mix: frequencies } = self;
-        let Surroundings { unknown_hope, randomness, typical_reward, ordinary_reward } =
-            surroundings;
+        let StageContext { optimistic_prior, randomness, typical_reward, ordinary_reward } =
+            context;
         let (samples, per_cell) = (backup.samples, backup.samples / backup.cell_count());
         let stakes = backup.stakes().min(2.0 * BAR * typical_reward);
         let tested = state.columns.iter().map(|column| column.tested).sum();
@@ -89,7 +89,7 @@ impl StateSolver {
             let other = state.columns.iter().map(|column| column.weights[plan]);
             match plan {
                 NEUTRAL => game.load(backup.neutral(), own, other),
-                _ => game.load(backup.optimistic(unknown_hope, randomness), own, other),
+                _ => game.load(backup.optimistic(optimistic_prior, randomness), own, other),
             }
             let tolerance = slack * stakes.min(2.0 * BAR * ordinary_reward) / samples;
             let value = match opponent.is_fixed() {
