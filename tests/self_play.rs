@@ -73,3 +73,12 @@ fn a_solved_policy_can_take_a_seat_and_holds_the_value() {
         .json("run big-match --p1 policy:exact/policy-1.json --p2 best-response --steps 50k");
     assert!((number(&run, "value") - 5.0).abs() < 1e-7);
 }
+
+#[test]
+fn eval_takes_any_agent_with_a_fixed_policy() {
+    let sandbox = Sandbox::new();
+    // Paper would win 1 against rock, and nothing gains against the equilibrium.
+    let found = sandbox.json("eval rps fixed:rock equilibrium");
+    assert!((number(&found, "nash_conv") - 1.0).abs() < 1e-9, "{found}");
+    sandbox.run("eval rps fsp uniform").failed(2, &["fsp has no fixed policy"]);
+}

@@ -19,7 +19,7 @@ use sparring_report::words;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-/// Self-play, exact exploitability and regret in two-player zero-sum Markov games.
+/// Self-play, exact exploitability and regret in two-player zero-sum games.
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
 #[command(after_help = "Start with:\n  sparring run markov-soccer\n\n\

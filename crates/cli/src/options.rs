@@ -111,8 +111,8 @@ pub struct SessionOptions {
     #[arg(long)]
     pub json: bool,
 
-    /// Copies of the game that are played at once [default: 16384; fewer for live games, networks or
-    /// a slow agent]
+    /// Copies of the game that are played at once [default: from 16 up to 16384; fewer for live games,
+    /// networks or a slow agent]
     #[arg(long, value_name = "N", help_heading = "Tuning")]
     lanes: Option<usize>,
     /// Processes that share the lanes of a game that is exec:COMMAND or remote [default: 1]

@@ -60,8 +60,8 @@ struct Offsets {
 
 #[derive(Clone, Copy, Debug, thiserror::Error)]
 #[error(
-    "the game is too large to enumerate: it has up to {:.0} states and {:.0} transitions, \
-     and the limits are {} and {}",
+    "the game is too large to enumerate: it has up to {:.2e} states and {:.2e} transitions, \
+     and the limits are {:e} and {:e}",
     .0.states, .0.transitions, Table::LIMIT.states, Table::LIMIT.transitions
 )]
 pub struct TooLarge(pub Size);

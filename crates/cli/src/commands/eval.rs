@@ -22,9 +22,9 @@ use crate::words::figure;
 pub struct Eval {
     #[command(flatten)]
     game: GameOptions,
-    /// Seat 1's policy: a file, a run's folder, or `uniform`
+    /// Seat 1's policy: a file, a run's folder, uniform, equilibrium or fixed:ACTION
     policy1: String,
-    /// Seat 2's policy: a file, a run's folder, or `uniform`
+    /// Seat 2's policy, in the same forms
     policy2: String,
     /// Print the result as one JSON object
     #[arg(long)]
@@ -57,12 +57,15 @@ impl Eval {
     }
 }
 
+/// A name that is neither `uniform` nor an existing path may be any agent with a fixed policy.
 fn policy(table: &Table, seat: Seat, name: &str) -> Result<Policy, Failure> {
-    if name == "uniform" {
-        return Ok(Policy::uniform(table, seat));
-    }
-    let spec = BuiltinSpec::policy(Path::new(name)).in_seat(seat);
+    let path = Path::new(name);
+    let agent = name.parse().ok().filter(|_| name == "uniform" || !path.exists());
+    let spec = agent.unwrap_or_else(|| BuiltinSpec::policy(path)).in_seat(seat);
     let agent = spec.and_then(|spec| spec.load()).map_err(Failure::bad_input)?;
-    let policy = agent.to_policy(table, seat).expect("a file holds a policy");
+    let Some(policy) = agent.to_policy(table, seat) else {
+        let why = "has no fixed policy; `sparring exploit` takes any agent";
+        return Err(Failure::bad_input(format!("{name} {why}")));
+    };
     policy.map_err(|error| Failure::bad_input(format!("{name}: {error}")))
 }

@@ -16,13 +16,13 @@ impl Games {
     pub fn run(self) -> Result<(), Failure> {
         let mut out = io::stdout().lock();
         for game in builtin::catalog() {
-            let parameters = game.parameters.iter().map(|(key, default)| match default {
-                Some(default) => format!("{key}={default}"),
-                None => format!("[{key}=...]"),
-            });
-            let parameters = Vec::from_iter(parameters).join(",");
-            let colon = if parameters.is_empty() { "" } else { ":" };
-            writeln!(out, "{}{colon}{parameters}", game.name)?;
+            let separators = std::iter::once(':').chain(std::iter::repeat(','));
+            let parameters =
+                separators.zip(&game.parameters).map(|(before, (key, default))| match default {
+                    Some(default) => format!("{before}{key}={default}"),
+                    None => format!("[{before}{key}=...]"),
+                });
+            writeln!(out, "{}{}", game.name, String::from_iter(parameters))?;
             writeln!(out, "    {} (discount {})", game.description, game.discount)?;
         }
         Ok(writeln!(

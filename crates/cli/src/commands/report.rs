@@ -13,7 +13,7 @@ use crate::words;
 
 const COMPARISON: &str = "comparison.html";
 
-/// Make a page anew, compare several runs, or join the parts of a match
+/// Rewrite a run's report, compare several runs, or join the parts of a match
 #[derive(Args)]
 #[command(after_help = "\
 The runs need not be finished. Those that differ only in their seed become a median with a band.

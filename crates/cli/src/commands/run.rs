@@ -174,6 +174,7 @@ pub(super) fn conclusion(summary: &Summary) -> Result<(), Failure> {
 
 fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     let (metrics, folder) = (&summary.metrics, words::path(&summary.folder));
+    let config = RunFolder::open(&summary.folder).and_then(|f| f.config()).unwrap_or_default();
     writeln!(out, "Played {} steps in {:.1} s.", words::count(metrics.steps), metrics.seconds)?;
     if let (Some(nash_conv), Some(value)) = (metrics.nash_conv, metrics.value) {
         let baseline =
@@ -186,6 +187,9 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     } else if metrics.nash_conv_lower_bound.is_none() {
         let why = match summary.status {
             Status::Interrupted => "the run was interrupted before it had one",
+            _ if config.estimate_steps == Some(0) && metrics.tally.is_none() => {
+                "there is no exact figure, and --estimate-steps 0 turned off the estimate"
+            }
             _ if metrics.tally.is_some() => {
                 "an agent gave no policy; `sparring exploit` needs none"
             }
@@ -216,7 +220,6 @@ fn describe(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         };
         writeln!(out, "{label:10}  {}  ({meaning})", figure(estimate))?;
     }
-    let config = RunFolder::open(&summary.folder).and_then(|f| f.config()).unwrap_or_default();
     if let Some(outcome::Winner { name, basis }) = outcome::winner(summary, &config) {
         writeln!(out, "Winner      {name}  ({basis})")?;
     }

@@ -126,7 +126,13 @@ fn describe_first_choices(
             writeln!(out, "\nNo view leaves {seat} a choice.")?;
             continue;
         }
-        writeln!(out, "\nFor {seat}, in {shown} of the {all} views that leave it a choice:")?;
+        match shown < all {
+            true => writeln!(
+                out,
+                "\nFor {seat}, in {shown} of the {all} views that leave it a choice:"
+            )?,
+            false => writeln!(out, "\nFor {seat}, wherever it has a choice:")?,
+        }
         for &view in &choices[..shown] {
             let strategy = strategy(table, policy, table.state_in(view, seat));
             writeln!(out, "  {:?}  {strategy}", table.view_name(view, seat))?;
@@ -139,7 +145,10 @@ fn describe_starts(table: &Table, found: &Equilibrium, out: &mut impl Write) -> 
     for &(state, chance) in table.start().iter().take(STARTS_SHOWN) {
         let odds =
             if chance < 1.0 { format!(" (probability {})", figure(chance)) } else { "".into() };
-        writeln!(out, "\nAt the start {:?}{odds}:", table.state_name(state))?;
+        match table.states() {
+            1 => writeln!(out)?,
+            _ => writeln!(out, "\nAt the start {:?}{odds}:", table.state_name(state))?,
+        }
         for policy in &found.policies {
             writeln!(out, "  {}  {}", policy.seat, strategy(table, policy, state))?;
         }

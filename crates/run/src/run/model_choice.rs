@@ -39,9 +39,10 @@ impl Run {
                 ([repetition.is_seldom(); 2], why)
             }
             None if has_table => ([false; 2], "the game's states can be listed".to_owned()),
+            None if game.features == 0 => ([false; 2], "the game has no features".to_owned()),
             None => {
                 let why = format!(
-                    "a network needs 1 to {MAX_NETWORK_FEATURES} features, and the game has {}",
+                    "a network takes at most {MAX_NETWORK_FEATURES} features, and the game has {}",
                     game.features
                 );
                 ([false; 2], why)
