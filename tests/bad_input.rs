@@ -28,7 +28,7 @@ fn wrong_names_and_numbers_are_refused_with_the_right_ones() {
         ("run rps --lanes 65537", &["from 1 to 65536"]),
         ("run rps --discount 1.5", &["from 0 to 1"]),
         ("run big-match --discount 1", &["discount of 1"]),
-        ("solve random:states=100000000", &["too large", "5000000"]),
+        ("solve random:states=100000000", &["too large", "5e6"]),
         ("play fsp --seat 1", &["SPARRING_TOKEN"]),
         ("SPARRING_TOKEN=x play fsp --seat 1 --connect localhost", &["HOST:PORT"]),
         ("SPARRING_TOKEN=x play best-response --seat 1", &["only the server"]),
