@@ -14,7 +14,7 @@ components:
 images:
   - name: sparring
     newName: sparring # Where you pushed the image.
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 labels:
   - pairs:

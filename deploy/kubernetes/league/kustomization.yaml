@@ -11,7 +11,7 @@ components:
 images:
   - name: sparring
     newName: sparring # Where you pushed the image. It needs Python for agents or games in Python.
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 labels:
   - pairs:

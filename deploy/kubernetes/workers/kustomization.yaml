@@ -9,7 +9,7 @@ resources:
 images:
   - name: simulator
     newName: simulator # Your image: Python, the sparring package and the game.
-    newTag: 0.1.0
+    newTag: 0.2.0
 
 labels:
   - pairs:
