@@ -37,8 +37,8 @@ fn a_wrong_spec_is_refused_with_its_cause() {
         ("uniform:seed=1", "it takes none"),
         ("fsp:width=8", "width needs model=mlp"),
         ("fsp:model=mlp,critic=exact", "need model=table"),
-        ("exec:bot", "no built-in agent"),
-        ("remote", "no built-in agent"),
+        ("exec:bot", "not a built-in agent"),
+        ("remote", "not a built-in agent"),
     ] {
         let error = text.parse::<BuiltinAgent>().unwrap_err();
         assert!(error.0.contains(cause), "{error}");

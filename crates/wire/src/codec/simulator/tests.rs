@@ -72,7 +72,7 @@ fn each_flaw_in_a_batch_is_named() {
     for (batch, flaw) in [
         (proto::Batch { rewards: pack(vec![0.0, f64::NAN]), ..batch() }, "lane 5 is NaN"),
         (proto::Batch { rewards: pack(vec![1e300, 0.0]), ..batch() }, "lane 4 is 1e300"),
-        (proto::Batch { outcomes: vec![9, 0].into(), ..batch() }, "no Outcome"),
+        (proto::Batch { outcomes: vec![9, 0].into(), ..batch() }, "not an Outcome"),
         (proto::Batch { cut: None, ..batch() }, "`cut.keys` has 0 bytes, where 8"),
         (now(proto::States { legal_2: vec![1, 0].into(), ..good() }), "no action in row 1"),
         (now(proto::States { legal_2: vec![1, 5].into(), ..good() }), "allows 2, which is no"),
