@@ -4,7 +4,7 @@
     cargo build --release && pip install ./python -r bench/requirements.txt
     python3 bench/performance.py
 
-Run it on an idle Linux machine with GNU time.
+Run it on an idle Linux machine with GNU time. It takes about ten minutes.
 """
 
 import re
@@ -13,12 +13,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from common import count, heading, median_cost, parser, row, run
-from solve import solving
 
 SOCCER = "markov-soccer"
 REPEATS = 5
-# States, and lengths of run. Two of them show whether memory grows with the steps.
-SIZES = ((1_000, "10M", "100M"), (10_000, "30M"), (100_000, "100M"))
+SIZES = (1_000, 10_000, 100_000, 1_000_000)
 LANES = (1, 16, 256, 1_024, 4_096, 16_384, 65_536)
 
 
@@ -54,14 +52,13 @@ def speed(binary: Path) -> None:
 def states(binary: Path) -> None:
     """Growth with the states of `random`, in three processes."""
     columns = ("steps per second", "per CPU-second", "largest process", "evaluating")
-    heading("states", "steps", *columns)
-    for size, *lengths in SIZES:
-        for steps in lengths:
-            cost = run(binary, f"random:states={size}", "--steps", steps)
-            rates = (count(cost.json["steps"] / seconds) for seconds in (cost.wall, cost.cpu))
-            took = sum(map(float, re.findall(r"evaluated steps=\d+ took=(\S+)", cost.log)))
-            share = f"{took:.1f} s of {cost.wall:.0f} s: {took / cost.wall:.0%}"
-            row(f"{size:,}", steps, *rates, f"{cost.megabytes:,.0f} MB", share)
+    heading("states", *columns)
+    for size in SIZES:
+        cost = run(binary, f"random:states={size}")
+        rates = (count(cost.json["steps"] / seconds) for seconds in (cost.wall, cost.cpu))
+        took = sum(map(float, re.findall(r"evaluated steps=\d+ took=(\S+)", cost.log)))
+        share = f"{took:.1f} s of {cost.wall:.0f} s: {took / cost.wall:.0%}"
+        row(f"{size:,}", *rates, f"{cost.megabytes:,.0f} MB", share)
 
 
 def lanes(binary: Path) -> None:
@@ -75,7 +72,7 @@ def lanes(binary: Path) -> None:
 
 
 PARTS: dict[str, Callable[[Path], None]] = {
-    part.__name__: part for part in (speed, solving, states, lanes)
+    part.__name__: part for part in (speed, states, lanes)
 }
 
 

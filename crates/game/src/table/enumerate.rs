@@ -95,7 +95,7 @@ impl<'a, M: Model> Found<'a, M> {
 
 /// The successors of some cells. In a large game each look-up of a state misses the cache, and the
 /// CPU can wait for many at once only if nothing comes between them.
-struct Batch<S> {
+struct PendingCells<S> {
     /// What the model writes for one cell.
     step: Successors<S>,
     successors: Successors<S>,
@@ -104,11 +104,16 @@ struct Batch<S> {
     ends: Vec<usize>,
 }
 
-impl<S> Batch<S> {
+impl<S> PendingCells<S> {
     const FULL: usize = 256;
 
-    fn new() -> Batch<S> {
-        Batch { step: Vec::new(), successors: Vec::new(), numbered: Vec::new(), ends: Vec::new() }
+    fn new() -> PendingCells<S> {
+        PendingCells {
+            step: Vec::new(),
+            successors: Vec::new(),
+            numbered: Vec::new(),
+            ends: Vec::new(),
+        }
     }
 }
 
@@ -133,7 +138,7 @@ impl Table {
             sequence_form: Default::default(),
         };
         let mut view_numbers: [FxHashMap<ViewKey, u32>; 2] = Default::default();
-        let mut batch = Batch::new();
+        let mut batch = PendingCells::new();
         while let Some(state) = found.get(table.states()) {
             if table.states().is_multiple_of(256) {
                 progress::count(table.states(), None, "states");
@@ -189,7 +194,7 @@ impl Table {
         &mut self,
         model: &M,
         state: &M::State,
-        batch: &mut Batch<M::State>,
+        batch: &mut PendingCells<M::State>,
         found: &mut Found<M>,
     ) {
         let [rows, columns] = Seat::BOTH.map(|seat| self.slots(self.states(), seat));
@@ -199,7 +204,7 @@ impl Table {
                 self.rewards.push(model.step(state, actions, &mut batch.step));
                 batch.successors.extend(batch.step.drain(..).filter(|&(_, p)| p > 0.0));
                 batch.ends.push(batch.successors.len());
-                if batch.successors.len() >= Batch::<M::State>::FULL {
+                if batch.successors.len() >= PendingCells::<M::State>::FULL {
                     self.add_successors(batch, found);
                 }
             }
@@ -209,7 +214,11 @@ impl Table {
     }
 
     /// Empties the batch into the table.
-    fn add_successors<M: Model>(&mut self, batch: &mut Batch<M::State>, found: &mut Found<M>) {
+    fn add_successors<M: Model>(
+        &mut self,
+        batch: &mut PendingCells<M::State>,
+        found: &mut Found<M>,
+    ) {
         // Chance often makes no difference, and comparing states is cheaper than finding them.
         for same in batch.successors.chunk_by(|x, y| x.0 == y.0) {
             let successor = same[0].0.as_ref().map_or(END, |state| found.number(state) as u32);
