@@ -71,9 +71,7 @@ def lanes(binary: Path) -> None:
         row(f"{number:,}", count(steps), *rates, f"{cost.megabytes:.0f} MB")
 
 
-PARTS: dict[str, Callable[[Path], None]] = {
-    part.__name__: part for part in (speed, states, lanes)
-}
+PARTS: dict[str, Callable[[Path], None]] = {part.__name__: part for part in (speed, states, lanes)}
 
 
 def main() -> None:

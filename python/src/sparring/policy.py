@@ -57,7 +57,9 @@ class TablePolicy(Policy):
                 self._otherwise_uniform = rest.get("otherwise") == "uniform"
                 self._example = next((name for name in states if name != WAITING), "")
             case _:
-                raise ValueError("it is not a policy file, which has a version, a seat and a policy")
+                raise ValueError(
+                    "it is not a policy file, which has a version, a seat and a policy"
+                )
 
     def __contains__(self, state: Position | str) -> bool:
         """Whether the file lists the state. A run lists those that its play has reached."""
