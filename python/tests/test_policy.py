@@ -44,5 +44,5 @@ def test_a_file_that_does_not_fit_is_refused(load):
         load().act(at(1))
     with pytest.raises(ValueError, match=r"policy\.json: it has version 2"):
         load(version=2)
-    with pytest.raises(ValueError, match="no policy file"):
+    with pytest.raises(ValueError, match="not a policy file"):
         load(seat=3)
