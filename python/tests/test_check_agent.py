@@ -90,7 +90,7 @@ def test_each_flaw_fails_its_own_check_alone(cli, flaws, failures):
         (flawed("pure policy"), "policy", "gave probability 0"),
         (flawed("asking draws"), "policy", "changes what it plays"),
         (flawed("plain", "lingers"), "the last message", "had not exited"),
-        (python("python/tests/raw_agent.py", "bad-network"), "network", "not a safetensors"),
+        (python("python/tests/raw_agent.py", "bad-network"), "network", "not a safetensors file"),
         (python("python/tests/raw_agent.py", "early-exit"), "hello", "exited before it connected"),
     ],
     ids=["skewed", "pure", "asking", "lingers", "network", "hello"],
