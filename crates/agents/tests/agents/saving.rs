@@ -90,6 +90,18 @@ fn saving_restoring_and_asking_change_nothing() {
 }
 
 #[test]
+fn a_state_from_the_first_ticks_is_restored() {
+    for_every_agent(|table, options| {
+        let mut played = TestMatch::new(table, options);
+        for tick in 1..=3 {
+            let saved = played.play(1).agents[0].save().unwrap();
+            let restored = options.agent(table, Seat::One).restore(&saved);
+            assert!(restored.is_ok(), "{restored:?} after tick {tick} of {options:?}");
+        }
+    });
+}
+
+#[test]
 fn a_state_that_is_cut_short_or_from_a_later_version_is_refused() {
     for_every_agent(|table, options| {
         let saved = TestMatch::new(table, options).play(20).agents[0].save().unwrap();

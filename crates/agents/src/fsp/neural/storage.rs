@@ -22,8 +22,10 @@ impl NeuralAgent {
     pub(super) fn take_over(&mut self, saved: saved::NeuralAgent) -> Result<(), AgentError> {
         let saved::Rounds { count, steps, learned_steps, fresh, residual, errors, .. } =
             saved.rounds;
-        check_column("step counts", &[learned_steps, fresh], 2, ..=steps.saturating_mul(2))?;
         ensure(learned_steps <= steps && steps < 1 << 60, "its step counts are impossible")?;
+        // A step leads to at most two decisions. Those of a new or a held lane follow no step.
+        let most_fresh = 2 * steps + saved.replay.decisions.len() as u64;
+        ensure(fresh <= most_fresh, "its count of new decisions is impossible")?;
         check_column("progress figures", &[count, residual], 2, NON_NEGATIVE)?;
         check_column("errors", &errors.unwrap_or_default(), 2, FINITE)?;
         self.rule.restore(saved.rewards)?;
