@@ -14,7 +14,7 @@ use std::ops::{RangeBounds, RangeInclusive};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use sparring_core::{AgentError, Spool};
+use sparring_core::{AgentError, Rng, Spool};
 
 pub use column::Column;
 pub use layout::*;
@@ -48,6 +48,15 @@ pub fn decode<T: DeserializeOwned>(
     let Some(rest) = blob.strip_prefix(MAGIC) else { return from_v1(blob) };
     let body = rest.strip_prefix(VERSION).ok_or_else(|| unusable("its version is unknown"))?;
     rmp_serde::from_slice(body).map_err(unusable)
+}
+
+/// The blob of an agent whose only state is its random generator.
+pub fn encode_rng(rng: &Rng) -> Result<Vec<u8>, AgentError> {
+    encode(&RngOnly { generator: rng.clone() })
+}
+
+pub fn decode_rng(blob: &[u8]) -> Result<Rng, AgentError> {
+    decode(blob, v1::rng_only).map(|saved| saved.generator)
 }
 
 pub fn unusable(cause: impl std::fmt::Display) -> AgentError {

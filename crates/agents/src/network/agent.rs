@@ -45,11 +45,10 @@ impl Agent for NetworkAgent {
     }
 
     fn save(&self) -> Result<Vec<u8>, AgentError> {
-        saved::encode(&saved::PolicyAgent { generator: self.rng.clone() })
+        saved::encode_rng(&self.rng)
     }
 
     fn restore(&mut self, blob: &[u8]) -> Result<(), AgentError> {
-        self.rng = saved::decode(blob, saved::v1::policy_agent)?.generator;
-        Ok(())
+        saved::decode_rng(blob).map(|rng| self.rng = rng)
     }
 }

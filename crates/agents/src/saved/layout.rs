@@ -74,9 +74,9 @@ pub struct ScriptedAgent {
     pub generator: Rng,
 }
 
-/// `policy:FILE`, for either kind of file
+/// `policy:FILE` for either kind of file, `equilibrium` and `mcts`
 #[derive(Serialize, Deserialize)]
-pub struct PolicyAgent {
+pub struct RngOnly {
     pub generator: Rng,
 }
 

@@ -23,8 +23,8 @@ pub fn scripted_agent(blob: &[u8], lanes: u64) -> Result<saved::ScriptedAgent, A
     Ok(saved::ScriptedAgent { steps: ticks.saturating_mul(lanes), generator })
 }
 
-pub fn policy_agent(blob: &[u8]) -> Result<saved::PolicyAgent, AgentError> {
-    Ok(saved::PolicyAgent { generator: read_all(blob)? })
+pub fn rng_only(blob: &[u8]) -> Result<saved::RngOnly, AgentError> {
+    Ok(saved::RngOnly { generator: read_all(blob)? })
 }
 
 pub fn best_response(blob: &[u8]) -> Result<saved::BestResponse<'static>, AgentError> {
