@@ -34,5 +34,5 @@ mod views;
 
 pub use exploiter::Exploiter;
 pub use registry::BuiltinAgent;
-pub use spec::{AgentSpec, BuiltinSpec};
+pub use spec::{AgentSpec, BuiltinSpec, policy_files, policy_stem};
 pub use table_agent::TableAgent;

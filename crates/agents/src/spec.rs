@@ -99,16 +99,27 @@ impl BuiltinSpec {
     /// For a folder of policies, the agent that plays the seat's file. Any other stays as it is.
     pub fn in_seat(&self, seat: Seat) -> Result<BuiltinSpec, SpecError> {
         let Kind::Policy(folder) = &self.kind else { return Ok(self.clone()) };
-        let stem = format!("policy-{}", seat.number());
-        let files = ["safetensors", "json"].map(|kind| folder.join(&stem).with_extension(kind));
-        match files.iter().find(|file| file.is_file()) {
+        let [table, network] = policy_files(&policy_stem(Path::new(""), seat));
+        match [&network, &table].map(|name| folder.join(name)).iter().find(|file| file.is_file()) {
             Some(file) => Ok(BuiltinSpec::policy(file)),
             None if folder.is_dir() => Err(SpecError(format!(
-                "{self}: the folder has no {stem}.json or {stem}.safetensors"
+                "{self}: the folder has no {} or {}",
+                table.display(),
+                network.display()
             ))),
             None => Ok(self.clone()),
         }
     }
+}
+
+/// The path of a seat's policy in a folder, without the extension of its kind.
+pub fn policy_stem(folder: &Path, seat: Seat) -> PathBuf {
+    folder.join(format!("policy-{}", seat.number()))
+}
+
+/// The files that a policy with this stem may be in: as a table, and as a network.
+pub fn policy_files(stem: &Path) -> [PathBuf; 2] {
+    ["json", "safetensors"].map(|kind| stem.with_added_extension(kind))
 }
 
 impl FromStr for AgentSpec {

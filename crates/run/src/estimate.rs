@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use sparring_agents::{BuiltinAgent, BuiltinSpec};
+use sparring_agents::{BuiltinAgent, BuiltinSpec, policy_files, policy_stem};
 use sparring_arena::{Results, ViewIndex};
 use sparring_core::progress::Phase;
 use sparring_core::{Info, Seat};
@@ -11,7 +11,7 @@ use sparring_eval::league::{PairTally, Schedule};
 use sparring_eval::{Interval, Metrics, SideScores};
 
 use crate::attack::{Target, attack_lanes};
-use crate::folder::{LockedFolder, policy_files, policy_stem};
+use crate::folder::LockedFolder;
 use crate::results::StoredPolicy;
 use crate::session::REPLACEMENTS;
 use crate::side_matches::{Purpose, SideMatches};

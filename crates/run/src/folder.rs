@@ -10,6 +10,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use sparring_agents::{policy_files, policy_stem};
 use sparring_core::Seat;
 use sparring_core::progress::Phase;
 use sparring_eval::Metrics;
@@ -144,16 +145,6 @@ pub fn page_path(folder: &Path) -> PathBuf {
 
 pub fn policy_path(folder: &Path, seat: Seat) -> PathBuf {
     policy_stem(folder, seat).with_extension("json")
-}
-
-/// The path of a seat's policy, without the extension of its kind.
-pub(crate) fn policy_stem(folder: &Path, seat: Seat) -> PathBuf {
-    folder.join(format!("policy-{}", seat.number()))
-}
-
-/// The files that a policy with this stem may be in: as a table, and as a network.
-pub(crate) fn policy_files(stem: &Path) -> [PathBuf; 2] {
-    ["json", "safetensors"].map(|kind| stem.with_added_extension(kind))
 }
 
 pub(crate) fn json_line(value: &impl Serialize) -> io::Result<Vec<u8>> {

@@ -3,14 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use sparring_agents::BuiltinAgent;
+use sparring_agents::{BuiltinAgent, policy_files, policy_stem};
 use sparring_arena::{MatchResult, Results, ViewIndex};
 use sparring_core::progress::Phase;
 use sparring_core::{Info, Seat};
 use sparring_formats::PolicyFile;
 use sparring_game::Policy;
 
-use crate::folder::{policy_files, policy_stem};
 use crate::{Error, FolderError, write_atomically};
 
 /// One seat's policy, in a form that can be stored.
