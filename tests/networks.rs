@@ -94,7 +94,7 @@ fn it_has_little_regret_where_legal_actions_vary() {
 }
 
 #[test]
-fn neither_transport_nor_a_pause_within_a_round_changes_the_networks() {
+fn neither_transport_nor_a_pause_within_an_iteration_changes_the_networks() {
     let (sandbox, run) = (Sandbox::new(), format!("run tic-tac-toe {SMALL} --lanes 300"));
     sandbox.json(&format!("{run} --steps 30k --out whole"));
     sandbox.json(&format!("{run} --steps 15k --in-process --out parts"));

@@ -11,7 +11,7 @@
 //! |---|---|---|
 //! | `tabular` | a `PolicyTable` | counts of sampled transitions or, with hidden information, Monte Carlo returns |
 //! | `exact` | a `PolicyTable` | the game's table and the opponent's policy |
-//! | `neural` | a network | a second network |
+//! | `neural` | a network | other outputs of the same network |
 //!
 //! The update of one view in a table is `Rule::update`. A table that sees the opponent's actions also
 //! takes energy steps on its counts, between ticks: see `planner`.

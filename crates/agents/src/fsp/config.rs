@@ -9,7 +9,7 @@ use sparring_core::{Agent, AgentError, Info, OpponentAccess, Profile, Welcome};
 use sparring_game::Table;
 
 use super::exact::ExactAgent;
-use super::neural::{self, Design, NetworkSchedule, NeuralAgent};
+use super::neural::{self, NetworkOptions, NetworkSchedule, NeuralAgent};
 use super::policy_table::PolicyTable;
 use super::rule::Rule;
 use super::schedule::{HiddenSchedule, Schedule, TableSchedule};
@@ -49,7 +49,7 @@ enum Variant {
     /// With whether it plans, where it has a model to plan on.
     Tabular(bool),
     Exact,
-    Neural(Design),
+    Neural(NetworkOptions),
 }
 
 impl FspConfig {
@@ -87,7 +87,7 @@ impl FspConfig {
                 return refuse("critic=exact, wait and caution need model=table");
             }
             Model::Network | Model::Mlp => {
-                Variant::Neural(Design { finds_board: model == Model::Network, width })
+                Variant::Neural(NetworkOptions { finds_board: model == Model::Network, width })
             }
             _ if width.is_some() => return refuse("width needs model=mlp or model=network"),
             _ if exact => Variant::Exact,
@@ -144,7 +144,7 @@ impl FspConfig {
     ) -> Result<Box<dyn Agent>, AgentError> {
         self.check_hidden_information(&welcome.game)?;
         let variant = match welcome.network && self.offers_network {
-            true => Variant::Neural(Design { finds_board: true, width: None }),
+            true => Variant::Neural(NetworkOptions { finds_board: true, width: None }),
             false => self.variant,
         };
         let schedule: Box<dyn Schedule> = match (self.theorem, variant) {
@@ -163,7 +163,7 @@ impl FspConfig {
                 Box::new(TabularAgent::new(policies(rule), self.wait, plans, welcome))
             }
             Variant::Exact => Box::new(ExactAgent::new(policies(rule), table()?, welcome.seat)?),
-            Variant::Neural(design) => Box::new(NeuralAgent::new(rule, design, welcome)?),
+            Variant::Neural(options) => Box::new(NeuralAgent::new(rule, options, welcome)?),
         })
     }
 }

@@ -2,8 +2,8 @@
 //! method and its reasons.
 //!
 //! The network gives each view's energies and its marginalized Q. At each decision the agent takes the
-//! energy step on those, and remembers the result. After every *round* of [`ROUND_STEPS`] steps, it fits
-//! the energies to the remembered results, and Q to the returns that followed.
+//! energy step on those, and keeps the result in a replay buffer. An *iteration* is [`ITERATION_STEPS`] steps of
+//! play, after which it fits the energies to those results, and Q to the returns that followed.
 
 mod decide;
 mod loss;
@@ -27,20 +27,20 @@ use super::schedule::Progress;
 use crate::network::{
     Activations, Architecture, Board, Move, Network, NetworkPolicy, SHARD, Trainer,
 };
-use crate::saved::{self, Rounds};
-use decide::{Columns, Decider};
+use crate::saved::{self, Iterations};
+use decide::{Decider, Scratch};
 use loss::{Errors, Loss};
 use normalizer::Normalizer;
-use replay::{Decision, Next, Replay};
+use replay::{Decision, Next, ReplayBuffer};
 use schedule::Constants;
 
-const ROUND_STEPS: u64 = 2048;
-/// The rounds after which the architecture may change. With many lanes, the first sees only openings.
-const SETTLING_ROUNDS: [f64; 3] = [0.0, 8.0, 32.0];
+const ITERATION_STEPS: u64 = 2048;
+/// The iterations in which the architecture is chosen. With many lanes, the first sees only openings.
+const ARCHITECTURE_ITERATIONS: [f64; 3] = [0.0, 8.0, 32.0];
 const BATCH: usize = 512;
 /// How often a decision is drawn for a batch, on average.
-const PASSES: usize = 2;
-/// The share of a round in the running mean of the residual.
+const REPLAY_RATIO: usize = 2;
+/// The share of an iteration in the running mean of the residual.
 const RESIDUAL_RATE: f64 = 0.1;
 /// The default width of the two hidden layers, and of the one that follows a board.
 const DENSE_WIDTH: usize = 128;
@@ -48,7 +48,7 @@ const BOARD_WIDTH: usize = 64;
 
 /// What the user has chosen of the architecture.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Design {
+pub struct NetworkOptions {
     /// If the features hold a board, the weights are shared across its cells.
     pub finds_board: bool,
     pub width: Option<usize>,
@@ -57,14 +57,14 @@ pub struct Design {
 pub struct NeuralAgent {
     game: Info,
     seat: Seat,
-    design: Design,
+    options: NetworkOptions,
     rule: Rule,
-    /// It plays uniformly in the first round, from which its architecture is then settled.
+    /// It plays uniformly in the first iteration, from which its architecture is then chosen.
     trainer: Trainer,
     /// The weighted mean of the networks so far, which is the result.
     average: Network,
-    replay: Replay,
-    rounds: Rounds,
+    replay: ReplayBuffer,
+    iterations: Iterations,
     rng: Rng,
     buffers: Buffers,
 }
@@ -75,7 +75,7 @@ struct Buffers {
     decisions: Vec<Decision>,
     rows: Vec<(usize, f64)>,
     /// By shard.
-    shards: Vec<(Activations, Columns)>,
+    shards: Vec<(Activations, Scratch)>,
 }
 
 pub fn check_game(game: &Info) -> Result<(), AgentError> {
@@ -90,23 +90,39 @@ pub fn check_game(game: &Info) -> Result<(), AgentError> {
 }
 
 impl NeuralAgent {
-    pub fn new(rule: Rule, design: Design, welcome: &Welcome) -> Result<NeuralAgent, AgentError> {
+    pub fn new(
+        rule: Rule,
+        options: NetworkOptions,
+        welcome: &Welcome,
+    ) -> Result<NeuralAgent, AgentError> {
         let (game, seat, mut rng) = (welcome.game.clone(), welcome.seat, Rng::new(welcome.seed));
         check_game(&game)?;
-        let network = Network::random(design.architecture(&game, seat, None), &mut rng);
+        let network = Network::random(options.architecture(&game, seat, None), &mut rng);
         let (trainer, average) = (Trainer::new(network.clone()), network);
         // The paper's steps must be fitted closely, as in a game with simultaneous moves.
-        let rounds = Rounds { simultaneous: welcome.theorem.is_some(), ..Rounds::default() };
+        let iterations =
+            Iterations { simultaneous: welcome.theorem.is_some(), ..Iterations::default() };
         let (replay, buffers) = Default::default();
-        Ok(NeuralAgent { game, seat, design, rule, trainer, average, replay, rounds, rng, buffers })
+        Ok(NeuralAgent {
+            game,
+            seat,
+            options,
+            rule,
+            trainer,
+            average,
+            replay,
+            iterations,
+            rng,
+            buffers,
+        })
     }
 
     fn constants(&self) -> Constants {
-        Constants::of(self.game.hidden_information, self.rounds.takes_turns())
+        Constants::of(self.game.hidden_information, self.iterations.takes_turns())
     }
 
     fn decider(&self) -> Decider<'_> {
-        let Rounds { count, residual, learned_steps, .. } = self.rounds;
+        let Iterations { count, residual, learned_steps, .. } = self.iterations;
         let progress = Progress { updates: count, variation: residual, ..Progress::default() };
         let rates = self.rule.rates(progress, schedule::tau(learned_steps));
         Decider {
@@ -122,7 +138,7 @@ impl NeuralAgent {
         &mut self,
         views: &Observations,
         lane_of: impl Fn(usize) -> usize,
-        mut keep: impl FnMut(&mut Replay, usize, Decision),
+        mut keep: impl FnMut(&mut ReplayBuffer, usize, Decision),
     ) {
         let mut buffers = std::mem::take(&mut self.buffers);
         let Buffers { decisions, rows, shards } = &mut buffers;
@@ -132,12 +148,12 @@ impl NeuralAgent {
         let choices =
             views.masks().enumerate().filter(|&(row, legal)| legal.count() > 1 || is_due(row));
         refill(rows, choices.map(|(row, _)| (row, self.rng.unit())));
-        self.replay.blanks(rows.len(), decisions);
+        self.replay.take_spare(rows.len(), decisions);
         shards.resize_with(shards.len().max(rows.len().div_ceil(SHARD)), Default::default);
 
         let (network, decider) = (&self.trainer.network, self.decider());
         let shards = decisions.par_chunks_mut(SHARD).zip(rows.par_chunks(SHARD)).zip(shards);
-        shards.for_each(|((decisions, rows), (activations, columns))| {
+        shards.for_each(|((decisions, rows), (activations, scratch))| {
             decisions.iter().for_each(|decision| decision.input.prefetch());
             for (decision, &(row, _)) in decisions.iter_mut().zip(rows) {
                 decision.input.read(views, row);
@@ -145,27 +161,29 @@ impl NeuralAgent {
             }
             network.forward(&Vec::from_iter(decisions.iter().map(|d| &d.input)), activations);
             for (view, (decision, &(_, uniform))) in decisions.iter_mut().zip(rows).enumerate() {
-                decider.decide(decision, activations.outputs(view), uniform, columns);
+                decider.decide(decision, activations.outputs(view), uniform, scratch);
             }
         });
-        self.rounds.fresh += rows.len() as u64;
+        self.iterations.fresh += rows.len() as u64;
         for (decision, &(row, _)) in decisions.drain(..).zip(&*rows) {
             keep(&mut self.replay, lane_of(row), decision);
         }
         self.buffers = buffers;
     }
 
-    /// A truncated episode's last decision goes by the view that it led to, if that counts as one.
+    /// Makes a decision, which is never played, in the view where each episode was truncated. The
+    /// episode's last real decision bootstraps from it. A view without a choice may get none.
     fn finish_truncated(&mut self, Feedback { outcomes, cut, .. }: Feedback) {
         let lanes = Vec::from_iter(
             (0..outcomes.len()).filter(|&lane| outcomes[lane] == Outcome::Truncated),
         );
-        self.decide(cut, |row| lanes[row], Replay::push);
+        self.decide(cut, |row| lanes[row], ReplayBuffer::push);
         lanes.into_iter().for_each(|lane| self.replay.close(lane));
     }
 
-    /// Replaces the network with one that suits the latest decisions, at first or if they show more of a board.
-    fn settle_architecture(&mut self) {
+    /// Starts a new network whose architecture suits the replay buffer. After the first iteration, it does
+    /// so only if play has shown more of a board.
+    fn choose_architecture(&mut self) {
         let (game, replay) = (&self.game, &self.replay);
         let moves = replay.choices().map(|Decision { input, rank, next, .. }| {
             let after = if let Next::Decision(number) = *next {
@@ -175,58 +193,60 @@ impl NeuralAgent {
             };
             Move { before: input, action: input.legal[*rank], after }
         });
-        let shapes = if self.design.finds_board { &game.shapes[..] } else { &[] };
+        let shapes = if self.options.finds_board { &game.shapes[..] } else { &[] };
         let board = Board::detect(shapes, game.actions[self.seat].len(), &Vec::from_iter(moves));
         let earlier = self.average.architecture.board();
-        if self.rounds.count > 0.0
+        if self.iterations.count > 0.0
             && !board.as_ref().is_some_and(|board| board.improves_on(earlier))
         {
             return;
         }
-        let mut architecture = self.design.architecture(game, self.seat, board);
+        let mut architecture = self.options.architecture(game, self.seat, board);
         architecture.fit_scales(replay.iter().map(|decision| &decision.input));
         self.replay.iter_mut().for_each(|decision| architecture.encode(&mut decision.input));
         self.average = Network::random(architecture, &mut self.rng);
         self.trainer = Trainer::new(self.average.clone());
     }
 
-    /// Ends a round. It goes on until some decision has a return.
+    /// Ends the iteration by fitting the network, unless no decision has a return yet.
     fn learn(&mut self, lanes: usize) -> Result<(), AgentError> {
-        self.replay.keep_latest(self.constants().replay.max(3 * lanes));
+        self.replay.keep_latest(self.constants().buffer_size.max(3 * lanes));
         if self.replay.iter().all(|decision| decision.next == Next::Unknown) {
             return Ok(());
         }
-        if SETTLING_ROUNDS.contains(&self.rounds.count) {
-            self.settle_architecture();
+        if ARCHITECTURE_ITERATIONS.contains(&self.iterations.count) {
+            self.choose_architecture();
         }
-        let fresh = std::mem::take(&mut self.rounds.fresh) as usize;
-        let Errors { critic, energy } = self.fit((PASSES * fresh + BATCH / 2).max(BATCH) / BATCH);
+        let fresh = std::mem::take(&mut self.iterations.fresh) as usize;
+        let Errors { critic, energy } =
+            self.fit((REPLAY_RATIO * fresh + BATCH / 2).max(BATCH) / BATCH);
         if !(critic + energy).is_finite() {
-            return Err(diverged(self.rounds.steps));
+            return Err(diverged(self.iterations.steps));
         }
-        let earlier = self.rounds.count / (self.rounds.count + 1.0);
+        let earlier = self.iterations.count / (self.iterations.count + 1.0);
         let share = 1.0 - libm::pow(earlier, self.decider().rates.recency + 1.0);
         self.average.approach(&self.trainer.network, share as f32);
 
-        let (rounds, latest) = (&mut self.rounds, self.replay.iter().rev().take(fresh.max(1)));
-        let residual = latest.len() as f64;
-        let residual = latest.map(|decision| decision.residual).sum::<f64>() / residual;
-        rounds.residual += RESIDUAL_RATE * (residual - rounds.residual);
-        rounds.simultaneous |= !self.replay.opponent_waits();
-        (rounds.count, rounds.learned_steps) = (rounds.count + 1.0, rounds.steps);
-        rounds.errors = Some([critic, energy]);
-        self.rule.schedule.observe_turns(rounds.takes_turns());
+        let (iterations, latest) =
+            (&mut self.iterations, self.replay.iter().rev().take(fresh.max(1)));
+        let count = latest.len() as f64;
+        let residual = latest.map(|decision| decision.residual).sum::<f64>() / count;
+        iterations.residual += RESIDUAL_RATE * (residual - iterations.residual);
+        iterations.simultaneous |= !self.replay.opponent_waits();
+        (iterations.count, iterations.learned_steps) = (iterations.count + 1.0, iterations.steps);
+        iterations.errors = Some([critic, energy]);
+        self.rule.schedule.observe_turns(iterations.takes_turns());
         Ok(())
     }
 
-    /// Takes so many gradient steps, each on decisions drawn from the replay. Returns the mean errors.
+    /// Takes so many gradient steps, each on decisions drawn from the buffer. Returns the mean errors.
     fn fit(&mut self, batches: usize) -> Errors {
         let Decider { rates, normalizer, .. } = self.decider();
-        let Constants { energy_weight, trace, .. } = self.constants();
+        let Constants { energy_weight, retrace_lambda, .. } = self.constants();
         let loss = Loss { alpha: rates.alpha, energy_weight, normalizer };
-        let rate = schedule::learning_rate(self.rounds.steps);
+        let rate = schedule::learning_rate(self.iterations.steps);
         let (returns, mut mean, count) =
-            (self.replay.returns(trace), Errors::default(), (batches * BATCH) as f64);
+            (self.replay.returns(retrace_lambda), Errors::default(), (batches * BATCH) as f64);
         for _ in 0..batches {
             let batch = Vec::from_iter((0..BATCH).map(|_| returns[self.rng.below(returns.len())]));
             let inputs = Vec::from_iter(batch.iter().map(|(decision, _)| &decision.input));
@@ -244,7 +264,7 @@ impl NeuralAgent {
     }
 }
 
-impl Design {
+impl NetworkOptions {
     fn widths(self, has_board: bool) -> Vec<usize> {
         match has_board {
             true => vec![self.width.unwrap_or(BOARD_WIDTH)],
@@ -262,7 +282,7 @@ impl Design {
     }
 }
 
-impl Rounds {
+impl Iterations {
     fn takes_turns(self) -> bool {
         self.count > 0.0 && !self.simultaneous
     }
@@ -273,10 +293,10 @@ impl Agent for NeuralAgent {
         self.rule.observe(tick);
         self.replay.observe(tick.feedback, self.game.discount);
         if let Some(feedback) = tick.feedback {
-            self.rounds.steps += feedback.steps() as u64;
+            self.iterations.steps += feedback.steps() as u64;
             self.finish_truncated(feedback);
         }
-        if self.rounds.steps - self.rounds.learned_steps >= ROUND_STEPS {
+        if self.iterations.steps - self.iterations.learned_steps >= ITERATION_STEPS {
             // From within the pool, handing out work does not put a thread to sleep each time.
             rayon::scope(|_| self.learn(tick.now.len()))?;
         }
@@ -301,7 +321,7 @@ impl Agent for NeuralAgent {
             }
         };
         let names = ["critic_error", "energy_error"].map(str::to_owned);
-        let figures = names.into_iter().zip(self.rounds.errors.into_iter().flatten()).collect();
+        let figures = names.into_iter().zip(self.iterations.errors.into_iter().flatten()).collect();
         Some(PolicyAnswer { probabilities, figures })
     }
 
@@ -315,7 +335,7 @@ impl Agent for NeuralAgent {
     }
 
     fn restore(&mut self, blob: &[u8]) -> Result<(), AgentError> {
-        self.take_over(saved::decode(blob, saved::v1::neural_agent)?)
+        self.restore_saved(saved::decode(blob, saved::v1::neural_agent)?)
     }
 }
 

@@ -123,7 +123,7 @@ pub struct Rates {
     pub anchor_weight: f64,
     /// What a Monte Carlo return gains for each nat of the policy's entropy in a later view.
     pub entropy_weight: f64,
-    /// A network's round `k` counts in its average as this power of `k`.
+    /// A network's iteration `k` counts in its average as this power of `k`.
     pub recency: f64,
     /// A network's result has its energies multiplied by 1 plus this.
     pub sharpening: f64,

@@ -48,8 +48,9 @@ pub struct NeuralAgent {
     pub optimizers: Option<Optimizers>,
     /// The weighted mean of the networks so far, which is the result.
     pub average: Network,
-    pub replay: Replay,
-    pub rounds: Rounds,
+    pub replay: ReplayBuffer,
+    /// The stored name is that of an earlier term for iterations.
+    pub rounds: Iterations,
     pub generator: Rng,
 }
 
@@ -370,25 +371,25 @@ pub struct Optimizers {
 
 /// How far a network has come.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Rounds {
-    /// The rounds in which it has learned.
+pub struct Iterations {
+    /// The iterations in which it has learned.
     pub count: f64,
-    /// The steps so far, and those at the end of the latest round.
+    /// The steps so far, and those at the end of the latest iteration.
     pub steps: u64,
     pub learned_steps: u64,
-    /// The decisions since the latest round.
+    /// The decisions since the latest iteration.
     pub fresh: u64,
     /// The running mean of the variance of `Q − λ·E`.
     pub residual: f64,
-    /// In some round, the other seat was not seen to wait in all of this one's decisions.
+    /// In some iteration, the opponent was not seen to wait while this seat chose.
     pub simultaneous: bool,
-    /// The mean errors of Q and of the energies, in the latest round.
+    /// The mean errors of Q and of the energies, in the latest iteration.
     pub errors: Option<[f64; 2]>,
 }
 
 /// A network's latest decisions, oldest first.
 #[derive(Default, Serialize, Deserialize)]
-pub struct Replay {
+pub struct ReplayBuffer {
     pub decisions: Vec<Decision>,
     /// By lane: the position of the decision that awaits its successor.
     pub open: Vec<Option<u32>>,

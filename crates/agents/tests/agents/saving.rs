@@ -137,7 +137,7 @@ fn a_state_from_another_game_or_shape_of_agent_is_refused() {
 fn a_damaged_state_is_refused_or_plays_on() {
     for_every_agent(|table, options| {
         let mut played = TestMatch::new(table, options);
-        // A network then has some rounds behind it, and finishes the next within two ticks.
+        // A network then has some iterations behind it, and finishes the next within two ticks.
         let (saved, mut rng) = (played.play(27).agents[0].save().unwrap(), Rng::new(1));
         for _ in 0..200 {
             let mut damaged = saved.clone();

@@ -17,9 +17,9 @@ pub struct Decider<'a> {
     pub normalizer: Normalizer,
 }
 
-/// Buffers that go by legal action.
+/// Buffers, by legal action.
 #[derive(Default)]
-pub struct Columns {
+pub struct Scratch {
     energies: Vec<f64>,
     q: Vec<f64>,
     policy: Vec<f64>,
@@ -35,6 +35,7 @@ impl Decider<'_> {
         }
     }
 
+    /// The played policy, sharpened.
     pub fn result(self) -> Readout {
         let (Readout { energy, advantage }, factor) = (self.played(), 1.0 + self.rates.sharpening);
         Readout { energy: factor * energy, advantage: factor * advantage }
@@ -46,9 +47,9 @@ impl Decider<'_> {
         decision: &mut Decision,
         outputs: &[f32],
         uniform: f64,
-        columns: &mut Columns,
+        scratch: &mut Scratch,
     ) {
-        let (Columns { energies, q, policy }, legal) = (columns, &decision.input.legal);
+        let (Scratch { energies, q, policy }, legal) = (scratch, &decision.input.legal);
         let Rates { alpha, lambda, lookahead, epsilon, .. } = self.rates;
         refill(energies, legal.iter().map(|&action| f64::from(outputs[energy(action)])));
         refill(q, legal.iter().map(|&action| f64::from(outputs[advantage(action)])));
@@ -80,8 +81,8 @@ impl Decider<'_> {
     }
 }
 
-/// The variance of `Q − λ·E` under a policy, which is 0 where the energy step has come to rest. A rare
-/// action that would fall further does not count, since it is held at the depth.
+/// The variance of `Q − λ·E` under a policy, which is 0 at a fixed point of the energy step. A rare
+/// action whose energy would fall further is left out, since the floor under the energies holds it.
 fn residual(policy: &[f64], energies: &[f64], q: &[f64], lambda: f64) -> f64 {
     const RARE: f64 = 0.06;
     let (mean, rare) = (dot(policy, q) - lambda * dot(policy, energies), RARE * highest(policy));

@@ -7,7 +7,7 @@ use crate::network::{VALUE, advantage, energy};
 /// Actions are weighted by their `p`, except for this share, which is spread evenly so that a rare
 /// action is fitted too.
 const EVEN_SHARE: f32 = 0.15;
-/// The most that a sample counts for, where its action is played more seldom than it is weighted.
+/// The cap on a sample's importance weight: its action's weight, divided by `μ`.
 const MOST_IMPORTANCE: f32 = 3.0;
 
 /// Squared errors.
@@ -17,7 +17,7 @@ pub struct Errors {
     pub energy: f64,
 }
 
-/// What is fixed within a round.
+/// What is fixed within an iteration.
 #[derive(Clone, Copy)]
 pub struct Loss {
     pub alpha: f64,

@@ -11,10 +11,10 @@ use sparring_core::{ActionId, AgentError, Feedback};
 use crate::network::{Architecture, Input};
 use crate::saved::{self, RETURNS, check_column, ensure};
 
-/// A decision is skipped over for at most so many steps, where a waiting seat's view tells its value.
+/// Without hidden information, a seat that has waited so many steps makes a decision with no choice.
 const LONGEST_WAIT: u8 = 4;
 
-/// A view with a choice, and what the network made of it. Values are in the rewards' units.
+/// A view with a choice or after a long wait, and what the network made of it. Values are in the rewards' units.
 #[derive(Clone, Debug, Default)]
 pub struct Decision {
     pub input: Input,
@@ -23,7 +23,7 @@ pub struct Decision {
     pub target: Vec<f32>,
     /// `V`
     pub value: f64,
-    /// How far the energies were from rest, squared.
+    /// The variance of `Q − λ·E` under the `prior`.
     pub residual: f64,
     /// Of the action that was drawn: its rank, `Q`, `μ` and `min(1, π/μ)`.
     pub rank: usize,
@@ -42,7 +42,7 @@ pub struct Decision {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Next {
-    /// The episode goes on, or was cut short with no view to go by.
+    /// The episode goes on, or was cut short with no view to bootstrap from.
     #[default]
     Unknown,
     End,
@@ -52,17 +52,17 @@ pub enum Next {
 
 /// Decisions are numbered from the match's first.
 #[derive(Default)]
-pub struct Replay {
+pub struct ReplayBuffer {
     decisions: VecDeque<Decision>,
     /// The number of the oldest.
     first: u64,
     /// By lane: the decision that awaits its successor.
     open: Vec<Option<u64>>,
-    /// Those that were dropped, for their memory.
+    /// Dropped decisions, whose memory is reused.
     spare: Vec<Decision>,
 }
 
-impl Replay {
+impl ReplayBuffer {
     /// The number of the next decision.
     fn end(&self) -> u64 {
         self.first + self.decisions.len() as u64
@@ -85,8 +85,8 @@ impl Replay {
         self.decisions.iter_mut()
     }
 
-    /// Appends so many decisions, with any contents.
-    pub fn blanks(&mut self, count: usize, out: &mut Vec<Decision>) {
+    /// Appends so many decisions to be overwritten, reusing the memory of dropped ones.
+    pub fn take_spare(&mut self, count: usize, out: &mut Vec<Decision>) {
         out.extend((0..count).map(|_| self.spare.pop().unwrap_or_default()));
     }
 
@@ -145,7 +145,7 @@ impl Replay {
         });
     }
 
-    /// The lane's episode is over.
+    /// The lane's open decision gets no more rewards, and no successor.
     pub fn close(&mut self, lane: usize) {
         self.open.get_mut(lane).map(Option::take);
     }
@@ -157,8 +157,8 @@ impl Replay {
     }
 
     /// The decisions whose successors are known, each with the return that its `Q` should have.
-    /// These are Retrace's targets (Munos et al., 2016), with `trace` as its `λ`.
-    pub fn returns(&self, trace: f64) -> Vec<(&Decision, f64)> {
+    /// These are Retrace's targets (Munos et al., 2016), with the given `λ`.
+    pub fn returns(&self, lambda: f64) -> Vec<(&Decision, f64)> {
         let mut returns = vec![None; self.decisions.len()];
         for (position, decision) in self.decisions.iter().enumerate().rev() {
             let future = match decision.next {
@@ -167,7 +167,7 @@ impl Replay {
                 Next::Decision(number) => {
                     let (next, later) = (self.get(number), returns[(number - self.first) as usize]);
                     next.value
-                        + later.map_or(0.0, |later: f64| trace * next.trace * (later - next.q))
+                        + later.map_or(0.0, |later: f64| lambda * next.trace * (later - next.q))
                 }
             };
             returns[position] = Some(decision.reward + decision.discount * future);
@@ -186,36 +186,25 @@ impl Replay {
         actions.next().is_some_and(|first| actions.all(|action| action == first))
     }
 
-    pub fn save(&self) -> saved::Replay {
+    pub fn save(&self) -> saved::ReplayBuffer {
         let position = |number: u64| Some(number.checked_sub(self.first)? as u32);
         let decisions = self.decisions.iter().map(|decision| {
-            let Decision {
-                value,
-                residual,
-                rank,
-                q,
-                played,
-                trace,
-                opponent,
-                reward,
-                discount,
-                next,
-                ..
-            } = *decision;
+            let Decision { value, q, reward, residual, played, trace, discount, next, .. } =
+                *decision;
             saved::Decision {
                 features: decision.input.features.clone(),
                 legal: decision.input.legal.clone(),
                 prior: decision.prior.clone(),
                 target: decision.target.clone(),
-                rank: rank as u16,
-                opponent,
+                rank: decision.rank as u16,
+                opponent: decision.opponent,
                 figures: [value, q, reward, residual, played, trace, discount],
                 steps: decision.steps,
                 ended: next == Next::End,
                 next: if let Next::Decision(number) = next { position(number) } else { None },
             }
         });
-        saved::Replay {
+        saved::ReplayBuffer {
             decisions: decisions.collect(),
             open: self.open.iter().map(|&open| position(open?)).collect(),
         }
@@ -223,7 +212,7 @@ impl Replay {
 
     pub fn restore(
         &mut self,
-        saved: saved::Replay,
+        saved: saved::ReplayBuffer,
         architecture: &Architecture,
     ) -> Result<(), AgentError> {
         let count = saved.decisions.len() as u32;
@@ -283,7 +272,7 @@ impl Replay {
             "a lane has no such decision",
         )?;
         let open = saved.open.into_iter().map(|open| open.map(u64::from)).collect();
-        *self = Replay { decisions, open, ..Replay::default() };
+        *self = ReplayBuffer { decisions, open, ..ReplayBuffer::default() };
         Ok(())
     }
 }

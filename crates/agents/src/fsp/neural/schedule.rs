@@ -11,28 +11,28 @@ const LAMBDA: f64 = 0.07;
 /// What suits one kind of game.
 #[derive(Clone, Copy)]
 pub struct Constants {
-    /// The decisions that are kept for fitting. Old ones are a lag, which makes mixed play cycle.
-    pub replay: usize,
+    /// The decisions that are kept for fitting. Old ones lag behind the opponent, and make mixed play cycle.
+    pub buffer_size: usize,
     /// How much of a later decision's error a return takes over.
-    pub trace: f64,
+    pub retrace_lambda: f64,
     /// The weight of the energies' error, beside that of `Q`.
     pub energy_weight: f32,
     /// The temperature falls as `1/τ` up to this `τ`, but not below this function of the residual.
     final_tau: f64,
     least_lambda: fn(f64) -> f64,
     /// `α`, and the power of `τ` that it falls by.
-    step: f64,
-    step_decay: f64,
+    alpha: f64,
+    alpha_decay: f64,
     /// The `α` of the policy that is played.
     lookahead: f64,
-    /// Neither step may be so long that the residual moves the energies by more than this. Where few
-    /// views have high stakes, a longer one would swing from one pure policy to the next.
+    /// The caps on `α` and on the look-ahead's `α`, each times the residual. Where a few views have
+    /// high stakes, a longer step would swing from one pure policy to the next.
     most_change: [f64; 2],
     /// The first share of uniform play. It falls as the root of the temperature.
     epsilon: f64,
     /// No energy lies further below the highest.
     depth: f64,
-    /// Round `k` counts as this power of `k` in the average.
+    /// Iteration `k` counts as this power of `k` in the average.
     recency: f64,
     /// See [`Rates::sharpening`].
     sharpening: f64,
@@ -41,13 +41,13 @@ pub struct Constants {
 /// Where the seats take turns and see all, no move has to be random. The temperature only keeps play
 /// varied, and the result does without most of it.
 const TURNS: Constants = Constants {
-    replay: 16_384,
-    trace: 0.3,
+    buffer_size: 16_384,
+    retrace_lambda: 0.3,
     energy_weight: 0.2,
     final_tau: 45.0,
     least_lambda: |residual| 1.2 * residual,
-    step: 1.0,
-    step_decay: 0.0,
+    alpha: 1.0,
+    alpha_decay: 0.0,
     lookahead: 10.0,
     most_change: [f64::INFINITY; 2],
     epsilon: 0.1,
@@ -59,14 +59,14 @@ const TURNS: Constants = Constants {
 /// Play must come to rest at a mix, so the temperature falls, the steps are shorter, and the energies
 /// are fitted closely.
 const SIMULTANEOUS: Constants = Constants {
-    replay: 2560,
-    trace: 0.15,
+    buffer_size: 2560,
+    retrace_lambda: 0.15,
     energy_weight: 3.0,
     final_tau: 70.0,
     most_change: [0.02, 0.1],
     epsilon: 0.03,
     least_lambda: |residual| 8.0 * residual * residual,
-    step: 0.4,
+    alpha: 0.4,
     depth: 5.4,
     recency: 2.0,
     sharpening: 0.0,
@@ -80,8 +80,8 @@ const HIDDEN: Constants = Constants {
     final_tau: 8.0,
     least_lambda: |_| 0.0,
     most_change: [0.04, 0.25],
-    step: 0.5,
-    step_decay: 0.15,
+    alpha: 0.5,
+    alpha_decay: 0.15,
     lookahead: 7.0,
     depth: 3.5,
     sharpening: 0.05,
@@ -121,7 +121,7 @@ impl Schedule for NetworkSchedule {
             (LAMBDA / tau.min(own.final_tau)).max((own.least_lambda)(residual)).min(LAMBDA);
         let lambda = self.lambda.unwrap_or(falling * unit);
         let [most, most_ahead] = own.most_change.map(|change| change / residual);
-        let alpha = 1.0 / (unit / (own.step / libm::pow(tau, own.step_decay)).min(most) + lambda);
+        let alpha = 1.0 / (unit / (own.alpha / libm::pow(tau, own.alpha_decay)).min(most) + lambda);
         Rates {
             alpha,
             lambda,
@@ -144,12 +144,12 @@ impl Schedule for NetworkSchedule {
     }
 }
 
-/// The networks' clock after that many steps.
+/// The clock `τ` after that many steps.
 pub fn tau(steps: u64) -> f64 {
     1.0 + steps as f64 / PERIOD
 }
 
-/// On any schedule.
+/// The optimizer's rate, which is the same under `schedule=theorem`.
 pub fn learning_rate(steps: u64) -> f64 {
     0.005 / (1.0 + steps as f64 / 200e3).sqrt()
 }

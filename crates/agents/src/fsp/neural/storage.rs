@@ -14,13 +14,13 @@ impl NeuralAgent {
             optimizers: Some(self.trainer.save()),
             average: self.average.save(),
             replay: self.replay.save(),
-            rounds: self.rounds,
+            rounds: self.iterations,
             generator: self.rng.clone(),
         }
     }
 
-    pub(super) fn take_over(&mut self, saved: saved::NeuralAgent) -> Result<(), AgentError> {
-        let saved::Rounds { count, steps, learned_steps, fresh, residual, errors, .. } =
+    pub(super) fn restore_saved(&mut self, saved: saved::NeuralAgent) -> Result<(), AgentError> {
+        let saved::Iterations { count, steps, learned_steps, fresh, residual, errors, .. } =
             saved.rounds;
         ensure(learned_steps <= steps && steps < 1 << 60, "its step counts are impossible")?;
         // A step leads to at most two decisions. Those of a new or a held lane follow no step.
@@ -29,18 +29,18 @@ impl NeuralAgent {
         check_column("progress figures", &[count, residual], 2, NON_NEGATIVE)?;
         check_column("errors", &errors.unwrap_or_default(), 2, FINITE)?;
         self.rule.restore(saved.rewards)?;
-        (self.rounds, self.rng) = (saved.rounds, saved.generator);
-        self.rule.schedule.observe_turns(self.rounds.takes_turns());
+        (self.iterations, self.rng) = (saved.rounds, saved.generator);
+        self.rule.schedule.observe_turns(self.iterations.takes_turns());
 
         let (features, actions) = (self.game.features, self.game.actions[self.seat].len());
         let mut network = Network::restore(saved.network, features, actions)?;
         let mut average = Network::restore(saved.average, features, actions)?;
-        let widths = self.design.widths(network.architecture.board().is_some());
+        let widths = self.options.widths(network.architecture.board().is_some());
         let is_alike =
             network.architecture == average.architecture && network.architecture.widths == widths;
         ensure(is_alike, "its network has another shape")?;
         if saved.optimizers.is_none() {
-            // With the advantages at which its energies rest, a network plays by those energies alone.
+            // Version 1 had no advantages. With `A = λ·E`, the energy step keeps the policy as it was.
             let decider = self.decider();
             let at_rest =
                 Readout { energy: decider.rates.lambda / decider.normalizer.scale, advantage: 0.0 };

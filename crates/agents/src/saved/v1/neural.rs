@@ -1,5 +1,5 @@
 //! Version 1 of `fsp:model=mlp`. Its energy network and that network's average are kept. Today's network
-//! is its own critic, and begins with the Q at which those energies would rest.
+//! is its own critic, and begins with the Q for which those energies are a fixed point.
 
 use serde::Deserialize;
 use sparring_core::{ActionId, AgentError, Rng, ViewKey};
@@ -16,8 +16,8 @@ pub fn neural_agent(blob: &[u8]) -> Result<saved::NeuralAgent, AgentError> {
         network: energy.trainer.network.convert()?,
         optimizers: None,
         average: energy.average.convert()?,
-        replay: saved::Replay::default(),
-        rounds: saved::Rounds {
+        replay: saved::ReplayBuffer::default(),
+        rounds: saved::Iterations {
             count: progress.updates,
             simultaneous: true,
             steps,
