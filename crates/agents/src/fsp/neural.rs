@@ -225,7 +225,7 @@ impl NeuralAgent {
         }
         let earlier = self.iterations.count / (self.iterations.count + 1.0);
         let share = 1.0 - libm::pow(earlier, self.decider().rates.recency + 1.0);
-        self.average.approach(&self.trainer.network, share as f32);
+        self.average.move_towards(&self.trainer.network, share as f32);
 
         let (iterations, latest) =
             (&mut self.iterations, self.replay.iter().rev().take(fresh.max(1)));

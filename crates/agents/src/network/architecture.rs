@@ -7,7 +7,7 @@ use sparring_core::{ActionId, Observations};
 
 use super::Board;
 use super::board::{CHANNELS, Geometry};
-use super::matrix::LANES;
+use super::matrix::VECTOR_LEN;
 
 /// The features outside the board are scaled to about this Euclidean length, so that their units do
 /// not matter.
@@ -32,7 +32,7 @@ pub enum Part {
     Dense(usize),
     /// From the channels of all cells to the first hidden layer.
     Trunk,
-    /// To the channels of a cell: from its position, from how it departs from its kind, and from one of its patterns.
+    /// To the channels of a cell: from its position, from its difference to its kind, and from one of its patterns.
     Cells,
     Planes,
     Patterns(usize),
@@ -51,7 +51,7 @@ pub struct Input {
     /// For each table of patterns in turn, the row of each cell.
     pub(super) patterns: Vec<u16>,
     /// Where a cell is not exactly its kind: the cell, a plane, and the difference there.
-    pub(super) departures: Vec<(u16, u16, f32)>,
+    pub(super) deviations: Vec<(u16, u16, f32)>,
 }
 
 impl Input {
@@ -83,7 +83,7 @@ impl Architecture {
     /// Of a layer that is learned here.
     pub const MAX_WIDTH: usize = 1024;
 
-    /// A `board` must have been [checked](Board::check).
+    /// A `board` must [fit](Board::fits).
     pub fn new(features: usize, actions: usize, widths: Vec<usize>, board: Option<Board>) -> Self {
         let geometry = board.map(Geometry::new);
         Architecture { features, actions, widths, scales: [1.0; 2], geometry }
@@ -157,7 +157,9 @@ impl Architecture {
         let board = || self.board().expect("only a board has such a part");
         match part {
             Part::Dense(0) => [self.features - self.board_span().len() + 1, outputs(0)],
-            Part::Dense(layer) => [outputs(layer - 1).next_multiple_of(LANES) + 1, outputs(layer)],
+            Part::Dense(layer) => {
+                [outputs(layer - 1).next_multiple_of(VECTOR_LEN) + 1, outputs(layer)]
+            }
             Part::Trunk => [board().cells() * CHANNELS, outputs(0)],
             Part::Cells => [board().cells(), CHANNELS],
             Part::Planes => [board().planes, CHANNELS],

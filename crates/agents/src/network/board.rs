@@ -10,10 +10,10 @@ pub use detect::Move;
 pub(super) use geometry::Geometry;
 pub(super) use layer::BoardLayer;
 
-use super::matrix::LANES;
+use super::matrix::VECTOR_LEN;
 
 /// The numbers that stand for a cell in the network: one SIMD vector.
-pub const CHANNELS: usize = LANES;
+pub const CHANNELS: usize = VECTOR_LEN;
 /// Patterns come in families: one shape, turned in so many directions.
 pub const DIRECTIONS: usize = 4;
 /// The furthest that a pattern reaches from its cell.
@@ -69,7 +69,7 @@ impl Board {
     }
 
     /// Whether a stored board fits a game with so many features and actions.
-    pub fn check(&self, features: usize, actions: usize) -> bool {
+    pub fn fits(&self, features: usize, actions: usize) -> bool {
         let Board { start, rows, cols, planes, ref kinds, ref patterns, ref taps, .. } = *self;
         let is_near = |&(down, right, _): &(i8, i8, u16)| {
             usize::from(down.unsigned_abs().max(right.unsigned_abs())) <= REACH

@@ -30,7 +30,7 @@ struct Tensor {
     name: String,
     shape: Vec<usize>,
     matrix: usize,
-    /// The factor from the weights to the tensor, which takes features as they are.
+    /// The factor from the weights to the tensor. The file takes unscaled features, so it includes their scale.
     scale: f32,
     /// The rows and the columns of the matrix that it covers, as the first, a step and a count.
     rows: [usize; 3],
@@ -192,7 +192,7 @@ fn read_network(
     if let Some(board) = &board {
         features = features
             .saturating_add(board.rows.saturating_mul(board.cols).saturating_mul(board.planes));
-        if widths.is_empty() || !board.check(features, actions) {
+        if widths.is_empty() || !board.fits(features, actions) {
             return Err("its board does not fit its layers or its actions".to_owned());
         }
     }

@@ -5,7 +5,8 @@ use std::ops::{Index, IndexMut};
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Simd, SimdBase, f32x16};
 
-pub const LANES: usize = 16;
+/// The numbers in one SIMD vector.
+pub const VECTOR_LEN: usize = 16;
 
 /// Evaluates `$body` with the best vector instructions of this CPU, so that the binary stays portable.
 /// What it calls must be `#[inline(always)]` to get them too.
@@ -19,7 +20,7 @@ pub(super) use vectorized;
 /// One SIMD vector in memory, which is one cache line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Vector(pub [f32; LANES]);
+pub struct Vector(pub [f32; VECTOR_LEN]);
 
 impl Vector {
     #[inline(always)]
@@ -46,7 +47,7 @@ pub fn add_scaled<S: Simd>(simd: S, sum: &mut [Vector], factor: f32, terms: &[Ve
     }
 }
 
-/// What decays for ever would become a subnormal number, and those are slow.
+/// Rounds a tiny number to 0. A running mean would otherwise decay to a subnormal, and those are slow.
 #[inline(always)]
 pub fn flushed(x: f32) -> f32 {
     if x.abs() < 1e-20 { 0.0 } else { x }
@@ -69,7 +70,7 @@ impl Matrix {
 
     /// Keeps the memory, and whatever numbers lie in it.
     pub fn resize(&mut self, rows: usize, width: usize) {
-        self.stride = width.div_ceil(LANES);
+        self.stride = width.div_ceil(VECTOR_LEN);
         self.vectors.resize(rows * self.stride, Vector::default());
     }
 
@@ -82,7 +83,7 @@ impl Matrix {
     }
 
     pub fn width(&self) -> usize {
-        self.stride * LANES
+        self.stride * VECTOR_LEN
     }
 
     pub fn numbers(&self) -> &[f32] {

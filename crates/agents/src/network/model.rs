@@ -244,7 +244,7 @@ impl Network {
     }
 
     /// Moves every weight by a `share` of the way to that of the `other` network.
-    pub fn approach(&mut self, other: &Network, share: f32) {
+    pub fn move_towards(&mut self, other: &Network, share: f32) {
         self.weights.par_iter_mut().zip(&other.weights).for_each(|(own, other)| {
             vectorized!(simd => for (own, other) in own.vectors.iter_mut().zip(&other.vectors) {
                 own.add((other.load(simd) - own.load(simd)) * share);

@@ -1,22 +1,22 @@
 //! How each matrix of a network follows its gradient: by RMSProp, in three forms. None has momentum,
-//! which would be a lag, and make play cycle.
+//! which would lag behind the opponent and make play cycle.
 
 use fearless_simd::{Simd, SimdBase, f32x16};
 use rayon::prelude::*;
 
 use super::architecture::Part;
 use super::board::DIRECTIONS;
-use super::matrix::{LANES, Matrix, Vector, add_scaled, flushed, vectorized};
+use super::matrix::{Matrix, VECTOR_LEN, Vector, add_scaled, flushed, vectorized};
 use super::whitening::Whitening;
 
 /// The share of the old mean square in the new one: as a rule, and for a whitened layer.
-const MEMORY: f32 = 0.99;
-const WHITENED_MEMORY: f32 = 0.9;
-/// Beside a gradient that is summed over a batch.
+const DECAY: f32 = 0.99;
+const WHITENED_DECAY: f32 = 0.9;
+/// Added to the root of a mean square. Gradients are sums over a batch, not means.
 const EPSILON: f32 = 1e-6;
-/// Whitening a layer with more inputs would take longer than the passes.
+/// Whitening a layer with more inputs would take longer than the forward and backward pass.
 const MOST_WHITENED: usize = 300;
-/// The rates of a whitened layer and of a table of patterns, beside the others'.
+/// The factors on the learning rate of a whitened layer and of a table of patterns.
 const WHITENED_RATE: f32 = 0.2;
 const PATTERN_RATE: f32 = 2.0;
 /// The rows of the tables that one thread takes at a time.
@@ -34,16 +34,16 @@ pub struct Optimizer {
 
 /// The size of one step.
 #[derive(Clone, Copy)]
-pub struct Step {
+pub struct StepSize {
     pub rate: f32,
     /// From 0.
     pub number: u64,
 }
 
-impl Step {
+impl StepSize {
     /// The rate, corrected for a running mean of squares that began at 0.
-    fn corrected(self, memory: f32) -> f32 {
-        self.rate * (1.0 - memory.powf(self.number as f32 + 1.0)).sqrt()
+    fn corrected(self, decay: f32) -> f32 {
+        self.rate * (1.0 - decay.powf(self.number as f32 + 1.0)).sqrt()
     }
 }
 
@@ -61,20 +61,20 @@ impl Optimizer {
     }
 
     /// For any matrix but a table of patterns.
-    pub fn descend(&mut self, weights: &mut Matrix, step: Step) {
+    pub fn descend(&mut self, weights: &mut Matrix, step: StepSize) {
         let Optimizer { gradient, squares, whitening } = self;
         vectorized!(simd => match whitening {
             None => {
-                let (rate, all) = (step.corrected(MEMORY), weights.numbers_mut().iter_mut());
+                let (rate, all) = (step.corrected(DECAY), weights.numbers_mut().iter_mut());
                 for ((weight, gradient), square) in all.zip(gradient.numbers()).zip(squares) {
-                    *weight -= rate * gradient * normalize(square, gradient * gradient, MEMORY);
+                    *weight -= rate * gradient * normalize(square, gradient * gradient, DECAY);
                 }
             }
             Some(whitening) => {
                 let direction = whitening.apply(gradient);
                 let square = sum_of_squares(simd, &direction.vectors) / direction.numbers().len() as f32;
-                let rate = WHITENED_RATE * step.corrected(WHITENED_MEMORY);
-                let length = rate * normalize(&mut squares[0], square, WHITENED_MEMORY);
+                let rate = WHITENED_RATE * step.corrected(WHITENED_DECAY);
+                let length = rate * normalize(&mut squares[0], square, WHITENED_DECAY);
                 add_scaled(simd, &mut weights.vectors, -length, &direction.vectors);
             }
         });
@@ -83,8 +83,8 @@ impl Optimizer {
 
 /// Adds a `square` to a running `mean`, and returns 1 over the root of that.
 #[inline(always)]
-fn normalize(mean: &mut f32, square: f32, memory: f32) -> f32 {
-    *mean = flushed(memory * *mean + (1.0 - memory) * square);
+fn normalize(mean: &mut f32, square: f32, decay: f32) -> f32 {
+    *mean = flushed(decay * *mean + (1.0 - decay) * square);
     (mean.sqrt() + EPSILON).recip()
 }
 
@@ -103,9 +103,9 @@ fn sum_of_squares<S: Simd>(simd: S, vectors: &[Vector]) -> f32 {
 pub fn descend_family(
     tables: &mut [Matrix; DIRECTIONS],
     optimizers: &mut [Optimizer; DIRECTIONS],
-    step: Step,
+    step: StepSize,
 ) {
-    let rate = PATTERN_RATE * step.corrected(MEMORY);
+    let rate = PATTERN_RATE * step.corrected(DECAY);
 
     let mut chunks = Vec::from_iter((0..tables[0].rows().div_ceil(CHUNK)).map(|_| Vec::new()));
     for (table, Optimizer { gradient, squares, .. }) in tables.iter_mut().zip(optimizers) {
@@ -130,5 +130,5 @@ pub fn descend_family(
 
 #[inline(always)]
 fn normalized<S: Simd>(gradient: f32x16<S>, mean: &mut f32) -> f32x16<S> {
-    gradient * normalize(mean, (gradient * gradient).reduce_sum() / LANES as f32, MEMORY)
+    gradient * normalize(mean, (gradient * gradient).reduce_sum() / VECTOR_LEN as f32, DECAY)
 }

@@ -1,7 +1,7 @@
 //! A network as a policy.
 
 use rayon::prelude::*;
-use sparring_core::{Info, Observations, Seat};
+use sparring_core::{ActionId, Info, Observations, Seat};
 use sparring_game::{Policy, Table};
 
 use super::architecture::Part;
@@ -69,7 +69,7 @@ impl Network {
         for (part, matrix) in self.architecture.parts().into_iter().zip(&mut self.weights) {
             let pairs: Vec<_> = match part {
                 Part::Dense(layer) if layer == last => {
-                    (0..actions).map(|a| [1 + 2 * a, 2 + 2 * a]).collect()
+                    (0..actions as u16).map(ActionId).map(|a| [energy(a), advantage(a)]).collect()
                 }
                 Part::Filters => {
                     (0..CHANNELS).map(|channel| [channel, CHANNELS + channel]).collect()

@@ -9,7 +9,6 @@ use crate::saved::{self, Floats, check_column, ensure};
 impl Network {
     pub fn save(&self) -> saved::Network {
         let Architecture { widths, scales, .. } = self.architecture.clone();
-
         let matrices = self.weights.iter().map(|matrix| matrix.numbers().into()).collect();
         saved::Network { widths, scales, board: self.architecture.board().cloned(), matrices }
     }
@@ -21,8 +20,7 @@ impl Network {
         actions: usize,
     ) -> Result<Network, AgentError> {
         let saved::Network { widths, scales, board, matrices } = saved;
-
-        let fits = board.as_ref().is_none_or(|board| board.check(features, actions))
+        let fits = board.as_ref().is_none_or(|board| board.fits(features, actions))
             && !widths.is_empty()
             && widths.iter().all(|width| (1..=Architecture::MAX_WIDTH).contains(width));
         ensure(

@@ -216,7 +216,7 @@ fn the_planes_and_the_cells_of_actions_are_found_from_play() {
             (board.start, board.rows, board.cols, board.planes_first),
             (1, ROWS, COLS, planes_first)
         );
-        assert!(board.kinds.len() == 3 && board.check(2 * CELLS + 3, actions));
+        assert!(board.kinds.len() == 3 && board.fits(2 * CELLS + 3, actions));
         for (action, taps) in board.taps.iter().enumerate() {
             assert_eq!(
                 centre(taps),

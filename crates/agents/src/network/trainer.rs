@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::architecture::Part;
 use super::matrix::Matrix;
 use super::model::Pass;
-use super::optimizer::{Optimizer, Step, descend_family};
+use super::optimizer::{Optimizer, StepSize, descend_family};
 use super::{Input, Network, SHARD};
 
 /// The rate rises over so many steps, while the optimizers learn the size of the gradients.
@@ -39,7 +39,7 @@ impl Trainer {
         loss: impl Fn(usize, &[f32], &mut [f32]) -> T + Sync,
     ) -> Vec<T> {
         let losses = self.differentiate(inputs, loss);
-        let step = Step {
+        let step = StepSize {
             rate: rate * ((self.steps + 1) as f32 / WARM_UP as f32).min(1.0),
             number: self.steps,
         };

@@ -6,7 +6,7 @@ use std::borrow::Borrow;
 use super::matrix::{Matrix, add_scaled, flushed, vectorized};
 
 /// The share of the old covariance in the new one.
-const MEMORY: f32 = 0.9;
+const DECAY: f32 = 0.9;
 /// Added to the covariance's diagonal, as a share of its mean.
 const DAMPING: f32 = 0.1;
 
@@ -31,12 +31,12 @@ impl Whitening {
         &self.direction
     }
 
-    /// Looks at the layer's inputs in some of the `steps`, which count from 0, and more often early on.
+    /// Updates the covariance and its inverse at some steps, more often early on. `step` counts from 0.
     /// `batch` gives matrices with a row of inputs for each view.
     pub fn observe<M: Borrow<Matrix>>(&mut self, step: u64, batch: impl Iterator<Item = M>) {
         let inputs = self.covariance.rows();
         if step < 8 || step.is_multiple_of(8) {
-            self.covariance.numbers_mut().iter_mut().for_each(|x| *x = flushed(*x * MEMORY));
+            self.covariance.numbers_mut().iter_mut().for_each(|x| *x = flushed(*x * DECAY));
             for views in batch {
                 let views = views.borrow().corner(views.borrow().rows(), inputs);
                 self.covariance.add_product(views.transposed(), views);

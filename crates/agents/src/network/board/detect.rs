@@ -10,9 +10,9 @@ use crate::network::Input;
 
 /// A board has at least so many rows and columns.
 const LEAST_SIDE: usize = 3;
-/// The most patterns of one shape, away from the edges. More would each be seen too seldom.
+/// The most contents that one pattern may have, away from the edges. With more, each would be too rare to learn.
 const MOST_PATTERNS: usize = 6600;
-/// Actions are taken to be at their cells if those change after this share of the moves.
+/// A layout is accepted if, in this share of the moves, one of the action's cells changed.
 const AGREEMENT: f64 = 0.8;
 /// So many actions may follow those of the cells, such as a pass.
 const MOST_OTHER_ACTIONS: usize = 2;
@@ -43,11 +43,11 @@ impl Board {
     pub fn detect(shapes: &[Vec<usize>], actions: usize, sample: &[Move]) -> Option<Board> {
         let (mut start, mut boards) = (0, Vec::new());
         for shape in shapes {
-            boards.extend(readings(start, shape));
+            boards.extend(candidate_boards(start, shape));
             start += shape.iter().product::<usize>();
         }
         let counted = boards.into_iter().map(|board| {
-            let planes = board.telling_planes(sample);
+            let planes = board.informative_planes(sample);
             (board.count_kinds(sample, &planes), planes, board)
         });
         // Along the wrong axis, a "cell" is a whole line of the board, and has far more kinds. Where both
@@ -68,7 +68,7 @@ impl Board {
         Some(board)
     }
 
-    /// Whether it tells more than a board that was found in an earlier sample.
+    /// Whether it has more kinds of cell than a board from an earlier sample, or is the first to place the actions.
     pub fn improves_on(&self, earlier: Option<&Board>) -> bool {
         let has_taps = |board: &Board| board.filters() > 0;
         earlier.is_none_or(|earlier| {
@@ -78,7 +78,7 @@ impl Board {
 
     /// Which planes tell the kind of a cell. One that is the same in all cells, such as a clock, does not.
     /// Nor does one with very many values, unless there is no other.
-    fn telling_planes(&self, sample: &[Move]) -> Vec<bool> {
+    fn informative_planes(&self, sample: &[Move]) -> Vec<bool> {
         let (all, mut varies) = (vec![true; self.planes], vec![false; self.planes]);
         let mut values = vec![Vec::new(); self.planes];
         for contents in sample.iter().map(|step| self.contents(step.before, &all)) {
@@ -196,7 +196,7 @@ impl Board {
 }
 
 /// The ways to read an array of features as a board.
-fn readings(start: usize, shape: &[usize]) -> Vec<Board> {
+fn candidate_boards(start: usize, shape: &[usize]) -> Vec<Board> {
     let is_flat_square = |cells: usize, planes| cells.isqrt().pow(2) == cells && cells > 4 * planes;
     let sizes = match Vec::from_iter(shape.iter().copied().filter(|&length| length > 1))[..] {
         [a, b, c] => vec![(a, b, c, false), (b, c, a, true)],

@@ -56,7 +56,7 @@ impl Geometry {
         Geometry { by_plane, in_grid: in_grid.map(|position| position as u16).collect(), board }
     }
 
-    /// Fills in the patterns and the departures of an input.
+    /// Fills in the patterns and the deviations of an input.
     pub fn encode(&self, input: &mut Input) {
         SCRATCH.with_borrow_mut(|scratch| {
             vectorized!(simd => {
@@ -87,13 +87,13 @@ impl Geometry {
                 *least = if distance < *least { distance } else { *least };
             }
         }
-        input.departures.clear();
+        input.deviations.clear();
         for cell in (0..cells).filter(|&cell| least[cell] != 0.0) {
             let kind = kinds[usize::from(digits[cell]) - 1].iter().enumerate();
             let all = kind.map(|(plane, own)| {
                 (cell as u16, plane as u16, values[plane * cells + cell] - own)
             });
-            input.departures.extend(all.filter(|&(.., difference)| difference != 0.0));
+            input.deviations.extend(all.filter(|&(.., difference)| difference != 0.0));
         }
     }
 

@@ -41,7 +41,7 @@ impl BoardLayer<'_> {
                 channels.store(sum);
             }
         }
-        for &(cell, plane, x) in &input.departures {
+        for &(cell, plane, x) in &input.deviations {
             cells[usize::from(cell)]
                 .add(self.planes.vectors[usize::from(plane)].load(simd) * (self.scale * x));
         }
@@ -88,7 +88,7 @@ impl BoardLayer<'_> {
                 );
             }
         }
-        let by_value = self.value_filter(simd) * (outputs[VALUE] / self.pooled_cells());
+        let by_value = self.value_filter(simd) * (outputs[VALUE] / self.pool_divisor());
         for (gradient, channels) in gradient.iter_mut().zip(cells) {
             let is_active = channels.load(simd).simd_gt(0.0);
             gradient
@@ -115,7 +115,7 @@ impl BoardLayer<'_> {
                 }
             }
             Part::Planes => {
-                for &(cell, plane, x) in &input.departures {
+                for &(cell, plane, x) in &input.deviations {
                     sum.vectors[usize::from(plane)]
                         .add(by_cells[usize::from(cell)].load(simd) * (self.scale * x));
                 }
@@ -150,18 +150,18 @@ impl BoardLayer<'_> {
         self.filters[self.filters.rows() - 1][ENERGY].load(simd)
     }
 
-    /// The sum of the cells, over the side of the board.
+    /// The sum of the cells' channels, divided by the board's width.
     #[inline(always)]
     fn pool<S: Simd>(self, simd: S, cells: &[Vector]) -> f32x16<S> {
         let mut sum = f32x16::splat(simd, 0.0);
         for channels in cells {
             sum += channels.load(simd);
         }
-        sum * self.pooled_cells().recip()
+        sum * self.pool_divisor().recip()
     }
 
     #[inline(always)]
-    fn pooled_cells(self) -> f32 {
+    fn pool_divisor(self) -> f32 {
         self.geometry.board.cols as f32
     }
 }
