@@ -60,7 +60,7 @@ impl LocalMatch {
             probe
                 .play(|record| _ = repetition.record(record))
                 .map_err(|error| SpecError(error.to_string()))?;
-            local.settings.networks = [repetition.is_seldom(); 2];
+            local.settings.networks = [repetition.states_rarely_repeat(); 2];
         }
         local.pairing().map(|_| local)
     }

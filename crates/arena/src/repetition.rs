@@ -57,7 +57,7 @@ impl Repetition {
         };
         let [ones, twos] = steps.views;
         for (one, two) in ones.into_iter().zip(twos) {
-            if self.share_new.is_some() && !self.is_seldom() {
+            if self.share_new.is_some() && !self.states_rarely_repeat() {
                 return ControlFlow::Break(());
             }
             self.new += u64::from(self.seen[0].insert(one) | self.seen[1].insert(two));
@@ -70,8 +70,8 @@ impl Repetition {
         ControlFlow::Continue(())
     }
 
-    /// Whether states repeat too seldom for a table.
-    pub fn is_seldom(&self) -> bool {
+    /// Whether too many states are new for a table to learn the game.
+    pub fn states_rarely_repeat(&self) -> bool {
         self.share_new.is_some_and(|share| share > Self::MOST_NEW)
     }
 }

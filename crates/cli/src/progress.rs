@@ -16,7 +16,7 @@ const FIRST_LINE: Duration = Duration::from_millis(1500);
 const LINE_EVERY: Duration = Duration::from_secs(10);
 
 /// The bar appears with the first step, and stays until it is cleared.
-pub struct Progress(Mutex<State>);
+pub struct ProgressDisplay(Mutex<State>);
 
 struct State {
     bar: Option<ProgressBar>,
@@ -26,10 +26,10 @@ struct State {
     next_line: Instant,
 }
 
-impl Progress {
+impl ProgressDisplay {
     /// A display, and the `Control` through which runs report to it.
-    pub fn with_control() -> (Arc<Progress>, Control) {
-        let progress = Arc::new(Progress(Mutex::new(State {
+    pub fn with_control() -> (Arc<ProgressDisplay>, Control) {
+        let progress = Arc::new(ProgressDisplay(Mutex::new(State {
             bar: None,
             label: String::new(),
             latest: String::new(),

@@ -18,7 +18,7 @@ use sparring_run::{
 use super::print_json;
 use crate::exit::Failure;
 use crate::options::{AGENTS_HELP, GAME_HELP, SessionOptions};
-use crate::progress::Progress;
+use crate::progress::ProgressDisplay;
 use crate::{table, words};
 
 /// Find out which agent is better: every pair plays in both seats
@@ -77,7 +77,7 @@ pub async fn resume(folder: &Path, json: bool) -> Result<(), Failure> {
 }
 
 async fn play(config: LeagueConfig, out: Option<&Path>, json: bool) -> Result<(), Failure> {
-    let (_, mut control) = Progress::with_control();
+    let (_, mut control) = ProgressDisplay::with_control();
     let PlayedLeague { folder, log, stopped_by } = play_league(config, out, &mut control).await?;
     let standings = log.standings();
     present(&standings, Some(&folder), stopped_by.is_some(), json)?;

@@ -13,7 +13,7 @@ use super::print_json;
 use super::run::conclusion;
 use crate::exit::Failure;
 use crate::options::{AGENTS_HELP, RunOptions, parse_seat};
-use crate::progress::Progress;
+use crate::progress::ProgressDisplay;
 use crate::{scoreboard, words};
 
 /// Measure an agent's regret against each of some opponents
@@ -59,7 +59,7 @@ impl RegretCommand {
         // The first run is checked as it begins, which spares loading the game once more.
         configs.iter().skip(1).try_for_each(Run::check)?;
 
-        let (progress, mut control) = Progress::with_control();
+        let (progress, mut control) = ProgressDisplay::with_control();
         let (mut done, mut outcome) = (Vec::new(), Ok(()));
         for config in &configs {
             progress.begin(&format!("against {}", words::name(&opponent(config).to_string())));

@@ -16,7 +16,7 @@ use sparring_run::{Config, LeagueLog, Resumed, Run, RunFolder, Status, Summary, 
 use super::{league, print_json};
 use crate::exit::Failure;
 use crate::options::{AGENTS_HELP, DEFAULT_ADDRESS, RunOptions, SessionOptions};
-use crate::progress::Progress;
+use crate::progress::ProgressDisplay;
 use crate::scoreboard;
 use crate::words::{self, figure};
 
@@ -140,7 +140,7 @@ async fn continue_run(resumed: Resumed, json: bool) -> Result<(), Failure> {
 }
 
 async fn play(run: Run, json: bool) -> Result<(), Failure> {
-    let (progress, mut control) = Progress::with_control();
+    let (progress, mut control) = ProgressDisplay::with_control();
     let folder = run.folder().path().to_owned();
     let outcome = run.play(&mut control).await;
     progress.clear();

@@ -18,8 +18,8 @@ pub struct TableSimulator {
     table: Arc<Table>,
     /// The running sum of the start distribution, from 0.
     start_sums: Vec<f64>,
-    /// What an exploring start draws from.
-    scattered: Vec<u32>,
+    /// The states that an episode is drawn from when it starts anywhere.
+    exploring_starts: Vec<u32>,
     /// By state.
     grids: Vec<Grid>,
     /// By cell: its only successor, or else [`BY_CHANCE`]. [`PAYS`] is added if it has a reward.
@@ -105,7 +105,7 @@ impl TableSimulator {
             if reward == 0.0 { next } else { next | PAYS }
         });
         TableSimulator {
-            scattered: scatter(&table),
+            exploring_starts: exploring_starts(&table),
             grids: (0..table.states()).map(|state| Grid::of(&table, state)).collect(),
             moves: moves.collect(),
             phases: Vec::new(),
@@ -121,9 +121,9 @@ impl TableSimulator {
 
     #[inline]
     fn first_state(&self, rng: &mut Rng) -> u32 {
-        let scatters = rng.chance(self.setup.exploring.scatter);
+        let starts_anywhere = rng.chance(self.setup.exploring.scatter);
         let anywhere = match self.setup.exploring.scatter > 0.0 {
-            true => self.scattered[rng.clone().below(self.scattered.len())],
+            true => self.exploring_starts[rng.clone().below(self.exploring_starts.len())],
             false => 0,
         };
         let (drawn, sums) = (rng.unit(), &self.start_sums[..]);
@@ -133,7 +133,7 @@ impl TableSimulator {
             true => guess,
             false => sums[1..sums.len() - 1].partition_point(|&sum| sum <= drawn),
         };
-        select_unpredictable(scatters, anywhere, self.table.start()[position].0 as u32)
+        select_unpredictable(starts_anywhere, anywhere, self.table.start()[position].0 as u32)
     }
 
     fn add_lanes(&mut self, count: usize, rng: &mut Rng) {
@@ -208,7 +208,7 @@ impl TableSimulator {
         let over =
             positions.of(self.lanes.iter().map(|&state| (state == end) | rng.chance(restart)));
         cut.resize(over.len(), 0);
-        warm(&self.scattered, over.len());
+        warm(&self.exploring_starts, over.len());
         let mut count = 0;
         for &lane in over.iter() {
             let (next, first) = (self.lanes[lane], self.first_state(rng));
@@ -263,7 +263,7 @@ impl TableSimulator {
 /// The list that exploring starts are drawn from. A state appears at least once, and otherwise in
 /// proportion to its joint actions, since each must be sampled. The list is at most five times as
 /// long as there are states.
-fn scatter(table: &Table) -> Vec<u32> {
+fn exploring_starts(table: &Table) -> Vec<u32> {
     let (states, cells) = (table.states() as u64, table.rewards().len() as u64);
     let copies = |state| (4 * states * table.cells(state).len() as u64).div_ceil(cells) as usize;
     (0..table.states()).flat_map(|state| std::iter::repeat_n(state as u32, copies(state))).collect()

@@ -47,7 +47,8 @@ impl SideMatches<'_> {
             return Ok(vec![self.model_opponent(table, seat, target, steps).await?]);
         }
         let rules = self.session.rules().cloned();
-        let is_seldom = self.session.measure_repetition(self.control, self.game).await?.is_seldom();
+        let states_rarely_repeat =
+            self.session.measure_repetition(self.control, self.game).await?.states_rarely_repeat();
         let length = self.random_game_length().await?;
         let scored = (steps.min(SEARCH_STEPS) as f64).max(2.0 * length * self.lanes as f64);
         let searcher = self.search(steps, scored, length)?;
@@ -56,7 +57,7 @@ impl SideMatches<'_> {
             agent,
             policy: None,
         }));
-        if !is_seldom {
+        if !states_rarely_repeat {
             attackers.push(self.learn(Exploiter::player(None, rules), seat, target, steps).await?);
             return Ok(attackers);
         }

@@ -36,7 +36,7 @@ impl Run {
                 let why = format!(
                     "after {steps} steps of random play, {percent:.0}% of the states were new; a table suits up to {most:.0}%"
                 );
-                ([repetition.is_seldom(); 2], why)
+                ([repetition.states_rarely_repeat(); 2], why)
             }
             None if has_table => ([false; 2], "the game's states can be listed".to_owned()),
             None if game.features == 0 => ([false; 2], "the game has no features".to_owned()),
