@@ -2,8 +2,9 @@
 //! method and its reasons.
 //!
 //! The network gives each view's energies and its marginalized Q. At each decision the agent takes the
-//! energy step on those, and keeps the result in a replay buffer. An *iteration* is [`ITERATION_STEPS`] steps of
-//! play, after which it fits the energies to those results, and Q to the returns that followed.
+//! energy step on those, and keeps the result in a replay buffer. An *iteration* is
+//! [`ITERATION_STEPS`] steps of play, after which it fits the energies to those results, and Q to
+//! the returns that followed.
 
 mod decide;
 mod loss;
@@ -181,8 +182,8 @@ impl NeuralAgent {
         lanes.into_iter().for_each(|lane| self.replay.close(lane));
     }
 
-    /// Starts a new network whose architecture suits the replay buffer. After the first iteration, it does
-    /// so only if play has shown more of a board.
+    /// Starts a new network whose architecture suits the replay buffer. After the first iteration,
+    /// it does so only if play has shown more of a board.
     fn choose_architecture(&mut self) {
         let (game, replay) = (&self.game, &self.replay);
         let moves = replay.choices().map(|Decision { input, rank, next, .. }| {

@@ -32,7 +32,8 @@ pub enum Part {
     Dense(usize),
     /// From the channels of all cells to the first hidden layer.
     Trunk,
-    /// To the channels of a cell: from its position, from its difference to its kind, and from one of its patterns.
+    /// To the channels of a cell: from its position, from its difference to its kind, and from one
+    /// of its patterns.
     Cells,
     Planes,
     Patterns(usize),

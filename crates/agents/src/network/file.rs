@@ -30,7 +30,8 @@ struct Tensor {
     name: String,
     shape: Vec<usize>,
     matrix: usize,
-    /// The factor from the weights to the tensor. The file takes unscaled features, so it includes their scale.
+    /// The factor from the weights to the tensor. The file takes unscaled features, so it includes
+    /// their scale.
     scale: f32,
     /// The rows and the columns of the matrix that it covers, as the first, a step and a count.
     rows: [usize; 3],

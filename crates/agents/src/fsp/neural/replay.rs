@@ -14,7 +14,8 @@ use crate::saved::{self, RETURNS, check_column, ensure};
 /// Without hidden information, a seat that has waited so many steps makes a decision with no choice.
 const LONGEST_WAIT: u8 = 4;
 
-/// A view with a choice or after a long wait, and what the network made of it. Values are in the rewards' units.
+/// A view with a choice or after a long wait, and what the network made of it. Values are in the
+/// rewards' units.
 #[derive(Clone, Debug, Default)]
 pub struct Decision {
     pub input: Input,

@@ -11,7 +11,8 @@ const LAMBDA: f64 = 0.07;
 /// What suits one kind of game.
 #[derive(Clone, Copy)]
 pub struct Constants {
-    /// The decisions that are kept for fitting. Old ones lag behind the opponent, and make mixed play cycle.
+    /// The decisions that are kept for fitting. Old ones lag behind the opponent, and make mixed
+    /// play cycle.
     pub buffer_size: usize,
     /// How much of a later decision's error a return takes over.
     pub retrace_lambda: f64,

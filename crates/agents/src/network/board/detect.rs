@@ -10,7 +10,8 @@ use crate::network::Input;
 
 /// A board has at least so many rows and columns.
 const LEAST_SIDE: usize = 3;
-/// The most contents that one pattern may have, away from the edges. With more, each would be too rare to learn.
+/// The most contents that one pattern may have, away from the edges. With more, each would be too
+/// rare to learn.
 const MOST_PATTERNS: usize = 6600;
 /// A layout is accepted if, in this share of the moves, one of the action's cells changed.
 const AGREEMENT: f64 = 0.8;
@@ -68,7 +69,8 @@ impl Board {
         Some(board)
     }
 
-    /// Whether it has more kinds of cell than a board from an earlier sample, or is the first to place the actions.
+    /// Whether it has more kinds of cell than a board from an earlier sample, or is the first to
+    /// place the actions.
     pub fn improves_on(&self, earlier: Option<&Board>) -> bool {
         let has_taps = |board: &Board| board.filters() > 0;
         earlier.is_none_or(|earlier| {
