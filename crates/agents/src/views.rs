@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use sparring_core::hot::prefetch;
 use sparring_core::{ActionId, AgentError, Observations, ViewKey};
 
 use crate::saved::{self, check_column, ensure};
@@ -86,6 +87,12 @@ impl KnownViews {
     #[inline]
     pub fn slots(&self, row: usize) -> Range<usize> {
         self.first_slot[row] as usize..self.first_slot[row + 1] as usize
+    }
+
+    /// Begins to load what [`KnownViews::slots`] reads.
+    #[inline]
+    pub fn prefetch(&self, row: usize) {
+        prefetch(&self.first_slot, row);
     }
 
     #[inline]

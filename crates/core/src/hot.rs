@@ -3,6 +3,9 @@
 
 const CACHE_LINE: usize = 64;
 
+/// A table of up to so many bytes stays in the cache of one core.
+pub const CACHE_SIZE: usize = 1 << 19;
+
 /// How many lanes ahead a loop asks for memory: enough to cover the wait.
 pub const AHEAD: usize = 16;
 

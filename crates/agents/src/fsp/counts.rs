@@ -99,11 +99,6 @@ impl Counts {
         Ok(())
     }
 
-    /// It grows whenever a cell or a successor is new.
-    pub fn size(&self) -> usize {
-        self.index.cell_count() + self.other_successor_total
-    }
-
     pub fn cell_count(&self) -> usize {
         self.index.cell_count()
     }
@@ -121,11 +116,20 @@ impl Counts {
         self.payment_noise[row]
     }
 
-    /// Calls `visit` with each action that the opponent has played in the row, and with the number
-    /// of times since that number was last reset.
+    /// Calls `visit` with each action that the opponent has played in the row.
     #[inline]
-    pub fn each_column(&mut self, row: usize, mut visit: impl FnMut(ActionId, &mut u32)) {
-        self.index.each(row, |action, group| visit(action, &mut group.recent));
+    pub fn each_column(&self, row: usize, mut visit: impl FnMut(ActionId)) {
+        self.index.each(row, |action, _| visit(action));
+    }
+
+    /// Replaces `out` with the opponent's actions in the row since the last call, and their counts.
+    #[inline]
+    pub fn take_recent(&mut self, row: usize, out: &mut Vec<(ActionId, f64)>) {
+        out.clear();
+        self.index.each(row, |action, group| {
+            out.extend((group.recent > 0).then(|| (action, group.recent.into())));
+        });
+        self.index.reset_recent(row);
     }
 
     /// Replaces `sums` with one for each cell in some `columns` of a row, which has that many legal
@@ -165,7 +169,8 @@ impl Counts {
     }
 
     /// Calls `visit` with the successors of each cell in a row with that many legal `actions`.
-    pub fn each_successor(&mut self, row: usize, actions: usize, mut visit: impl FnMut(usize)) {
+    #[inline]
+    pub fn each_successor(&self, row: usize, actions: usize, mut visit: impl FnMut(usize)) {
         self.index.each(row, |_, group| {
             let firsts = &self.first_successors[group.cells(actions)];
             firsts.iter().for_each(|first| visit(first.row()));
@@ -175,8 +180,9 @@ impl Counts {
 
     /// Begins to load what summing the `coming` rows will read. A row's cells are found through its
     /// index, so the index is loaded two rows earlier.
-    pub fn prefetch(&mut self, views: &KnownViews, coming: &[usize]) {
+    pub fn prefetch(&self, views: &KnownViews, coming: &[usize]) {
         if let Some(&row) = coming.get(3) {
+            views.prefetch(row);
             self.index.prefetch(row);
             prefetch(&self.other_successors, row);
             prefetch(&self.seen_cells, row);
@@ -193,7 +199,7 @@ impl Counts {
 
     /// Makes room for new rows and cells.
     fn grow(&mut self, views: &KnownViews) -> Result<(), AgentError> {
-        if self.size() > COUNT_LIMIT {
+        if self.cell_count() + self.other_successor_total > COUNT_LIMIT {
             return Err(AgentError(format!(
                 "the game is too large for a table, which holds {COUNT_LIMIT} transitions"
             )));

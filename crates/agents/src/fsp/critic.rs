@@ -37,7 +37,7 @@ pub trait Critic: Send {
     ) -> SampleStats;
 
     /// Begins to load what the next estimates will read. Their rows are `coming`, in this order.
-    fn prefetch(&mut self, _views: &KnownViews, _coming: &[usize]) {}
+    fn prefetch(&self, _views: &KnownViews, _coming: &[usize]) {}
 
     /// The fewest samples that the row should wait for, so that the work per step stays bounded.
     fn least_wait(&self, _row: usize) -> u32 {

@@ -11,7 +11,7 @@ mod stage_game;
 mod state;
 mod storage;
 
-use sparring_core::hot::{prefetch, prefetch_all};
+use sparring_core::hot::{CACHE_SIZE, prefetch, prefetch_all};
 
 use super::counts::Counts;
 use super::policy_table::PolicyTable;
@@ -90,7 +90,7 @@ impl Planner {
             if self.progress.position == self.order.len() {
                 self.begin_sweep(views, counts);
             }
-            self.prefetch(views, counts);
+            self.prefetch(views, counts, policies);
             let row = self.order[self.progress.position] as usize;
             self.plan_state(row, views, counts, &policies.rule.rewards);
             policies.follow(views, row, |played| self.mix_in_explorer(views, row, played));
@@ -99,15 +99,15 @@ impl Planner {
         }
     }
 
-    /// Many while each sample is news, and later few, so that a long run hardly pays for planning. A
-    /// table that outgrows the caches is slow to sweep, and gets fewer.
+    /// It is high early in a run, when each sample changes the model, and falls so that planning
+    /// costs a long run little. A table that outgrows the caches is slow to sweep, and gets fewer.
     fn sweeps_per_step(&self, counts: &Counts) -> f64 {
         let cells = counts.cell_count().max(1) as f64;
         let effort = 3.0 + 12.0 / (1.0 + self.order.len() as f64 / 50_000.0);
         effort / (cells + self.progress.steps) + 0.02 / cells
     }
 
-    fn begin_sweep(&mut self, views: &KnownViews, counts: &mut Counts) {
+    fn begin_sweep(&mut self, views: &KnownViews, counts: &Counts) {
         let progress = &mut self.progress;
         (progress.position, progress.tallies) = (0, [progress.tallies[1], SweepTally::default()]);
         self.opponent.end_sweep();
@@ -119,13 +119,20 @@ impl Planner {
         }
     }
 
-    fn prefetch(&self, views: &KnownViews, counts: &mut Counts) {
+    /// Begins to load what the coming states will read. Each load needs the result of an earlier one.
+    fn prefetch(&self, views: &KnownViews, counts: &Counts, policies: &PolicyTable) {
         if let Some(&[_, a, b, c, d]) = self.order[self.progress.position..].first_chunk() {
             let coming = [a, b, c, d].map(|row| row as usize);
             counts.prefetch(views, &coming);
             prefetch(&self.states, coming[3]);
+            policies.prefetch(views, coming[1]);
+            prefetch(&self.values, coming[1]);
             prefetch_all(&self.states[coming[1]].columns);
             prefetch_all(&self.slots[views.slots(coming[1])]);
+            if size_of_val(&self.values[..]) > CACHE_SIZE {
+                let actions = views.slots(coming[0]).len();
+                counts.each_successor(coming[0], actions, |next| prefetch(&self.values, next));
+            }
         }
     }
 
@@ -149,7 +156,8 @@ impl Planner {
         if state.columns.is_empty() {
             return values[row] = unknown;
         }
-        // Without a discount, optimism would go round a loop for ever. This one fades.
+        // Optimistic values would go round an undiscounted loop for ever. So a loop gets a discount
+        // of its own, which tends to 1 as the samples grow.
         let discount = match state.closes_loop {
             true => 1.0 - 0.1 / (1.0 + progress.steps / counts.cell_count() as f64).sqrt(),
             false => 1.0,

@@ -161,7 +161,7 @@ impl Rule {
 
     /// The paper's step in the energies of one view, within the schedule's bounds.
     #[inline]
-    pub fn step(&self, energy: &mut [f64], advantage: &[f64], rates: Rates, progress: Progress) {
+    fn step(&self, energy: &mut [f64], advantage: &[f64], rates: Rates, progress: Progress) {
         energy_step(energy, advantage, rates.alpha, rates.lambda);
         self.schedule.limit_energies(energy, progress);
     }

@@ -138,21 +138,28 @@ impl CellIndex {
 
     /// Calls `visit` with each of the row's groups.
     #[inline]
-    pub fn each(&mut self, row: usize, mut visit: impl FnMut(ActionId, &mut CellGroup)) {
-        let mut if_seen = |action, group: &mut CellGroup| {
-            if group.first_cell != UNSEEN {
-                visit(action, group);
-            }
-        };
+    pub fn each(&self, row: usize, mut visit: impl FnMut(ActionId, CellGroup)) {
+        let width = self.opponent_names;
+        match &self.groups {
+            Groups::Dense(groups) => (0..)
+                .zip(&groups[row * width..][..width])
+                .filter(|(_, group)| group.first_cell != UNSEEN)
+                .for_each(|(id, &group)| visit(ActionId(id), group)),
+            Groups::Hashed(maps) => (maps[row].places().iter())
+                .filter(|entry| entry.key != 0)
+                .for_each(|entry| visit(entry.action(), entry.group)),
+        }
+    }
+
+    /// Sets the recent counts of the row's groups to 0.
+    #[inline]
+    pub fn reset_recent(&mut self, row: usize) {
         let width = self.opponent_names;
         match &mut self.groups {
             Groups::Dense(groups) => {
-                let groups = (0..).zip(&mut groups[row * width..][..width]);
-                groups.for_each(|(id, group)| if_seen(ActionId(id), group));
+                groups[row * width..][..width].iter_mut().for_each(|group| group.recent = 0);
             }
-            Groups::Hashed(maps) => {
-                maps[row].iter_mut().for_each(|entry| if_seen(entry.action(), &mut entry.group));
-            }
+            Groups::Hashed(maps) => maps[row].iter_mut().for_each(|entry| entry.group.recent = 0),
         }
     }
 
@@ -184,20 +191,10 @@ impl CellIndex {
     }
 
     /// Lists the groups in the order of their cells, which is the order in which they were made.
-    pub fn save(&self) -> saved::OpponentActions {
-        let (mut seen, width) = (Vec::new(), self.opponent_names);
-        match &self.groups {
-            Groups::Dense(groups) => {
-                for (row, groups) in (0..).zip(groups.chunks(width)) {
-                    let groups = (0..).zip(groups).filter(|(_, group)| group.first_cell != UNSEEN);
-                    seen.extend(groups.map(|(id, &group)| (row, ActionId(id), group)));
-                }
-            }
-            Groups::Hashed(maps) => {
-                for (row, map) in (0..).zip(maps) {
-                    seen.extend(map.entries().map(|entry| (row, entry.action(), entry.group)));
-                }
-            }
+    pub fn save(&self, rows: usize) -> saved::OpponentActions {
+        let mut seen = Vec::new();
+        for row in 0..rows {
+            self.each(row, |action, group| seen.push((row as u32, action, group)));
         }
         seen.sort_unstable_by_key(|(.., group)| group.first_cell);
         let mut saved = saved::OpponentActions::default();

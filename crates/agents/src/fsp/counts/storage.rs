@@ -13,7 +13,7 @@ impl Counts {
         let seen_cells: usize = self.seen_cells.iter().map(|&count| count as usize).sum();
         let (len, payments) = (seen_cells + self.other_successor_total, &self.payments);
         saved::JointActions {
-            opponent_actions: self.index.save(),
+            opponent_actions: self.index.save(self.seen_cells.len()),
             payment_means: Column::lazy(payments.len(), || payments.iter().map(|p| p.mean)),
             payment_counts: Column::lazy(payments.len(), || payments.iter().map(|p| p.count)),
             payment_noise: self.payment_noise.get(END + 1..).unwrap_or_default().into(),

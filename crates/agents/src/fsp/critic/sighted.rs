@@ -64,12 +64,7 @@ impl Critic for SightedCritic {
         q: &mut [f64],
     ) -> SampleStats {
         let SightedCritic { counts, recent, returns } = self;
-        recent.clear();
-        counts.each_column(row, |opponent, count| {
-            if *count > 0 {
-                recent.push((opponent, std::mem::take(count).into()));
-            }
-        });
+        counts.take_recent(row, recent);
         counts.sum((row, q.len()), recent.iter().map(|&(b, _)| b), returns, |cell, next, count| {
             cell.sum += count * values.discounted(next);
             cell.count += count;
@@ -92,7 +87,7 @@ impl Critic for SightedCritic {
         SampleStats { samples, noise: squares / samples }
     }
 
-    fn prefetch(&mut self, views: &KnownViews, coming: &[usize]) {
+    fn prefetch(&self, views: &KnownViews, coming: &[usize]) {
         self.counts.prefetch(views, coming);
     }
 

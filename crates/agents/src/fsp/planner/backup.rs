@@ -22,7 +22,7 @@ pub struct Backup {
     mean: f64,
     most: f64,
     /// And their greatest optimistic value.
-    hope: f64,
+    ceiling: f64,
     /// The greatest standard deviation of one sample of a cell.
     pub deviation: f64,
     /// How many cells were sampled more than once, and how many of those had different outcomes.
@@ -77,7 +77,7 @@ impl Backup {
         let (noise, centre) = (counts.payment_noise(row) / self.samples, values[row][NEUTRAL]);
         let (mut seen, mut total, mut repeated, mut random) = (0.0, 0.0, 0, 0);
         let mut noisiest: f64 = 0.0;
-        let (mut least, mut most, mut hope) = (f64::MAX, f64::MIN, f64::MIN);
+        let (mut least, mut most, mut ceiling) = (f64::MAX, f64::MIN, f64::MIN);
         for cell in self.cells.iter_mut().filter(|cell| cell.count > 0.0) {
             let Cell { payments, count, successors, .. } = *cell;
             cell.rarity = 1.0 / count;
@@ -99,9 +99,9 @@ impl Backup {
             (seen, total) = (seen + 1.0, total + neutral);
             least = if neutral < least { neutral } else { least };
             most = if neutral > most { neutral } else { most };
-            hope = if optimistic > hope { optimistic } else { hope };
+            ceiling = if optimistic > ceiling { optimistic } else { ceiling };
         }
-        (self.least, self.mean, self.most, self.hope) = (least, total / seen, most, hope);
+        (self.least, self.mean, self.most, self.ceiling) = (least, total / seen, most, ceiling);
         (self.repeated, self.random) = (repeated.into(), random.into());
         self.deviation = noisiest.sqrt();
     }
@@ -126,11 +126,11 @@ impl Backup {
     /// towards the best one by as much as it could hide an outcome, in a game with that `randomness`.
     #[inline]
     pub fn optimistic(&self, top: f64, randomness: f64) -> impl Iterator<Item = f64> {
-        let (hope, doubt) = (self.hope, randomness / (1.0 + randomness));
-        let unseen = hope.max(top);
+        let (ceiling, pull) = (self.ceiling, randomness / (1.0 + randomness));
+        let unseen = ceiling.max(top);
         self.cells.iter().map(move |cell| {
             let value = cell.values[OPTIMISTIC];
-            let raised = value + (hope - value) * doubt * cell.rarity + 3.0 * cell.spread;
+            let raised = value + (ceiling - value) * pull * cell.rarity + 3.0 * cell.spread;
             if cell.count > 0.0 { raised } else { unseen }
         })
     }

@@ -15,7 +15,7 @@ enum Mark {
 /// loops then takes one sweep. `closes_loop` is called with at least one row of every loop.
 pub fn successors_first(
     views: &KnownViews,
-    counts: &mut Counts,
+    counts: &Counts,
     mut closes_loop: impl FnMut(usize),
 ) -> Vec<u32> {
     let (mut marks, mut order) = (vec![Mark::New; views.row_count()], Vec::new());

@@ -1,4 +1,4 @@
-//! Solves the matrix game of one state by energy steps, for the player and for an imagined opponent.
+//! Solves the matrix game of one state by energy steps, for the player and for a simulated opponent.
 //!
 //! This is the planner's hottest loop, so it works on four actions at a time. The actions are padded
 //! to a multiple of four with hopeless ones, whose probability is exactly 0.

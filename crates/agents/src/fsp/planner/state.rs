@@ -143,13 +143,13 @@ impl Slot {
 }
 
 impl State {
-    pub fn add_new_columns(&mut self, row: usize, counts: &mut Counts) {
+    pub fn add_new_columns(&mut self, row: usize, counts: &Counts) {
         let (known, mut seen) = (self.columns.len(), 0);
-        counts.each_column(row, |_, _| seen += 1);
+        counts.each_column(row, |_| seen += 1);
         if seen > known {
             self.columns.reserve_exact(seen - known);
             let weights = if known == 0 { uniform(seen) } else { Default::default() };
-            counts.each_column(row, |action, _| {
+            counts.each_column(row, |action| {
                 if self.columns[..known].binary_search_by_key(&action, |c| c.action).is_err() {
                     self.columns.push(Column { action, weights, tested: 0.0 });
                 }

@@ -55,7 +55,7 @@ impl Planner {
     pub fn restore(
         saved: saved::Planner,
         views: &KnownViews,
-        counts: &mut Counts,
+        counts: &Counts,
     ) -> Result<Planner, AgentError> {
         check(&saved, views)?;
         let plans = &saved.plans;
@@ -68,7 +68,7 @@ impl Planner {
         for (view, row) in views.rows().enumerate() {
             let columns = Vec::from_iter(columns.by_ref().take(saved.column_counts[view].into()));
             let mut counted = 0;
-            counts.each_column(row, |action, _| {
+            counts.each_column(row, |action| {
                 counted += usize::from(columns.binary_search_by_key(&action, |c| c.action).is_ok());
             });
             ensure(
@@ -130,10 +130,15 @@ fn check(saved: &saved::Planner, views: &KnownViews) -> Result<(), AgentError> {
     for plan in &saved.plans {
         check_column("planned values", &plan.values, rows, RETURNS)?;
         check_column("planned energies", &plan.own.energies, slots, -100.0..=0.0)?;
-        check_column("imagined energies", &plan.opponent.energies, columns, -100.0..=0.0)?;
+        check_column(
+            "simulated opponent's energies",
+            &plan.opponent.energies,
+            columns,
+            -100.0..=0.0,
+        )?;
         check_policy("plan", &plan.own.policy, views.action_counts())?;
         check_policy(
-            "imagined opponent",
+            "simulated opponent's policy",
             &plan.opponent.policy,
             column_counts().filter(|&n| n > 0),
         )?;
