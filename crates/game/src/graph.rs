@@ -109,6 +109,26 @@ impl Table {
         Components::of(self.states(), |state| self.neighbors(state))
     }
 
+    /// A guess at whether one component holds most states, which is far quicker than finding them.
+    /// States are numbered as play finds them, so it asks whether a late one leads to half of all.
+    pub fn is_mostly_recurrent(&self) -> bool {
+        let late = [7, 6, 5].map(|eighths| self.states() * eighths / 8);
+        let leads_to_half = |state| self.leads_to_more_than(state, self.states() / 2);
+        *self.mostly_recurrent.get_or_init(|| late.into_iter().any(leads_to_half))
+    }
+
+    fn leads_to_more_than(&self, state: usize, count: usize) -> bool {
+        let (mut reached, mut searched) = (vec![state as u32], 0);
+        let mut is_new = vec![true; self.end() + 1];
+        (is_new[state], is_new[self.end()]) = (false, false);
+        while searched < reached.len() && reached.len() <= count {
+            let neighbors = self.neighbors(reached[searched] as usize).iter();
+            reached.extend(neighbors.filter(|&&next| std::mem::take(&mut is_new[next as usize])));
+            searched += 1;
+        }
+        reached.len() > count
+    }
+
     /// Whether every episode ends with its first step.
     pub fn is_one_shot(&self) -> bool {
         let ends = |state| self.neighbors(state).iter().all(|&next| next as usize == self.end());

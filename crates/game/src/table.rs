@@ -38,6 +38,8 @@ pub struct Table {
     probabilities: Vec<f64>,
     /// Built on first use, and only with hidden information.
     sequence_form: OnceLock<Result<SequenceForm, Intractable>>,
+    /// See [`Table::is_mostly_recurrent`].
+    pub(crate) mostly_recurrent: OnceLock<bool>,
 }
 
 /// Which states share one seat's views.

@@ -173,6 +173,6 @@ fn value_and_visits(table: &Table, policies: [&Policy; 2]) -> (f64, Vec<f64>) {
     let mdp = Mdp::under(table, policies);
     let (value, rows) = (Responder::default().solve(table, &mdp), &mdp.rows);
     let quick =
-        sweeps::worth_trying(rows).and_then(|exit| sweeps::visits(rows, exit, table.start()));
+        sweeps::worth_trying(&mdp).and_then(|exit| sweeps::visits(rows, exit, table.start()));
     (value, quick.unwrap_or_else(|| Chain::new(rows).visits(table.start())))
 }

@@ -17,6 +17,8 @@ pub(crate) struct Mdp {
     pub rows: Transitions,
     /// The factor by which rewards, and so values, exceed the game's own. See [`Rescaled`].
     pub scale: f64,
+    /// One component of its game seems to hold most states.
+    pub mostly_recurrent: bool,
     /// One per state, and one more where the last state stops.
     first_choice: Vec<u32>,
 }
@@ -123,7 +125,7 @@ impl Mdp {
         rank: impl Fn(usize) -> Option<usize>,
         values: &[f64],
     ) -> Mdp {
-        let mut part = Mdp::empty();
+        let mut part = Mdp::empty(true);
         for &state in states {
             for choice in self.choices(state) {
                 let (mut reward, mut exit) = (self.rewards[choice], self.rows.exits[choice]);
@@ -168,8 +170,9 @@ impl Mdp {
         left.iter().filter_map(|&i| Some((states[i], staying(states[i], &allowed)?))).collect()
     }
 
-    fn empty() -> Mdp {
-        Mdp { rewards: Vec::new(), rows: Transitions::default(), scale: 1.0, first_choice: vec![0] }
+    fn empty(mostly_recurrent: bool) -> Mdp {
+        let (rewards, rows) = (Vec::new(), Transitions::default());
+        Mdp { rewards, rows, scale: 1.0, mostly_recurrent, first_choice: vec![0] }
     }
 
     pub fn states(&self) -> usize {
@@ -244,7 +247,7 @@ impl<'a, G: StageGames> Builder<'a, G> {
         Builder {
             game,
             discount,
-            mdp: Mdp::empty(),
+            mdp: Mdp::empty(game.is_mostly_recurrent()),
             state: 0,
             reward: 0.0,
             chances: vec![0.0; game.states() + 1],

@@ -27,7 +27,7 @@ fn solve(mdp: &Mdp, pure: &mut PurePolicy, thorough: bool) -> bool {
     if pure.values.len() != count {
         *pure = PurePolicy::first(mdp);
     }
-    if sweeps::worth_trying(&mdp.rows).is_some_and(|exit| sweeps::optimize(mdp, exit, pure)) {
+    if sweeps::worth_trying(mdp).is_some_and(|exit| sweeps::optimize(mdp, exit, pure)) {
         return true;
     }
     let (low, high) = extremes(mdp.rewards.iter().copied());

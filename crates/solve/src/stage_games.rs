@@ -12,6 +12,8 @@ pub(crate) trait StageGames: Sync {
     fn cells(&self, state: usize) -> Range<usize>;
     fn reward(&self, cell: usize) -> f64;
     fn successors(&self, cell: usize) -> (&[u32], &[f64]);
+    /// Whether one component seems to hold most states.
+    fn is_mostly_recurrent(&self) -> bool;
 
     /// Writes the state's matrix, if play is worth `value(successor)` after it.
     #[inline]
@@ -71,6 +73,10 @@ impl StageGames for Rescaled<'_> {
     #[inline]
     fn successors(&self, cell: usize) -> (&[u32], &[f64]) {
         self.table.successors(cell)
+    }
+
+    fn is_mostly_recurrent(&self) -> bool {
+        self.table.is_mostly_recurrent()
     }
 }
 
@@ -151,5 +157,9 @@ impl StageGames for Subgame {
     fn successors(&self, cell: usize) -> (&[u32], &[f64]) {
         let range = self.first_successor[cell] as usize..self.first_successor[cell + 1] as usize;
         (&self.successors[range.clone()], &self.chances[range])
+    }
+
+    fn is_mostly_recurrent(&self) -> bool {
+        true
     }
 }

@@ -23,9 +23,11 @@ const ROUGHEST: f64 = 1.0 / 32.0;
 /// Below that, the factor is this many times the share of the choices that have just changed.
 const ROUGHNESS: f64 = 8.0;
 
-/// The least exit of any row, if there are enough moves and the horizon is short enough for sweeps.
-pub(crate) fn worth_trying(rows: &Transitions) -> Option<f64> {
-    let least_exit = (rows.moves() >= LARGE).then(|| extremes_of_many(&rows.exits).0);
+/// The least exit of any row, if sweeps suit the MDP: it is large, its horizon is short, and it does
+/// not fall apart into small components, which are quicker to solve one by one.
+pub(crate) fn worth_trying(mdp: &Mdp) -> Option<f64> {
+    let is_large = mdp.mostly_recurrent && mdp.rows.moves() >= LARGE;
+    let least_exit = is_large.then(|| extremes_of_many(&mdp.rows.exits).0);
     least_exit.filter(|exit| exit * SHORT_HORIZON >= 1.0)
 }
 

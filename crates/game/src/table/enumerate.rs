@@ -136,6 +136,7 @@ impl Table {
             successors: Vec::new(),
             probabilities: Vec::new(),
             sequence_form: Default::default(),
+            mostly_recurrent: Default::default(),
         };
         let mut view_numbers: [FxHashMap<ViewKey, u32>; 2] = Default::default();
         let mut batch = PendingCells::new();

@@ -221,3 +221,18 @@ proptest! {
         prop_assert_eq!(check_game(Game::load(&spec, None).unwrap().model().clone()), Ok(()));
     }
 }
+
+#[test]
+fn the_guess_at_one_large_component_agrees_with_the_components() {
+    for (spec, recurrent) in [
+        ("markov-soccer", true),
+        ("random:states=500", true),
+        ("pig:target=20", false),
+        ("oshi-zumo:coins=10,size=2,min-bid=1", false),
+        ("tic-tac-toe", false),
+    ] {
+        let table = table(spec);
+        let largest = table.components().iter().map(<[u32]>::len).max().unwrap();
+        assert_eq!([table.is_mostly_recurrent(), 2 * largest > table.states()], [recurrent; 2]);
+    }
+}
