@@ -30,7 +30,7 @@ Agents:
   equilibrium            the exact solution
   mcts:simulations=N     Monte Carlo tree search, with 1000 simulations by default
   human                  you, at the terminal
-  best-response          an exact best response to the other seat, anew in each round
+  best-response          an exact best response to the other seat, anew in each tick
   switching:every=STEPS  a random pure policy, drawn anew at that interval
   q-learning, minimax-q  the classical learners; both take epsilon=0.1,decay=0.7
   exec:COMMAND           an agent of your own, started for you

@@ -28,7 +28,7 @@ impl Games {
         Ok(writeln!(
             out,
             "\nThe values shown are the defaults. memory=K repeats a one-shot game, and\n\
-            shows the seats its last K rounds. A GAME may also be a file's path."
+            shows the seats the last K joint actions. A GAME may also be a file's path."
         )?)
     }
 }
