@@ -6,8 +6,8 @@ use sparring_agents::fsp::theorem::{TheoremConstants, agree};
 use sparring_core::simulator::{Duplicate, Exploring, Setup, horizon};
 use sparring_core::spec::SpecError;
 use sparring_core::{
-    ActionId, Info, LaneSchedule, OpponentAccess, Pace, Profile, Rng, Seat, StateAccess, Welcome,
-    lanes_for_short_run, lanes_that_fit,
+    ActionId, DEFAULT_LANES, Info, LaneSchedule, OpponentAccess, Pace, Profile, Rng, Seat,
+    StateAccess, Welcome, lanes_for_short_run, lanes_that_fit,
 };
 use sparring_game::Table;
 
@@ -68,7 +68,7 @@ impl Pairing {
                 return refuse(format!("{seat} wants features, and the game has none"));
             }
         }
-        let lanes = lane_schedule(game, &profiles, &settings)?;
+        let lanes = lane_schedule(game, table.as_deref(), &profiles, &settings)?;
         let theorem = agree(profiles.each_ref().map(|p| p.theorem), game, table.as_deref())?;
         Ok(Pairing { game: game.clone(), table, profiles, settings, lanes, theorem })
     }
@@ -206,6 +206,7 @@ impl Pairing {
 
 fn lane_schedule(
     game: &Info,
+    table: Option<&Table>,
     profiles: &[Profile; 2],
     settings: &MatchSettings,
 ) -> Result<LaneSchedule, SpecError> {
@@ -223,10 +224,11 @@ fn lane_schedule(
         Lanes::Exactly(lanes) => LaneSchedule::fixed(lanes),
         Lanes::AtMost(most) => LaneSchedule::fixed(suitable(most)),
         Lanes::Growing(most) if profiles.iter().all(|profile| profile.growing_lanes) => {
-            LaneSchedule { most: suitable(most), grows: true }
+            LaneSchedule { most: suitable(most.min(grown_lanes(table, profiles))), grows: true }
         }
         Lanes::Growing(most) => {
-            LaneSchedule::fixed(suitable(most.min(lanes_for_short_run(settings.steps))))
+            let usual = DEFAULT_LANES.min(lanes_for_short_run(settings.steps));
+            LaneSchedule::fixed(suitable(most.min(usual)))
         }
     };
     match schedule.most {
@@ -236,6 +238,14 @@ fn lane_schedule(
         )),
         _ => Ok(schedule),
     }
+}
+
+/// What lanes grow to. A best response passes over all states in every tick, so against one, a large
+/// Markov game gets about a lane for each state. Few states are then met more than once in a tick.
+fn grown_lanes(table: Option<&Table>, profiles: &[Profile; 2]) -> usize {
+    let responds = profiles.iter().any(|p| p.opponent_access == OpponentAccess::BeforeActing);
+    let table = table.filter(|table| responds && !table.info().hidden_information);
+    DEFAULT_LANES.max(table.map_or(0, |table| 1 << table.states().ilog2()))
 }
 
 fn refuse<T>(why: impl Into<String>) -> Result<T, SpecError> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use sparring_core::{DEFAULT_LANES, Pace};
+use sparring_core::{MAX_LANES, Pace};
 
 use crate::Deal;
 
@@ -91,7 +91,7 @@ impl MatchSettings {
         MatchSettings {
             steps,
             deal: None,
-            lanes: Lanes::Growing(DEFAULT_LANES),
+            lanes: Lanes::Growing(MAX_LANES),
             seed: 0,
             blind: false,
             exploring: true,

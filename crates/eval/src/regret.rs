@@ -14,7 +14,8 @@ mod tests;
 use std::sync::{Arc, OnceLock};
 
 use sparring_arena::{Pairing, Round, RoundQueries};
-use sparring_core::{LaneSchedule, OpponentAccess, Seat};
+use sparring_core::progress::Phase;
+use sparring_core::{DEFAULT_LANES, LaneSchedule, OpponentAccess, Seat};
 use sparring_game::{Policy, Table};
 use sparring_solve::{Equilibrium, best_response, equilibrium, value};
 
@@ -101,7 +102,10 @@ impl RegretEvaluator {
             model.is_none() || estimates && (countable.is_none() || whole && ending.is_some());
 
         let followed = model.filter(|_| !black_box[opponent]);
-        let budget = (TRANSITIONS_PER_LANE * (pairing.lanes().most + LANES_PER_TICK)) as f64;
+        // Only a long run grows past the usual lanes, and a short one must not pay for those.
+        let LaneSchedule { most, grows } = pairing.lanes();
+        let lanes = if grows { most.min(DEFAULT_LANES) } else { most };
+        let budget = (TRANSITIONS_PER_LANE * (lanes + LANES_PER_TICK)) as f64;
         let is_driven = profiles.iter().any(|profile| profile.drives);
         let budget = if is_driven { budget / DRIVEN_THRIFT } else { budget };
         let policies = followed.map_or(0.0, |t| (budget / t.transitions() as f64).min(1.0));
@@ -283,11 +287,14 @@ impl RegretEvaluator {
     }
 
     fn equilibrium(&self, table: &Table) -> &(Equilibrium, bool) {
-        self.equilibrium.get_or_init(|| match equilibrium(table) {
-            Ok(found) => (found, true),
-            Err(unsettled) => {
-                tracing::warn!("the shortfall is unknown: the solver {unsettled}");
-                (unsettled.best, false)
+        self.equilibrium.get_or_init(|| {
+            let _phase = Phase::begin("Solving");
+            match equilibrium(table) {
+                Ok(found) => (found, true),
+                Err(unsettled) => {
+                    tracing::warn!("the shortfall is unknown: the solver {unsettled}");
+                    (unsettled.best, false)
+                }
             }
         })
     }

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use sparring_agents::AgentSpec;
-use sparring_arena::{MatchSettings, MatchState, Pairing, StopReason};
+use sparring_arena::{Lanes, MatchSettings, MatchState, Pairing, StopReason};
 use sparring_core::progress::Phase;
 use sparring_core::{Fault, FaultKind, Info, LaneSchedule, Peer, Seat};
 use sparring_eval::samples::Sampler;
@@ -245,10 +245,13 @@ impl Run {
         self.plan.config.steps = Some(before.steps_for(has_network));
         let mut settings = MatchSettings { networks, ..self.plan.match_settings() };
         (settings.queries.checkpoints, settings.queries.pauses) = (true, self.plan.is_estimated());
+        // A stored run keeps its lanes, whatever the default is now.
+        let stored = checkpoint.map(|checkpoint| checkpoint.identity.lanes()).filter(|l| l.grows);
+        settings.lanes = stored.map_or(settings.lanes, |lanes| Lanes::Growing(lanes.most));
         let pairing = self.session.pair(game, settings)?;
         let (config, LaneSchedule { most: lanes, grows }) =
             (&mut self.plan.config, pairing.lanes());
-        if !grows && checkpoint.is_some_and(|checkpoint| checkpoint.identity.lanes().grows) {
+        if !grows && stored.is_some() {
             let why = "the run began with growing lanes, and an agent no longer allows them";
             return Err(Error::Refused(why.to_owned()));
         }

@@ -393,3 +393,15 @@ proptest! {
         prop_assert_eq!(resumed.results.answers, unbroken.results.answers);
     }
 }
+
+#[test]
+fn lanes_grow_further_against_a_best_response_in_a_large_markov_game() {
+    let most = |spec, opponent| {
+        let game = Game::load(spec, None).unwrap();
+        LocalMatch::new(&game, ["fsp", opponent], 1).unwrap().pairing().unwrap().lanes().most
+    };
+    let games =
+        ["markov-soccer", "random:states=40000,actions=1", "random:states=200000,actions=1"];
+    assert_eq!(games.map(|game| most(game, "best-response")), [16_384, 32_768, 65_536]);
+    assert_eq!([most(games[2], "fsp"), most("liars-dice", "best-response")], [16_384; 2]);
+}
