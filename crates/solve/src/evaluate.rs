@@ -5,6 +5,7 @@ use sparring_core::numbers::entropy;
 use sparring_game::{Policy, Table};
 
 use crate::chain::Chain;
+use crate::implicit_mdp::ImplicitMdp;
 use crate::policy_iteration::optimize;
 use crate::pure_policy::PurePolicy;
 use crate::sequence_form::{self, CounterfactualValues, realization_plans};
@@ -86,19 +87,29 @@ impl Responder {
     /// Finds a best response, and returns its value in the responder's own reward.
     pub fn best_value(&mut self, table: &Table, opponent: &Policy) -> f64 {
         let Some(form) = table.sequence_form() else {
-            let mdp = match &mut self.last {
-                Some((last, mdp)) => {
-                    mdp.revise(table, last, opponent);
-                    mdp
-                }
-                None => &self.last.insert((opponent.clone(), Mdp::against(table, opponent))).1,
-            };
-            optimize(mdp, &mut self.pure);
-            return from_start(table, &self.pure.values) / mdp.scale;
+            return self.best_markov_value(table, opponent);
         };
         let values = CounterfactualValues::against(form, opponent);
         self.pure.choices = values.best_choices(table);
         form.unit() * values.best_value()
+    }
+
+    fn best_markov_value(&mut self, table: &Table, opponent: &Policy) -> f64 {
+        let policies = opponent.seat.arrange(Some(opponent), None);
+        if let Some(mdp) = ImplicitMdp::if_needed(table, policies)
+            && sweeps::optimize(&mdp, mdp.least_exit(), self.pure.fit(&mdp))
+        {
+            return from_start(table, &self.pure.values);
+        }
+        let mdp = match &mut self.last {
+            Some((last, mdp)) => {
+                mdp.revise(table, last, opponent);
+                mdp
+            }
+            None => &self.last.insert((opponent.clone(), Mdp::against(table, opponent))).1,
+        };
+        optimize(mdp, &mut self.pure);
+        from_start(table, &self.pure.values) / mdp.scale
     }
 
     /// Seat 1's expected return. A responder that is used for this can't also respond.
@@ -170,9 +181,15 @@ fn value_and_visits(table: &Table, policies: [&Policy; 2]) -> (f64, Vec<f64>) {
         let value = form.unit() * sequence_form::value(form, &plans);
         return (value, sequence_form::visits(table, form, &plans));
     }
+    if let Some(mdp) = ImplicitMdp::if_needed(table, policies.map(Some))
+        && let Some(visits) = sweeps::visits(&mdp, mdp.least_exit(), table.start())
+    {
+        let earned = |state: usize| visits[state] * mdp.follow(state, state, |_, _| ());
+        return ((0..table.states()).map(earned).sum(), visits);
+    }
     let mdp = Mdp::under(table, policies);
     let (value, rows) = (Responder::default().solve(table, &mdp), &mdp.rows);
     let quick =
-        sweeps::worth_trying(&mdp).and_then(|exit| sweeps::visits(rows, exit, table.start()));
+        sweeps::worth_trying(&mdp).and_then(|exit| sweeps::visits(&mdp, exit, table.start()));
     (value, quick.unwrap_or_else(|| Chain::new(rows).visits(table.start())))
 }

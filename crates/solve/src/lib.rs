@@ -9,6 +9,7 @@ mod counted;
 mod equilibrium;
 mod evaluate;
 mod hindsight;
+mod implicit_mdp;
 pub mod matrix;
 mod max_entropy;
 mod mdp;

@@ -1,13 +1,14 @@
 //! What is left of a game when one seat's policy is fixed, or both.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use sparring_core::Seat;
+use sparring_core::numbers::extremes_of_many;
 use sparring_game::{Policy, Table};
 
 use crate::chain::Transitions;
 use crate::stage_games::{Rescaled, StageGames};
+use crate::sweeps::Sweepable;
 
 /// A Markov decision process. In each state, one decision maker has one or more choices.
 #[derive(Clone, Debug)]
@@ -184,29 +185,6 @@ impl Mdp {
         self.first_choice[state] as usize..self.first_choice[state + 1] as usize
     }
 
-    /// The choice with the greatest advantage, and that advantage. The `held` one gives way only to
-    /// one that is better by more than `noise`.
-    #[inline(always)]
-    pub fn best_choice(
-        &self,
-        state: usize,
-        held: usize,
-        noise: f64,
-        values: &[f64],
-    ) -> (usize, f64) {
-        let (choices, here) = (self.choices(state), values[state]);
-        let (mut best, mut kept) = ((held, f64::NEG_INFINITY), 0.0);
-        let rows = self.rewards[choices.clone()].iter().zip(self.rows.each(choices.clone()));
-        for (choice, (reward, (exit, targets, chances))) in choices.zip(rows) {
-            let moves =
-                targets.iter().zip(chances).map(|(&to, p)| p * (values[to as usize] - here));
-            let gain = reward + (moves.sum::<f64>() - exit * here);
-            kept = select_unpredictable(choice == held, gain, kept);
-            best = select_unpredictable(gain > best.1, (choice, gain), best);
-        }
-        if best.1 > kept + noise { best } else { (held, kept) }
-    }
-
     /// The choice's reward, plus the discounted value of where it leads.
     #[inline]
     pub fn q(&self, state: usize, choice: usize, values: &[f64]) -> f64 {
@@ -226,6 +204,40 @@ impl Mdp {
         let here = values[state];
         let moves = self.rows.row(choice).map(|(to, chance)| chance * (values[to] - here));
         moves.sum::<f64>() - self.rows.exits[choice] * here
+    }
+}
+
+impl Sweepable for Mdp {
+    fn states(&self) -> usize {
+        self.states()
+    }
+
+    fn choices(&self, state: usize) -> Range<usize> {
+        self.choices(state)
+    }
+
+    fn reward_range(&self) -> f64 {
+        let (low, high) = extremes_of_many(&self.rewards);
+        high - low
+    }
+
+    #[inline(always)]
+    fn advantages(&self, state: usize, values: &[f64]) -> impl Iterator<Item = f64> {
+        let (choices, here) = (self.choices(state), values[state]);
+        let rows = self.rewards[choices.clone()].iter().zip(self.rows.each(choices));
+        rows.map(move |(reward, (exit, targets, chances))| {
+            let moves =
+                targets.iter().zip(chances).map(|(&to, p)| p * (values[to as usize] - here));
+            reward + (moves.sum::<f64>() - exit * here)
+        })
+    }
+
+    fn row<'a>(
+        &'a self,
+        (_, choice): (usize, usize),
+        _: &'a mut Transitions,
+    ) -> (&'a Transitions, usize) {
+        (&self.rows, choice)
     }
 }
 

@@ -23,10 +23,7 @@ pub(crate) fn optimize_thoroughly(mdp: &Mdp, pure: &mut PurePolicy) -> bool {
 }
 
 fn solve(mdp: &Mdp, pure: &mut PurePolicy, thorough: bool) -> bool {
-    let count = mdp.states();
-    if pure.values.len() != count {
-        *pure = PurePolicy::first(mdp);
-    }
+    let (count, pure) = (mdp.states(), pure.fit(mdp));
     if sweeps::worth_trying(mdp).is_some_and(|exit| sweeps::optimize(mdp, exit, pure)) {
         return true;
     }

@@ -2,10 +2,10 @@
 
 use sparring_game::Policy;
 
-use crate::Mdp;
 use crate::stage_games::StageGames;
+use crate::sweeps::Sweepable;
 
-/// A pure policy in an [`Mdp`], with its values.
+/// A pure policy in an MDP, with its values.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct PurePolicy {
     pub choices: Vec<usize>,
@@ -22,8 +22,16 @@ impl PurePolicy {
         PurePolicy { choices: choices.collect(), values }
     }
 
+    /// Keeps it as a warm start if it has the MDP's states, and otherwise begins anew.
+    pub fn fit(&mut self, mdp: &impl Sweepable) -> &mut PurePolicy {
+        if self.values.len() != mdp.states() {
+            *self = PurePolicy::first(mdp);
+        }
+        self
+    }
+
     /// The first choice in every state, taken to be worth 0.
-    pub fn first(mdp: &Mdp) -> PurePolicy {
+    pub fn first(mdp: &impl Sweepable) -> PurePolicy {
         let choices = (0..mdp.states()).map(|state| mdp.choices(state).start);
         PurePolicy { choices: choices.collect(), values: vec![0.0; mdp.states()] }
     }

@@ -5,6 +5,9 @@
 
 mod slices;
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
 use sparring_core::numbers::extremes_of_many;
 use sparring_core::progress;
 
@@ -23,6 +26,22 @@ const ROUGHEST: f64 = 1.0 / 32.0;
 /// Below that, the factor is this many times the share of the choices that have just changed.
 const ROUGHNESS: f64 = 8.0;
 
+/// An MDP, as sweeps read it.
+pub(crate) trait Sweepable {
+    fn states(&self) -> usize;
+    fn choices(&self, state: usize) -> Range<usize>;
+    /// The largest expected reward of a choice, less the smallest.
+    fn reward_range(&self) -> f64;
+    /// Each choice's Q-value less the state's value.
+    fn advantages(&self, state: usize, values: &[f64]) -> impl Iterator<Item = f64>;
+    /// The rows in which a state's choice lies, and its number there. They may be the `buffer`.
+    fn row<'a>(
+        &'a self,
+        state_and_choice: (usize, usize),
+        buffer: &'a mut Transitions,
+    ) -> (&'a Transitions, usize);
+}
+
 /// The least exit of any row, if sweeps suit the MDP: it is large, its horizon is short, and it does
 /// not fall apart into small components, which are quicker to solve one by one.
 pub(crate) fn worth_trying(mdp: &Mdp) -> Option<f64> {
@@ -35,23 +54,23 @@ pub(crate) fn worth_trying(mdp: &Mdp) -> Option<f64> {
 ///
 /// An advantage of `g` adds at most `g / least_exit` to a value, which gives the stopping rule. The
 /// more choices have just changed, the more roughly the policy is evaluated.
-pub(crate) fn optimize(mdp: &Mdp, least_exit: f64, pure: &mut PurePolicy) -> bool {
+pub(crate) fn optimize(mdp: &impl Sweepable, least_exit: f64, pure: &mut PurePolicy) -> bool {
     let (PurePolicy { choices, values }, count) = (pure, mdp.states());
-    let (low, high) = extremes_of_many(&mdp.rewards);
-    let mut chain = Slices::new(&mdp.rows, count, least_exit);
+    let range = mdp.reward_range();
+    let (mut chain, mut buffer) = (Slices::new(count, least_exit), Transitions::default());
     let (mut residuals, mut size) = (vec![0.0; count], 0.0);
     for round in 0..ROUNDS {
         progress::add(1, "policy iterations");
         size = magnitude_of_many(values).max(size);
         // Half is for the residuals, and half for advantages that are not taken.
-        let enough = (TOLERANCE * (high - low).min(size) * least_exit + ROUNDING * size) / 2.0;
+        let enough = (TOLERANCE * range.min(size) * least_exit + ROUNDING * size) / 2.0;
         let mut switches = 0;
         for (state, (chosen, residual)) in choices.iter_mut().zip(&mut residuals).enumerate() {
             let held = *chosen;
-            (*chosen, *residual) = mdp.best_choice(state, held, enough, values);
+            (*chosen, *residual) = best_choice(mdp, state, held, enough, values);
             switches += usize::from(*chosen != held);
             if round == 0 || *chosen != held {
-                chain.choose(state, *chosen);
+                chain.choose(state, mdp.row((state, *chosen), &mut buffer));
             }
         }
         let residual = magnitude_of_many(&residuals);
@@ -65,6 +84,24 @@ pub(crate) fn optimize(mdp: &Mdp, least_exit: f64, pure: &mut PurePolicy) -> boo
         }
     }
     false
+}
+
+/// The choice with the greatest advantage, and that advantage. The `held` one gives way only to one
+/// that is better by more than `noise`.
+#[inline(always)]
+fn best_choice(
+    mdp: &impl Sweepable,
+    state: usize,
+    held: usize,
+    noise: f64,
+    values: &[f64],
+) -> (usize, f64) {
+    let (mut best, mut kept) = ((held, f64::NEG_INFINITY), 0.0);
+    for (choice, gain) in mdp.choices(state).zip(mdp.advantages(state, values)) {
+        kept = select_unpredictable(choice == held, gain, kept);
+        best = select_unpredictable(gain > best.1, (choice, gain), best);
+    }
+    if best.1 > kept + noise { best } else { (held, kept) }
 }
 
 /// Tells whether an error falls fast enough to go on.
@@ -92,32 +129,38 @@ fn magnitude_of_many(numbers: &[f64]) -> f64 {
     high.max(-low)
 }
 
-/// The expected number of steps taken in each state of a chain.
+/// The expected number of steps taken in each state of a `chain`: an MDP with one choice in each.
 ///
 /// This is power iteration, rescaled so that as much probability exits as enters. The error is at
 /// most the imbalance of the flow equations times the horizon, `1 / least_exit`.
 pub(crate) fn visits(
-    rows: &Transitions,
+    chain: &impl Sweepable,
     least_exit: f64,
     start: &[(usize, f64)],
 ) -> Option<Vec<f64>> {
-    let (mut visits, mut next) = (vec![0.0; rows.len()], vec![0.0; rows.len()]);
+    let (count, mut buffer) = (chain.states(), Transitions::default());
+    let exits = Vec::from_iter((0..count).map(|state| {
+        let (rows, row) = chain.row((state, state), &mut buffer);
+        rows.exits[row]
+    }));
+    let (mut visits, mut next) = (vec![0.0; count], vec![0.0; count]);
     start.iter().for_each(|&(state, chance)| visits[state] += chance);
     let entering: f64 = visits.iter().sum();
     let mut pace = Pace::new(0.8, 9.0);
     loop {
-        let scale = entering / dot(&visits, &rows.exits);
+        let scale = entering / dot(&visits, &exits);
         visits.iter_mut().for_each(|count| *count *= scale);
         next.fill(0.0);
         start.iter().for_each(|&(state, chance)| next[state] += chance);
         for (state, &count) in visits.iter().enumerate().filter(|&(_, &count)| count > 0.0) {
-            rows.row(state).for_each(|(to, chance)| next[to] += count * chance);
-            next[state] += count * (1.0 - rows.departure(state)).max(0.0);
+            let (rows, row) = chain.row((state, state), &mut buffer);
+            rows.row(row).for_each(|(to, chance)| next[to] += count * chance);
+            next[state] += count * (1.0 - rows.departure(row)).max(0.0);
         }
         let imbalance: f64 = visits.iter().zip(&next).map(|(a, b)| (a - b).abs()).sum();
         std::mem::swap(&mut visits, &mut next);
         let error = imbalance / least_exit;
-        if error <= 1e-10 * visits.iter().sum::<f64>() {
+        if error <= TOLERANCE * visits.iter().sum::<f64>() {
             return Some(visits);
         }
         if !pace.is_kept_by(error) {
@@ -180,9 +223,9 @@ mod tests {
             assert_eq!(quick.choices, slow.choices, "{spec}");
             assert!(distance(&quick.values, &slow.values) < 1e-10 / (1.0 - discount), "{spec}");
 
-            let rows = vary(Mdp::under(table, policies.each_ref())).rows;
-            let slow = Chain::new(&rows).visits(table.start());
-            let quick = visits(&rows, least_exit(&rows), table.start()).expect(&spec);
+            let mdp = vary(Mdp::under(table, policies.each_ref()));
+            let slow = Chain::new(&mdp.rows).visits(table.start());
+            let quick = visits(&mdp, least_exit(&mdp.rows), table.start()).expect(&spec);
             assert!(distance(&quick, &slow) < 1e-9 / (1.0 - discount), "{spec}");
         }
     }
@@ -210,6 +253,6 @@ mod tests {
         let uniform = Seat::BOTH.map(|seat| Policy::uniform(table, seat));
         let mdp = Mdp::under(table, uniform.each_ref());
         assert!(!optimize(&mdp, least_exit(&mdp.rows), &mut PurePolicy::first(&mdp)));
-        assert!(visits(&mdp.rows, least_exit(&mdp.rows), table.start()).is_none());
+        assert!(visits(&mdp, least_exit(&mdp.rows), table.start()).is_none());
     }
 }

@@ -21,8 +21,7 @@ type Lanes<T> = [T; WIDTH];
 type Column = [Lanes<f32>];
 
 /// Probabilities are conditional on leaving the state, so a loop to itself costs no sweeps.
-pub(super) struct Slices<'a> {
-    rows: &'a Transitions,
+pub(super) struct Slices {
     /// Where each slice's moves are.
     ranges: Vec<Range<usize>>,
     /// A target and a probability for each state of a slice. Short rows are padded with zeros.
@@ -33,14 +32,13 @@ pub(super) struct Slices<'a> {
     mixing_rate: Option<f64>,
 }
 
-impl<'a> Slices<'a> {
+impl Slices {
     /// Each of the states must then [choose](Slices::choose) a row.
-    pub fn new(rows: &'a Transitions, states: usize, least_exit: f64) -> Slices<'a> {
+    pub fn new(states: usize, least_exit: f64) -> Slices {
         let count = states.div_ceil(WIDTH);
         Slices {
-            rows,
             ranges: vec![0..0; count],
-            moves: Vec::with_capacity(2 * count * rows.moves() / rows.len()),
+            moves: Vec::new(),
             inverse_departures: vec![[0.0; WIDTH]; count],
             exits: vec![[0.0; WIDTH]; count],
             // Gauss–Seidel sweeps do about as well as the square of the discount.
@@ -49,9 +47,9 @@ impl<'a> Slices<'a> {
     }
 
     #[inline]
-    pub fn choose(&mut self, state: usize, row: usize) {
+    pub fn choose(&mut self, state: usize, (rows, row): (&Transitions, usize)) {
         let (range, lane) = (&mut self.ranges[state / WIDTH], state % WIDTH);
-        let needed = self.rows.targets(row..row + 1).len();
+        let needed = rows.targets(row..row + 1).len();
         if needed > range.len() {
             // Only the last moves have room to grow.
             if range.end != self.moves.len() {
@@ -61,10 +59,10 @@ impl<'a> Slices<'a> {
             *range = start..start + needed;
             self.moves.resize(range.end, Default::default());
         }
-        let scale = self.rows.departure(row).recip();
+        let scale = rows.departure(row).recip();
         self.inverse_departures[state / WIDTH][lane] = scale as f32;
-        self.exits[state / WIDTH][lane] = (scale * self.rows.exits[row]) as f32;
-        let mut row = self.rows.row(row);
+        self.exits[state / WIDTH][lane] = (scale * rows.exits[row]) as f32;
+        let mut row = rows.row(row);
         for (targets, chances) in &mut self.moves[range.clone()] {
             let (to, chance) = row.next().unwrap_or((state, 0.0));
             (targets[lane], chances[lane]) = (to as u32, (scale * chance) as f32);
