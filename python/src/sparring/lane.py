@@ -4,6 +4,7 @@ import struct
 from dataclasses import dataclass
 from hashlib import blake2b
 from random import Random
+from typing import NoReturn
 
 from sparring.errors import Unsuitable
 from sparring.simulator import (
@@ -85,7 +86,11 @@ class Lane:
 
     def step(self, one: int, two: int) -> tuple[float, Outcome]:
         """Unless the episode has ended, the lane then shows the step's true successor."""
-        reward, outcome = self._play(one, two)
+        self._depth += 1
+        try:
+            reward, outcome = self.simulator.step(one, two)
+        except Exception as error:
+            self._fail(error, one, two)
         if self._depth <= LONGEST_SAVED:
             self._played += JOINT_ACTION.pack(one, two)
         if outcome != ENDED:
@@ -114,12 +119,18 @@ class Lane:
     def _reset(self, prefix: int) -> bool:
         """Says whether the episode outlasted that many steps of random play."""
         self._depth, self.name = 0, ""
-        self.simulator.reset(self._rng.getrandbits(32))
-        random = self._rng.random
-        for _ in range(prefix):
-            one, two = choices(self.simulator)
-            joint = one[int(random() * len(one))], two[int(random() * len(two))]
-            if self._play(*joint)[1] != CONTINUED:
+        simulator, random = self.simulator, self._rng.random
+        simulator.reset(self._rng.getrandbits(32))
+        while self._depth < prefix:
+            ones, twos = choices(simulator)
+            one, two = ones[int(random() * len(ones))], twos[int(random() * len(twos))]
+            self._depth += 1
+            shown = self._depth == prefix
+            try:
+                outcome = simulator.step(one, two)[1] if shown else simulator.skim(one, two)
+            except Exception as error:
+                self._fail(error, one, two)
+            if outcome != CONTINUED:
                 return False
         return True
 
@@ -131,16 +142,12 @@ class Lane:
             self.name = state_name(self.simulator)
         self.legal = choices(self.simulator)
 
-    def _play(self, one: int, two: int) -> tuple[float, Outcome]:
-        self._depth += 1
-        try:
-            return self.simulator.step(one, two)
-        except Unsuitable:
-            raise
-        except Exception as error:
-            ones, twos = self.simulator.actions
-            state = f", in state {self.name[:200]!r}" if self.name else ""
-            raise SimulatorFailed(
-                f"step {self._depth} of an episode in lane {self._number}{state}, with the actions "
-                f"{ones[one]!r} and {twos[two]!r}: {type(error).__name__}: {error}"
-            ) from error
+    def _fail(self, error: Exception, one: int, two: int) -> NoReturn:
+        if isinstance(error, Unsuitable):
+            raise error
+        ones, twos = self.simulator.actions
+        state = f", in state {self.name[:200]!r}" if self.name else ""
+        raise SimulatorFailed(
+            f"step {self._depth} of an episode in lane {self._number}{state}, with the actions "
+            f"{ones[one]!r} and {twos[two]!r}: {type(error).__name__}: {error}"
+        ) from error

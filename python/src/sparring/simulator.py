@@ -112,6 +112,13 @@ class Simulator(Position, ABC):
     def step(self, one: int, two: int) -> tuple[float, Outcome]:
         """Plays an action for each seat. The reward is seat 1's, and seat 2 pays it."""
 
+    def skim(self, one: int, two: int) -> Outcome:
+        """Plays a step of an exploring start. Until the next `step`, only `legal` is asked for.
+
+        Define it if `step` spends time on what the seats are shown.
+        """
+        return self.step(one, two)[1]
+
     def drawing(self) -> str:
         """The whole state as text, for the report's sample episode. No seat is shown it."""
         return ""
@@ -154,7 +161,9 @@ def features_of(position: Position, seat: int) -> ArrayLike:
 def choices(position: Position) -> Legal:
     """What each seat may play, which for a seat that waits is exactly one action."""
     one, two = position.legal()
-    if not len(one) and not len(two):
-        where = "" if position.hides_information() else f" in state {position.state()[:200]!r}"
-        raise Unsuitable(f"the episode goes on, but no seat has a legal action{where}")
-    return one if len(one) else WAIT, two if len(two) else WAIT
+    if len(one):
+        return one, two if len(two) else WAIT
+    if len(two):
+        return WAIT, two
+    where = "" if position.hides_information() else f" in state {position.state()[:200]!r}"
+    raise Unsuitable(f"the episode goes on, but no seat has a legal action{where}")

@@ -26,6 +26,8 @@ MARSHAL_VERSION = 2
 LONGEST_SPELLED = 1000
 DIGITS = b"0123456789".ljust(256, b"?")
 
+Info = Mapping[str, Any] | None
+
 
 class Sight:
     """What one agent observes. An environment may reuse its arrays, so read it before a step."""
@@ -124,6 +126,7 @@ class AgentSpaces:
         self._nested = self._declared == {"observation", "action_mask"}
         if self._nested:
             self._space = self._space["observation"]
+        self._all = all_ids(count)
         self._flatten, self.width, self.shapes = layout_of(self._space)
         self._kept: dict[bytes, Sight] = {}
         size = self.width + count
@@ -139,29 +142,29 @@ class AgentSpaces:
     def id_of(self, native: Any) -> int:
         return int(np.ravel_multi_index(tuple(np.ravel(native) - self._starts), self._sizes))
 
-    def sight(self, observation: Any, info: Mapping[str, Any] | None) -> Sight:
+    def sight(self, observation: Any, info: Info) -> Sight:
         mask = info.get("action_mask") if info else None
         try:
             # It is the fastest way from nested arrays to their bytes, and is never read back.
             key = marshal.dumps((observation, mask), MARSHAL_VERSION) if self._room else b""
         except ValueError:
             key = b""
-        return self._kept.get(key) or self._new_sight(key, observation, mask)
+        return self._kept.get(key) or self._new_sight(key, observation, info)
 
-    def _new_sight(self, key: bytes, observation: Any, mask: Any) -> Sight:
-        legal = self._legal(observation, mask)
+    def _new_sight(self, key: bytes, observation: Any, info: Info) -> Sight:
+        legal = self.legal(observation, info)
         if key and len(self._kept) < self._room:
             with suppress(ValueError):
-                observation, mask = snapshot((observation, mask))
-                return self._kept.setdefault(key, Sight(self, observation, legal))
+                return self._kept.setdefault(key, Sight(self, snapshot(observation), legal))
         return Sight(self, observation, legal)
 
-    def _legal(self, observation: Any, mask: Any) -> tuple[int, ...]:
+    def legal(self, observation: Any, info: Info) -> tuple[int, ...]:
         """A mask in the observation outranks the info's."""
-        if isinstance(observation, dict) and (own := observation.get("action_mask")) is not None:
-            mask = own
+        mask = observation.get("action_mask") if isinstance(observation, dict) else None
+        if mask is None and info:
+            mask = info.get("action_mask")
         if mask is None:
-            return all_ids(len(self.actions))
+            return self._all
         mask = np.asarray(mask if self._single else self._joint_mask(mask))
         return allowed(mask.tobytes(), mask.dtype)
 

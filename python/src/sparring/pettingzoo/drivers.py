@@ -25,6 +25,7 @@ CHECKING_WRAPPERS = (
 
 # By seat. It is None for an agent that is not asked to act.
 Sights = tuple[Sight | None, Sight | None]
+LegalIds = tuple[tuple[int, ...], tuple[int, ...]]
 Result = tuple[tuple[float, float], Outcome]
 
 
@@ -70,6 +71,10 @@ class Driver(ABC):
     @abstractmethod
     def sights(self) -> Sights: ...
 
+    @abstractmethod
+    def legal(self) -> LegalIds:
+        """The legal actions of the sights, without reading the rest of them."""
+
     def drawing(self) -> str:
         """What `render` returns or prints, unless it would paint pixels."""
         raw = self.env.unwrapped
@@ -98,7 +103,8 @@ class Parallel(Driver):
     def begin(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any] | None) -> None:
         """Takes in what a reset returned."""
         self._observations, self._infos = observations, infos or {}
-        self._done: set[Any] = set()
+        # The agents that are not done.
+        self._movers: tuple[Any, ...] = self.names
 
     def reset(self, seed: int) -> None:
         self.begin(*self.env.reset(seed=seed))
@@ -106,10 +112,9 @@ class Parallel(Driver):
     def step(self, one: int, two: int) -> Result:
         (first, second), agents = self.names, self.agents
         joint = {first: agents[0].native(one), second: agents[1].native(two)}
-        for name in self._done:
-            del joint[name]
-        # An environment may change the dict that it is given.
-        return self.follow(tuple(joint), self.env.step(joint))
+        if len(self._movers) == 1:
+            joint = {name: joint[name] for name in self._movers}
+        return self.follow(self._movers, self.env.step(joint))
 
     def follow(self, movers: Collection[Any], returned: Any) -> Result:
         """Takes in what a step returned."""
@@ -117,21 +122,29 @@ class Parallel(Driver):
         self._infos = infos or {}
         one, two = rewards.get(self.names[0], 0), rewards.get(self.names[1], 0)
         paid = (float(one), float(two)) if one or two else NOTHING
-        done: Collection[Any] = ()
-        if any(terminations.values()) or any(truncations.values()):
+        ended, late = any(terminations.values()), any(truncations.values())
+        if ended or late:
             done = [name for name in movers if terminations.get(name) or truncations.get(name)]
-        if len(done) < len(movers) and getattr(self.env, "agents", True):
-            self._done.update(done)
+            if movers := [name for name in movers if name not in done]:
+                self._movers = tuple(name for name in self._movers if name not in done)
+        if movers and getattr(self.env, "agents", True):
             return paid, CONTINUED
-        late = any(truncations.values()) and not any(terminations.values())
-        return paid, TRUNCATED if late else ENDED
+        return paid, TRUNCATED if late and not ended else ENDED
 
     def sights(self) -> Sights:
-        (one, two), shown, infos, done = self.names, self._observations, self._infos, self._done
-        acts = one in shown and one not in done, two in shown and two not in done
+        (one, two), (first, second), shown = self.names, self.agents, self._observations
+        infos, movers = self._infos, self._movers
         return (
-            self.agents[0].sight(shown[one], infos.get(one)) if acts[0] else None,
-            self.agents[1].sight(shown[two], infos.get(two)) if acts[1] else None,
+            first.sight(shown[one], infos.get(one)) if one in shown and one in movers else None,
+            second.sight(shown[two], infos.get(two)) if two in shown and two in movers else None,
+        )
+
+    def legal(self) -> LegalIds:
+        (one, two), (first, second), shown = self.names, self.agents, self._observations
+        infos, movers = self._infos, self._movers
+        return (
+            first.legal(shown[one], infos.get(one)) if one in shown and one in movers else (),
+            second.legal(shown[two], infos.get(two)) if two in shown and two in movers else (),
         )
 
 
@@ -179,6 +192,12 @@ class Turns(Driver):
         name = self.names[side]
         sight = self.agents[side].sight(env.observe(name), env.infos.get(name))
         return (None, sight) if side else (sight, None)
+
+    def legal(self) -> LegalIds:
+        env, side = self.env, self.mover()
+        name = self.names[side]
+        legal = self.agents[side].legal(env.observe(name), env.infos.get(name))
+        return ((), legal) if side else (legal, ())
 
     def sight(self, side: int) -> Sight:
         name = self.names[side]
@@ -243,3 +262,8 @@ class Sealed(Turns):
         own, other = self.sight(first), self.glance(1 - first)
         self._sights = (other, own) if first else (own, other)
         return self._sights
+
+    def legal(self) -> LegalIds:
+        # The next step needs the whole sights, to check that the moves are sealed.
+        one, two = self.sights()
+        return one.legal if one else (), two.legal if two else ()

@@ -64,8 +64,25 @@ class PettingZoo(Decision, Simulator):
                 self.moved(one, two)
         if not outcome and rewards is NOTHING:
             return 0.0, outcome
+        return rewards[0], self._settle(one, two, steps, rewards, outcome)
+
+    def skim(self, one: int, two: int) -> Outcome:
+        if self.remembers or self._watch.active:
+            return self.step(one, two)[1]
+        steps = self.steps
+        rewards, outcome = self.driver.step(one, two)
+        if not outcome:
+            self.passed()
+        if not outcome and rewards is NOTHING:
+            return outcome
+        return self._settle(one, two, steps, rewards, outcome)
+
+    def _settle(
+        self, one: int, two: int, steps: int, rewards: tuple[float, float], outcome: Outcome
+    ) -> Outcome:
+        """Checks the rewards of the step that followed so many `steps`, and reads a time limit."""
         self._paid = self.rules.payoffs.add(self._paid, rewards, steps, bool(outcome))
-        return rewards[0], self.at_time_limit(one, two) if outcome == TRUNCATED else outcome
+        return self.at_time_limit(one, two) if outcome == TRUNCATED else outcome
 
     def drawing(self) -> str:
         return self.driver.drawing()

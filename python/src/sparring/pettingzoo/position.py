@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sparring.pettingzoo.agents import spell
-from sparring.pettingzoo.drivers import Driver, Sights, Turns
+from sparring.pettingzoo.drivers import Driver, LegalIds, Sights, Turns
 from sparring.pettingzoo.rules import Rules
 from sparring.recall import BLANK
 from sparring.simulator import Legal, Outcome, Position
@@ -42,6 +42,14 @@ class Decision(Position):
             moves = zip(self._recalls, self._legal, (one, two), strict=True)
             self._recalls = [recall.doing(a) if legal else recall for recall, legal, a in moves]
         self._look()
+
+    def passed(self) -> None:
+        """In place of `moved`, for a position of which only the legal actions are needed."""
+        self.steps += 1
+        self._legal: LegalIds = self.driver.legal()
+        if self._legal == ((), ()):
+            # That is an error, whose message names the position.
+            self._look()
 
     def _look(self) -> None:
         self.sights: Sights = self.driver.sights()

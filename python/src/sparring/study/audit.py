@@ -10,6 +10,8 @@ from sparring.study.probe import Episode
 
 # An auditor forgets what it has seen when it holds this many facts.
 MEMORY = 300_000
+# The latest past of a move takes as much room as so many facts.
+PAST_FACTS = 3
 # In standard deviations. A run makes this test after every step, so it is far out.
 SIGNIFICANT = 6
 # A thorough audit tries so many of an episode's first steps, and of the latest ones, as predictors.
@@ -23,8 +25,9 @@ class Future(NamedTuple):
     successor: int | None
 
     def agrees(self, other: "Future") -> bool:
-        close = isclose(self.reward, other.reward, rel_tol=1e-6, abs_tol=1e-9)
-        return close and self.successor == other.successor
+        if self.successor != other.successor:
+            return False
+        return isclose(self.reward, other.reward, rel_tol=1e-6, abs_tol=1e-9)
 
 
 class Auditor:
@@ -54,7 +57,7 @@ class Auditor:
     def fault(self, episode: Episode) -> str | None:
         """What this episode shows to be wrong, together with the earlier ones."""
         self.steps += len(episode)
-        if len(self._facts) + len(self._futures) > MEMORY:
+        if len(self._facts) + len(self._futures) + PAST_FACTS * len(self._latest) > MEMORY:
             for table in self._facts, self._futures, self._latest:
                 table.clear()
         keys = [
@@ -79,6 +82,7 @@ class Auditor:
     def _wrong_future(self, episode: Episode, keys: list[int]) -> str | None:
         cases = [hash((key, step.move)) for key, step in zip(keys, episode, strict=True)]
         counted, history = set[int](), 0
+        lagged, trail = [0, 0, 0, *cases], trail_of(episode, keys) if self._thorough else []
         for depth, (case, step) in enumerate(zip(cases, episode, strict=True)):
             last = depth + 1 == len(episode)
             ends = step.outcome == Outcome.ENDED or (self._clock and bool(step.outcome))
@@ -91,11 +95,9 @@ class Auditor:
             elif case not in counted:
                 # Only samples from different episodes are independent.
                 counted.add(case)
-                recent = (cases[depth - lag] if depth >= lag else 0 for lag in (1, 2, 3))
-                past: tuple[Hashable, ...] = history, keys[0], depth, *recent
+                past: tuple[Hashable, ...] = history, keys[0], depth, *lagged[depth : depth + 3]
                 if self._thorough:
-                    for at in *range(FIRST_STEPS), *range(depth - LATEST_STEPS, depth):
-                        past += (keys[at], episode[at].move) if 0 <= at < depth else (0, 0)
+                    past += first_and_latest(trail, depth)
                 if self._past_predicts(case, past, future, keys[depth]):
                     return "earlier positions tell more about a move's result than the present one"
             history = hash((history, case))
@@ -106,11 +108,16 @@ class Auditor:
     ) -> bool:
         other_past, other = self._latest.get(case, (past, future))
         self._latest[case] = past, future
-        as_other = future.agrees(other)
+        if past == other_past:
+            return False
+        as_other, futures = future.agrees(other), self._futures
         for part, value in enumerate(past):
-            alike = self._futures.get(slot := hash((case, part, value)))
-            self._futures[slot] = future
-            if not alike or value == other_past[part] or future.agrees(alike) == as_other:
+            if value == other_past[part]:
+                continue
+            # A future is filed under a part of its past only once that part has changed.
+            futures[hash((case, part, other_past[part]))] = other
+            alike = futures.get(hash((case, part, value)))
+            if not alike or future.agrees(alike) == as_other:
                 continue
             # Chance in the other positions would drown the one in which the past matters.
             for test in (part, (part, key)) if self._thorough else (part,):
@@ -120,6 +127,19 @@ class Auditor:
                 if wins - losses > SIGNIFICANT * sqrt(wins + losses) and wins > 1.25 * losses:
                     return True
         return False
+
+
+def trail_of(episode: Episode, keys: list[int]) -> list[Hashable]:
+    """Each step's position and move, in turn."""
+    return [part for key, step in zip(keys, episode, strict=True) for part in (key, step.move)]
+
+
+def first_and_latest(trail: list[Hashable], depth: int) -> tuple[Hashable, ...]:
+    """Those steps of a trail before `depth`, with zeros in place of any that there were not."""
+    first = trail[: 2 * min(depth, FIRST_STEPS)]
+    latest = trail[2 * max(depth - LATEST_STEPS, 0) : 2 * depth]
+    missing = 2 * (FIRST_STEPS + LATEST_STEPS) - len(first) - len(latest)
+    return *first, *[0] * missing, *latest
 
 
 def has_chance(episodes: list[Episode]) -> bool:

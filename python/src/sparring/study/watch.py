@@ -4,8 +4,9 @@ from sparring.errors import Unsuitable
 from sparring.study.audit import Auditor
 from sparring.study.probe import LONGEST_EPISODE, Episode, Transition
 
-# Once an auditor has seen so many steps without a fault, few episodes are audited.
-CONVINCING_STEPS, SPARSE_PERIOD = 50_000, 32
+# An auditor that has checked n times so many steps without a fault is given one episode in n.
+EVIDENCE_STEPS = 1024
+LONGEST_PERIOD = 64
 
 
 class Misread(Unsuitable):
@@ -13,7 +14,7 @@ class Misread(Unsuitable):
 
 
 class Watch:
-    """Audits one lane's episodes: one in `period` at most, since that takes time."""
+    """Audits one lane's episodes: one in `period` at first, and fewer as the evidence grows."""
 
     def __init__(self, auditor: Auditor | None, period: int, way_out: str) -> None:
         self._auditor, self._period, self._way_out = auditor, period, way_out
@@ -23,8 +24,9 @@ class Watch:
     def begin(self, seed: int) -> None:
         if self.active:
             self._audit()
-        if self._auditor and seed % self._period == 0:
-            self.active = self._auditor.steps < CONVINCING_STEPS or seed % SPARSE_PERIOD == 0
+        if self._auditor:
+            period = max(self._period, self._auditor.steps // EVIDENCE_STEPS)
+            self.active = seed % min(period, LONGEST_PERIOD) == 0
 
     def add(self, step: Transition) -> None:
         self._episode.append(step)
