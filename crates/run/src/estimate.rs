@@ -7,7 +7,6 @@ use sparring_agents::{BuiltinAgent, BuiltinSpec, policy_files, policy_stem};
 use sparring_arena::{Results, ViewIndex};
 use sparring_core::progress::Phase;
 use sparring_core::{Info, Seat};
-use sparring_eval::league::{PairTally, Schedule};
 use sparring_eval::{Interval, Metrics, SideScores};
 
 use crate::attack::{Target, attack_lanes};
@@ -17,13 +16,14 @@ use crate::session::REPLACEMENTS;
 use crate::side_matches::{Purpose, SideMatches};
 use crate::{Control, Error, FolderError, Notice, Session, Status, Summary};
 
-/// A score takes this share of the steps played so far, up to a limit.
+/// A score takes this share of the steps played so far, within limits.
 const SCORE_SHARE: f64 = 0.02;
+const FEWEST_SCORE_STEPS: u64 = 1000;
 const MOST_SCORE_STEPS: u64 = 200_000;
 /// The fewest lanes for a score. Each plays at least one game.
 const FEWEST_LANES: usize = 32;
-/// The assumed length of a pair of games, which turns a budget of steps into a number of games.
-const STEPS_PER_GAME_PAIR: usize = 64;
+/// The same for a live game with long episodes, where more would take longer than the learning.
+const FEWEST_LIVE_LANES: usize = 16;
 /// The random steps that open a game between networks, which could otherwise repeat one game.
 const NETWORK_OPENING: u32 = 2;
 
@@ -64,7 +64,9 @@ impl FrozenResults {
         lanes: usize,
     ) -> SideMatches<'a> {
         let seeds = purpose.seeds(self.seed, self.steps);
-        SideMatches { session, control, game: &self.game, blind: false, lanes, seeds }
+        let is_live = session.rules().is_none();
+        let fewest_lanes = if is_live { lanes.min(FEWEST_LIVE_LANES) } else { lanes };
+        SideMatches { session, control, game: &self.game, blind: false, lanes, fewest_lanes, seeds }
     }
 
     /// Writes the policies to the folder's history, for later ones to be scored against.
@@ -86,7 +88,8 @@ impl FrozenResults {
         control: &mut Control,
     ) -> Result<SideScores, Error> {
         let _phase = Phase::begin("Scoring the policies");
-        let steps = ((SCORE_SHARE * self.steps as f64) as u64).min(MOST_SCORE_STEPS);
+        let steps =
+            ((SCORE_SHARE * self.steps as f64) as u64).clamp(FEWEST_SCORE_STEPS, MOST_SCORE_STEPS);
         let lanes = attack_lanes(4 * steps).max(FEWEST_LANES);
         let (matches, mut scores) =
             (&mut self.matches(session, control, Purpose::Progress, lanes), SideScores::default());
@@ -99,7 +102,7 @@ impl FrozenResults {
                 scores.against_uniform[seat] = Some(score.mean.for_seat(seat));
             }
         }
-        scores.against_earlier = self.against_earlier(matches, folder, steps as usize).await?;
+        scores.against_earlier = self.against_earlier(matches, folder, steps).await?;
         Ok(scores)
     }
 
@@ -107,7 +110,7 @@ impl FrozenResults {
         &self,
         matches: &mut SideMatches<'_>,
         folder: &LockedFolder,
-        steps: usize,
+        steps: u64,
     ) -> Result<Option<Interval>, Error> {
         let ([Some(one), Some(two)], Some(path)) =
             (&self.agents, folder.earlier_results(self.steps))
@@ -128,16 +131,8 @@ impl FrozenResults {
             self.policies.iter().any(|policy| matches!(policy, Some(StoredPolicy::Network(_))));
         let openings =
             if has_network && !self.game.hidden_information { NETWORK_OPENING } else { 0 };
-        let deal = matches.deal((steps / STEPS_PER_GAME_PAIR).max(matches.lanes), openings);
         let seatings = [&mut [&mut one, &mut old_two], &mut [&mut old_one, &mut two]];
-        let mut tally = PairTally::new(Schedule {
-            games: 2 * deal.games,
-            lanes: matches.lanes,
-            openings,
-            sprt: None,
-        });
-        tally.add(&matches.duplicate(seatings, deal, None).await.map_err(|(_, error)| error)?);
-        Ok(tally.mean(matches.session.return_range()))
+        matches.compare(seatings, steps, openings).await
     }
 
     /// Adds the last scores and an attack of so many `steps` to the summary and to the last evaluation.

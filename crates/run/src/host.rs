@@ -112,6 +112,14 @@ impl Host {
         seeds: Rng,
     ) -> SideMatches<'a> {
         let Host { session, config, game } = self;
-        SideMatches { session, control, game, blind: config.blind, lanes, seeds }
+        SideMatches {
+            session,
+            control,
+            game,
+            blind: config.blind,
+            lanes,
+            fewest_lanes: lanes,
+            seeds,
+        }
     }
 }

@@ -18,7 +18,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 
 use sparring_agents::AgentSpec;
-use sparring_arena::{MatchSettings, Pairing};
+use sparring_arena::{MatchSettings, Pairing, Repetition};
 use sparring_core::{Info, Profile, Seat};
 use sparring_eval::{Metrics, ReturnRange};
 use sparring_formats::GameSpec;
@@ -52,6 +52,8 @@ pub struct Session {
     /// Both may take many passes over the table, so they are found when first needed.
     draw_return: OnceCell<f64>,
     return_range: OnceCell<ReturnRange>,
+    /// It is measured with a fixed seed, so once is enough.
+    pub(crate) repetition: Option<Repetition>,
     server: Server,
     /// Where remote peers dial, and where children do. It listens only once a peer needs that.
     addresses: Option<[SocketAddr; 2]>,
@@ -82,6 +84,7 @@ impl Session {
             rules: plan.game.clone(),
             draw_return: OnceCell::new(),
             return_range: OnceCell::new(),
+            repetition: None,
             server: Server::new(tokens),
             addresses: None,
             generated,

@@ -1,21 +1,20 @@
 //! Matches that are played for a score, between agents that do not change. They borrow a session's
 //! simulator, and touch no checkpoint.
 
+mod budget;
+
 use std::io;
 use std::ops::ControlFlow;
 
 use sparring_arena::{Deal, MatchResult, MatchSettings, PlayedSteps, Record, Round, StopReason};
 use sparring_core::{Info, Rng, Seat};
-use sparring_eval::league::GamePair;
+use sparring_eval::league::{GamePair, PairTally, Schedule};
 use sparring_eval::samples::{EpisodeLog, SampleEpisode};
 use sparring_eval::{Interval, Mean};
 
 use crate::session::Guests;
 use crate::{Control, Error, Session};
-
-/// The limits on the games in each of the matches that make up a score.
-const FEWEST_GAMES: usize = 8;
-const MOST_GAMES: usize = 1 << 20;
+use budget::{Budget, MatchSize};
 
 /// What a side match is for. Each purpose has its own random stream, derived from the run's seed.
 #[derive(Clone, Copy)]
@@ -37,8 +36,10 @@ pub struct SideMatches<'a> {
     pub control: &'a mut Control,
     pub game: &'a Info,
     pub blind: bool,
-    /// A foreign agent may count on having the same number in every match.
     pub lanes: usize,
+    /// A score of long games may use as few as this. A foreign agent may count on having the same
+    /// number of lanes in every match.
+    pub fewest_lanes: usize,
     /// Gives each match its seeds.
     pub seeds: Rng,
 }
@@ -60,9 +61,9 @@ impl SideMatches<'_> {
         steps: u64,
         mut watcher: Option<&mut dyn FnMut(PlayedSteps)>,
     ) -> Result<Score, Error> {
-        let (mut mean, mut played, mut games) = (Mean::default(), 0, self.lanes.max(FEWEST_GAMES));
-        while games > 0 {
-            let mut settings = MatchSettings::games(self.deal(games, 0), self.lanes);
+        let (mut mean, mut budget) = (Mean::default(), self.budget(steps));
+        while let Some(MatchSize { games, lanes }) = budget.next_match() {
+            let mut settings = MatchSettings::games(self.deal(games, 0), lanes);
             settings.queries.rounds.steps = watcher.is_some();
             let watch = |step| {
                 if let Some(watcher) = &mut watcher {
@@ -71,16 +72,37 @@ impl SideMatches<'_> {
             };
             let result = self.play(guests, settings, watch).await.and_then(whole)?;
             result.games.iter().flatten().for_each(|game| mean.add(game.earned));
-            played += result.results.steps;
-            let affordable =
-                steps.saturating_sub(played) as f64 * mean.count as f64 / played as f64;
-            games = (affordable as usize).min(MOST_GAMES) / self.lanes * self.lanes;
+            budget.spend(games, result.results.steps);
         }
         Ok(Score {
             mean: mean.interval(self.session.return_range()),
             games: mean.count,
-            steps: played,
+            steps: budget.spent,
         })
+    }
+
+    /// The mean return of one agent against another, from about so many `steps` in both `seatings`.
+    pub async fn compare(
+        &mut self,
+        [first, second]: [Guests<'_, '_>; 2],
+        steps: u64,
+        openings: u32,
+    ) -> Result<Option<Interval>, Error> {
+        let mut budget = self.budget(steps);
+        let mut tally =
+            PairTally::new(Schedule { games: usize::MAX, lanes: self.lanes, openings, sprt: None });
+        while let Some(MatchSize { games, lanes }) = budget.next_match() {
+            let settings = MatchSettings::games(self.deal(games, openings), lanes);
+            let one = self.play(first, settings, drop).await.and_then(whole)?;
+            let two = self.play(second, settings, drop).await.and_then(whole)?;
+            tally.add(&self.game_pairs(&one, &two));
+            budget.spend(games, one.results.steps + two.results.steps);
+        }
+        Ok(tally.mean(self.session.return_range()))
+    }
+
+    fn budget(&self, steps: u64) -> Budget {
+        Budget::new(steps, self.fewest_lanes..=self.lanes)
     }
 
     pub fn deal(&mut self, games: usize, opening: u32) -> Deal {
@@ -109,9 +131,13 @@ impl SideMatches<'_> {
         if let Some(sample) = sample {
             *sample = log.episode(self.game, &first);
         }
+        Ok(self.game_pairs(&first, &second))
+    }
+
+    fn game_pairs(&self, first: &MatchResult, second: &MatchResult) -> Vec<GamePair> {
         let both = first.games.iter().zip(&second.games);
         let draw_return = self.session.draw_return();
-        Ok(both.filter_map(|(&one, &two)| Some(GamePair::new([one?, two?], draw_return))).collect())
+        both.filter_map(|(&one, &two)| Some(GamePair::new([one?, two?], draw_return))).collect()
     }
 
     /// Plays one episode for a page. `with_policies` adds the probability of each action, where the

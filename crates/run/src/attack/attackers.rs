@@ -49,7 +49,8 @@ impl SideMatches<'_> {
         let rules = self.session.rules().cloned();
         let states_rarely_repeat =
             self.session.measure_repetition(self.control, self.game).await?.states_rarely_repeat();
-        let length = self.random_game_length().await?;
+        // Only a search needs it, and a live game can't be searched.
+        let length = if rules.is_some() { self.random_game_length().await? } else { f64::INFINITY };
         let scored = (steps.min(SEARCH_STEPS) as f64).max(2.0 * length * self.lanes as f64);
         let searcher = self.search(steps, scored, length)?;
         let mut attackers = Vec::from_iter(searcher.map(|agent| Attacker {

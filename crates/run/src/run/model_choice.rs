@@ -64,6 +64,18 @@ impl Session {
         &mut self,
         control: &mut Control,
         game: &Info,
+    ) -> Result<&Repetition, Error> {
+        let repetition = match self.repetition.take() {
+            Some(measured) => measured,
+            None => self.play_for_repetition(control, game).await?,
+        };
+        Ok(self.repetition.insert(repetition))
+    }
+
+    async fn play_for_repetition(
+        &mut self,
+        control: &mut Control,
+        game: &Info,
     ) -> Result<Repetition, Error> {
         let _phase = Phase::begin("Finding out whether states repeat");
         let (mut repetition, mut players) =
