@@ -14,6 +14,11 @@ from sparring.v1.simulator_pb2 import Start, Step
 from sparring.worker import Worker
 
 STANDARD, WHOLE = Exploring(restart=0.1, scatter=0.9), Exploring(restart=0, scatter=0)
+# Lanes of tic-tac-toe as release 0.2.0 saved them, each after a prefix that had to be tried again.
+RECORDS = [
+    "015d9eb6289e85aab311d6acbe247d090db100000000",
+    "012a81fd5a49aa17d90bb9c82f1da1e2541d00000000",
+]
 
 
 class Endless(Walk):
@@ -38,8 +43,46 @@ def first_moves(exploring):
 
 def test_exploring_starts_reach_every_depth_and_whole_episodes_none():
     marks = first_moves(STANDARD)
-    assert sorted(marks) == list(range(9)) and min(marks.values()) > 20
+    assert sorted(marks) == list(range(9)) and min(marks.values()) > 10
     assert first_moves(WHOLE) == {0: 1000}
+
+
+def test_few_prefixes_end_their_episode():
+    class Short(Walk):
+        resets = 0
+
+        def reset(self, seed):
+            self.place, self.resets = 0, self.resets + 1
+
+        def step(self, one, two):
+            self.place += 1
+            return 0, Outcome.ENDED if self.place == 10 else Outcome.CONTINUED
+
+    lane = Lane(Short(), 0, Exploring(restart=0, scatter=1), seed=1)
+    for _ in range(2000):
+        lane.begin()
+    assert 2100 < lane.simulator.resets < 2400
+
+
+def test_a_prefix_is_skimmed_up_to_its_last_step():
+    calls = []
+
+    class Skimmed(Endless):
+        def step(self, one, two):
+            calls.append("step")
+            return super().step(one, two)
+
+        def skim(self, one, two):
+            calls.append("skim")
+            return Outcome.CONTINUED
+
+    Lane(Skimmed(), 0, Exploring(restart=0, scatter=0, opening=3), seed=1)
+    assert calls == ["skim", "skim", "step"]
+
+
+def test_a_record_of_the_first_version_is_restored():
+    lane = Lane(openspiel.simulator("tic_tac_toe"), 0, Exploring(restart=0.05, scatter=0.6), seed=1)
+    assert all(lane.restore(bytes.fromhex(record)) for record in RECORDS)
 
 
 def test_a_restart_is_a_truncation_with_the_true_successor():

@@ -26,6 +26,9 @@ const EARLY_ROUNDS: f64 = 8.0;
 const NETWORK_LANES: usize = 512;
 const FEATURE_LANES: usize = 4096;
 
+/// A live game's restart often costs more steps than the episode that it begins, so there are fewer.
+const LIVE_RESTART: f64 = 0.05;
+
 /// All that is fixed for a whole match. Every match is played from one.
 #[derive(Clone)]
 pub struct Pairing {
@@ -146,7 +149,9 @@ impl Pairing {
                 Exploring::for_networks(self.game.discount)
             }
             false if may_explore => {
-                Exploring { stratified: self.is_stratified(), ..Exploring::STANDARD }
+                let standard = Exploring::STANDARD;
+                let restart = if self.settings.live { LIVE_RESTART } else { standard.restart };
+                Exploring { restart, stratified: self.is_stratified(), ..standard }
             }
             true if may_explore && may_loop() => Exploring::rare_restarts(self.game.discount),
             _ => Exploring::default(),

@@ -18,6 +18,8 @@ pub struct MatchSettings {
     pub blind: bool,
     /// Episodes may be cut short and begin anywhere, and chance be stratified, if both agents allow that.
     pub exploring: bool,
+    /// Workers simulate the game, so an exploring start costs steps of random play.
+    pub live: bool,
     /// By seat: an agent that offers a network is to learn by that. See [`Repetition`](crate::Repetition).
     pub networks: [bool; 2],
     /// How long a peer may take over one answer.
@@ -95,6 +97,7 @@ impl MatchSettings {
             seed: 0,
             blind: false,
             exploring: true,
+            live: false,
             networks: [false; 2],
             deadline: Duration::MAX,
             trial: [None; 2],

@@ -224,6 +224,7 @@ impl Session {
     /// A pairing of those agents on this session's simulator. The `game` is the simulator's, with
     /// the discount that is to be used.
     pub fn pair(&self, game: &Info, settings: MatchSettings) -> Result<Pairing, Error> {
+        let settings = MatchSettings { live: self.rules.is_none(), ..settings };
         Ok(Pairing::new(game, self.table().cloned(), self.profiles(), settings)?)
     }
 

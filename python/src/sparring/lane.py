@@ -76,7 +76,8 @@ class Lane:
         if self._rng.random() < self._exploring.scatter:
             while not self._reset(prefix=self._rng.randrange(self._reach)):
                 self._reach = max(self._reach - 3, 1)
-            self._reach = min(self._reach + 1, LONGEST_REACH)
+            # Growing half of the time, it settles where one prefix in seven ends its episode.
+            self._reach = min(self._reach + self._next_seed % 2, LONGEST_REACH)
         else:
             lengths = range(self._exploring.opening, -1, -1)
             any(self._reset(prefix) for prefix in lengths for _ in range(OPENING_TRIES))

@@ -185,6 +185,15 @@ fn the_deadline_runs_anew_for_each_question() {
 }
 
 #[test]
+fn a_live_game_restarts_its_episodes_less_often() {
+    let restart = |live| {
+        let rig = Rig::new("tic-tac-toe", ["fsp"; 2], |s| s.settings.live = live);
+        rig.machine.pairing.exploring().restart
+    };
+    assert_eq!([false, true].map(restart), [0.1, 0.05]);
+}
+
+#[test]
 fn an_illegal_action_is_named_with_its_seat_and_state() {
     let mut rig = Rig::new("tic-tac-toe", ["uniform"; 2], |s| s.settings.exploring = false);
     rig.pass_on(0, Duration::ZERO);

@@ -123,11 +123,12 @@ class Parallel(Driver):
         one, two = rewards.get(self.names[0], 0), rewards.get(self.names[1], 0)
         paid = (float(one), float(two)) if one or two else NOTHING
         ended, late = any(terminations.values()), any(truncations.values())
+        done: Collection[Any] = ()
         if ended or late:
             done = [name for name in movers if terminations.get(name) or truncations.get(name)]
-            if movers := [name for name in movers if name not in done]:
+        if len(done) < len(movers) and getattr(self.env, "agents", True):
+            if done:
                 self._movers = tuple(name for name in self._movers if name not in done)
-        if movers and getattr(self.env, "agents", True):
             return paid, CONTINUED
         return paid, TRUNCATED if late and not ended else ENDED
 
