@@ -1,6 +1,7 @@
 """An environment is learned, scored and exported as its own library plays it."""
 
 import json
+import random
 import shlex
 import sys
 
@@ -9,7 +10,7 @@ import pytest
 import environments
 from sparring import Outcome, Unsuitable, load_policy
 from sparring.pettingzoo import export, registered, remember, simulator, view
-from sparring.simulator import views_of
+from sparring.simulator import choices, views_of
 
 
 def begun(name, **options):
@@ -73,6 +74,26 @@ def test_an_export_has_the_environments_value(cli, name, value):
 )
 def test_play_finds_what_observations_leave_out(name, additions):
     assert begun(name).naming.additions() == additions
+
+
+@pytest.mark.parametrize(
+    "name", ["tictactoe_v3", "rps_v2", "leduc_holdem_v4", "Countdown", "Harvest", "TwoLevers"]
+)
+def test_skimmed_steps_lead_where_ordinary_ones_do(name):
+    plain, skimmed, rng = begun(name), begun(name), random.Random(0)
+    for seed in range(100):
+        plain.reset(seed)
+        skimmed.reset(seed)
+        outcome = Outcome.CONTINUED
+        while not outcome:
+            assert skimmed.legal() == plain.legal()
+            joint = [rng.choice(legal) for legal in choices(plain)]
+            reward, outcome = plain.step(*joint)
+            if rng.random() < 0.7:
+                assert skimmed.skim(*joint) == outcome
+            else:
+                assert skimmed.step(*joint) == (reward, outcome)
+                assert outcome or views_of(skimmed) == views_of(plain)
 
 
 def test_a_seat_is_shown_nothing_of_the_others_observation():
