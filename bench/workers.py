@@ -32,6 +32,7 @@ SLEEP = 0.001
 SLEEPY_STEPS = 10_240
 SECONDS_ALONE = 1
 GAMES = {
+    "environments:RichChase": "parallel, `Dict` with a mask",
     "environments:BoardChase": "parallel, `Dict` with a mask",
     "environments:Chase": "parallel, `Dict`",
     "environments:Nim": "AEC, `Dict` with a mask",
@@ -81,14 +82,22 @@ def work(game: str, tally: Path) -> None:
     steps = 0
 
     def counted() -> sparring.Simulator:
-        step = (made := simulator(game)).step
+        made = simulator(game)
+        step, skim = made.step, made.skim
 
         def counting_step(one: int, two: int) -> tuple[float, sparring.Outcome]:
             nonlocal steps
             steps += 1
             return step(one, two)
 
-        made.step = counting_step  # type: ignore[method-assign]
+        def counting_skim(one: int, two: int) -> sparring.Outcome:
+            nonlocal steps
+            # It may call `step`, which must not count again.
+            after, outcome = steps + 1, skim(one, two)
+            steps = after
+            return outcome
+
+        made.step, made.skim = counting_step, counting_skim  # type: ignore[method-assign]
         return made
 
     sparring.simulate(counted)
