@@ -14,7 +14,7 @@ from sparring.v1.simulator_pb2 import Start, Step
 from sparring.worker import Worker
 
 STANDARD, WHOLE = Exploring(restart=0.1, scatter=0.9), Exploring(restart=0, scatter=0)
-# Lanes of tic-tac-toe as release 0.2.0 saved them, each after a prefix that had to be tried again.
+# Records of version 1, from tic-tac-toe. In each, the prefix had to be tried again.
 RECORDS = [
     "015d9eb6289e85aab311d6acbe247d090db100000000",
     "012a81fd5a49aa17d90bb9c82f1da1e2541d00000000",

@@ -22,7 +22,8 @@ const FEWEST_SCORE_STEPS: u64 = 1000;
 const MOST_SCORE_STEPS: u64 = 200_000;
 /// The fewest lanes for a score. Each plays at least one game.
 const FEWEST_LANES: usize = 32;
-/// The same for a live game with long episodes, where more would take longer than the learning.
+/// The same for the curves of a live game with long episodes, which would otherwise take longer than
+/// the learning. The closing attack keeps its lanes, since it needs narrow intervals.
 const FEWEST_LIVE_LANES: usize = 16;
 /// The random steps that open a game between networks, which could otherwise repeat one game.
 const NETWORK_OPENING: u32 = 2;
@@ -64,8 +65,8 @@ impl FrozenResults {
         lanes: usize,
     ) -> SideMatches<'a> {
         let seeds = purpose.seeds(self.seed, self.steps);
-        let is_live = session.rules().is_none();
-        let fewest_lanes = if is_live { lanes.min(FEWEST_LIVE_LANES) } else { lanes };
+        let is_thrifty = session.rules().is_none() && matches!(purpose, Purpose::Progress);
+        let fewest_lanes = if is_thrifty { FEWEST_LIVE_LANES } else { lanes };
         SideMatches { session, control, game: &self.game, blind: false, lanes, fewest_lanes, seeds }
     }
 
