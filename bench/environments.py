@@ -70,19 +70,6 @@ class BoardChase(Chase):
         return {"board": board, "distance": distance, "action_mask": np.array(inside, np.int8)}
 
 
-class RichChase(BoardChase):
-    """It observes more, and so makes about 100,000 steps a second."""
-
-    def observation_space(self, agent: str) -> spaces.Space[Any]:
-        board: Any = super().observation_space(agent)
-        offset = spaces.Box(-1, 1, (2,), np.float32)
-        return spaces.Dict(**board, offset=offset)
-
-    def observe(self, own: tuple[int, int], other: tuple[int, int]) -> Any:
-        offset = (np.array(other, np.float32) - np.array(own, np.float32)) / SIDE
-        return super().observe(own, other) | {"offset": offset}
-
-
 class BoxChase(Chase):
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return spaces.Box(0, 1, (5,), np.float32)

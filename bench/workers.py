@@ -32,7 +32,6 @@ SLEEP = 0.001
 SLEEPY_STEPS = 10_240
 SECONDS_ALONE = 1
 GAMES = {
-    "environments:RichChase": "parallel, `Dict` with a mask",
     "environments:BoardChase": "parallel, `Dict` with a mask",
     "environments:Chase": "parallel, `Dict`",
     "environments:Nim": "AEC, `Dict` with a mask",
