@@ -1,6 +1,7 @@
 //! The messages of `agent.proto`.
 
 mod agent_end;
+mod rewards;
 mod server_end;
 #[cfg(test)]
 mod tests;
@@ -32,6 +33,7 @@ pub fn pack_hello(seat: Seat, token: &Token, profile: &Profile) -> proto::Hello 
         has_network: profile.has_network,
         narrow: true,
         packed: true,
+        compact: true,
         offers_network: profile.offers_network,
         growing_lanes: profile.growing_lanes,
         stratified_chance: profile.stratified_chance,

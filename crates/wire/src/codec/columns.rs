@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 
 use bytemuck::{NoUninit, Pod};
 use bytes::{Bytes, BytesMut};
+use sparring_core::ActionId;
 use sparring_core::hot::{pack_flags, refill};
 use sparring_core::simulator::Outcome;
 
@@ -55,6 +56,16 @@ impl ColumnWriter {
             (_, true) => self.write_narrow(words, end, |word| (word as u32).to_le_bytes()),
             _ => self.write(column),
         }
+    }
+
+    /// Writes actions, with 1 byte each if they are to be `compact` and all fit in that.
+    pub fn write_actions(&mut self, actions: &[ActionId], compact: bool) -> Bytes {
+        if !compact || actions.iter().fold(0, |used, action| used | action.0) > u8::MAX.into() {
+            return self.write(actions);
+        }
+        self.0.resize(actions.len(), 0);
+        self.0.iter_mut().zip(actions).for_each(|(byte, action)| *byte = action.0 as u8);
+        self.0.split().freeze()
     }
 
     /// Writes features as bits, if all are 0 or 1.
@@ -140,6 +151,11 @@ pub fn unpack_words<T: Pod>(
         unpack_into(field, bytes, Some(rows), out)?;
     }
     Ok(())
+}
+
+/// Overwrites `out` with actions of 1 byte each.
+pub fn widen_actions(bytes: &[u8], out: &mut Vec<ActionId>) {
+    refill(out, bytes.iter().map(|&byte| ActionId(byte.into())));
 }
 
 /// Overwrites `out` with so many features, from the `bits` if there are any.

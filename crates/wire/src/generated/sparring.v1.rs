@@ -49,6 +49,10 @@ pub struct Observations {
     /// or 1. Number i of that column is bit i % 8 of byte i / 8; only the last byte has padding.
     #[prost(bytes = "bytes", tag = "4")]
     pub feature_bits: ::prost::bytes::Bytes,
+    /// Only with Hello.compact. If it is not 0, it is the number of rows, and `legal` has one row that
+    /// holds for them all.
+    #[prost(uint32, tag = "5")]
+    pub shared_legal: u32,
 }
 /// The names of some of a seat's views, as policy files have them.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
@@ -230,6 +234,10 @@ pub struct Hello {
     /// when the other seat first skips a lane.
     #[prost(bool, tag = "18")]
     pub skipped_lanes: bool,
+    /// The agent can read Observations.shared_legal and Feedback.rewarded, and Feedback.opponent with 1
+    /// byte per lane in place of 2. With `narrow`, that halves a tick again.
+    #[prost(bool, tag = "19")]
+    pub compact: bool,
 }
 /// What an agent on the paper's schedule assumes. docs/theorem.md explains the constants.
 #[derive(Clone, Copy, PartialEq, ::prost::Message)]
@@ -294,6 +302,9 @@ pub struct Welcome {
     /// The answer to Hello.offers_network: states seldom repeat in this game, so learn by the network.
     #[prost(bool, tag = "8")]
     pub network: bool,
+    /// The answer to Hello.compact: Act.actions may have 1 byte per lane too.
+    #[prost(bool, tag = "9")]
+    pub compact: bool,
 }
 /// One tick. Learn from the feedback if you like, then answer with an Act.
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
@@ -327,6 +338,10 @@ pub struct Feedback {
     /// One row per TRUNCATED lane, in the order of the lanes: the state that the step really led to.
     #[prost(message, optional, tag = "4")]
     pub cut: ::core::option::Option<Observations>,
+    /// Only with Hello.compact, and if rewards are rare: the lanes whose reward is not 0, as uint16s.
+    /// `rewards` then has a row for each of those alone, and is empty if there are none.
+    #[prost(bytes = "bytes", tag = "5")]
+    pub rewarded: ::prost::bytes::Bytes,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct Act {

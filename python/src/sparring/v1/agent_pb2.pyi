@@ -41,7 +41,7 @@ class ServerMessage(_message.Message):
     def __init__(self, welcome: _Optional[_Union[Welcome, _Mapping]] = ..., observe: _Optional[_Union[Observe, _Mapping]] = ..., policy_query: _Optional[_Union[PolicyQuery, _Mapping]] = ..., fetch: _Optional[_Union[Fetch, _Mapping]] = ..., state_names: _Optional[_Union[_common_pb2.StateNames, _Mapping]] = ..., restore: _Optional[_Union[_common_pb2.Piece, _Mapping]] = ..., finish: _Optional[_Union[Finish, _Mapping]] = ...) -> None: ...
 
 class Hello(_message.Message):
-    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network", "narrow", "theorem", "growing_lanes", "stratified_chance", "packed", "offers_network", "drives", "skipped_lanes")
+    __slots__ = ("seat", "token", "name", "markov", "gives_policy", "saves", "wants_features", "wants_names", "ignores_keys", "has_network", "narrow", "theorem", "growing_lanes", "stratified_chance", "packed", "offers_network", "drives", "skipped_lanes", "compact")
     SEAT_FIELD_NUMBER: _ClassVar[int]
     TOKEN_FIELD_NUMBER: _ClassVar[int]
     NAME_FIELD_NUMBER: _ClassVar[int]
@@ -60,6 +60,7 @@ class Hello(_message.Message):
     OFFERS_NETWORK_FIELD_NUMBER: _ClassVar[int]
     DRIVES_FIELD_NUMBER: _ClassVar[int]
     SKIPPED_LANES_FIELD_NUMBER: _ClassVar[int]
+    COMPACT_FIELD_NUMBER: _ClassVar[int]
     seat: int
     token: str
     name: str
@@ -78,7 +79,8 @@ class Hello(_message.Message):
     offers_network: bool
     drives: bool
     skipped_lanes: bool
-    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ..., narrow: _Optional[bool] = ..., theorem: _Optional[_Union[TheoremAssumptions, _Mapping]] = ..., growing_lanes: _Optional[bool] = ..., stratified_chance: _Optional[bool] = ..., packed: _Optional[bool] = ..., offers_network: _Optional[bool] = ..., drives: _Optional[bool] = ..., skipped_lanes: _Optional[bool] = ...) -> None: ...
+    compact: bool
+    def __init__(self, seat: _Optional[int] = ..., token: _Optional[str] = ..., name: _Optional[str] = ..., markov: _Optional[bool] = ..., gives_policy: _Optional[bool] = ..., saves: _Optional[bool] = ..., wants_features: _Optional[bool] = ..., wants_names: _Optional[bool] = ..., ignores_keys: _Optional[bool] = ..., has_network: _Optional[bool] = ..., narrow: _Optional[bool] = ..., theorem: _Optional[_Union[TheoremAssumptions, _Mapping]] = ..., growing_lanes: _Optional[bool] = ..., stratified_chance: _Optional[bool] = ..., packed: _Optional[bool] = ..., offers_network: _Optional[bool] = ..., drives: _Optional[bool] = ..., skipped_lanes: _Optional[bool] = ..., compact: _Optional[bool] = ...) -> None: ...
 
 class TheoremAssumptions(_message.Message):
     __slots__ = ("given", "derived")
@@ -100,7 +102,7 @@ class Influence(_message.Message):
     def __init__(self, iota: _Optional[float] = ..., zeta: _Optional[float] = ..., imbalanced: _Optional[bool] = ...) -> None: ...
 
 class Welcome(_message.Message):
-    __slots__ = ("game", "seat", "lanes", "seed", "blind", "terms", "stratified", "network")
+    __slots__ = ("game", "seat", "lanes", "seed", "blind", "terms", "stratified", "network", "compact")
     class TermsEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -116,6 +118,7 @@ class Welcome(_message.Message):
     TERMS_FIELD_NUMBER: _ClassVar[int]
     STRATIFIED_FIELD_NUMBER: _ClassVar[int]
     NETWORK_FIELD_NUMBER: _ClassVar[int]
+    COMPACT_FIELD_NUMBER: _ClassVar[int]
     game: _common_pb2.GameInfo
     seat: int
     lanes: int
@@ -124,7 +127,8 @@ class Welcome(_message.Message):
     terms: _containers.ScalarMap[str, float]
     stratified: bool
     network: bool
-    def __init__(self, game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., seat: _Optional[int] = ..., lanes: _Optional[int] = ..., seed: _Optional[int] = ..., blind: _Optional[bool] = ..., terms: _Optional[_Mapping[str, float]] = ..., stratified: _Optional[bool] = ..., network: _Optional[bool] = ...) -> None: ...
+    compact: bool
+    def __init__(self, game: _Optional[_Union[_common_pb2.GameInfo, _Mapping]] = ..., seat: _Optional[int] = ..., lanes: _Optional[int] = ..., seed: _Optional[int] = ..., blind: _Optional[bool] = ..., terms: _Optional[_Mapping[str, float]] = ..., stratified: _Optional[bool] = ..., network: _Optional[bool] = ..., compact: _Optional[bool] = ...) -> None: ...
 
 class Observe(_message.Message):
     __slots__ = ("feedback", "now", "last")
@@ -137,16 +141,18 @@ class Observe(_message.Message):
     def __init__(self, feedback: _Optional[_Union[Feedback, _Mapping]] = ..., now: _Optional[_Union[_common_pb2.Observations, _Mapping]] = ..., last: _Optional[bool] = ...) -> None: ...
 
 class Feedback(_message.Message):
-    __slots__ = ("rewards", "outcomes", "opponent", "cut")
+    __slots__ = ("rewards", "outcomes", "opponent", "cut", "rewarded")
     REWARDS_FIELD_NUMBER: _ClassVar[int]
     OUTCOMES_FIELD_NUMBER: _ClassVar[int]
     OPPONENT_FIELD_NUMBER: _ClassVar[int]
     CUT_FIELD_NUMBER: _ClassVar[int]
+    REWARDED_FIELD_NUMBER: _ClassVar[int]
     rewards: bytes
     outcomes: bytes
     opponent: bytes
     cut: _common_pb2.Observations
-    def __init__(self, rewards: _Optional[bytes] = ..., outcomes: _Optional[bytes] = ..., opponent: _Optional[bytes] = ..., cut: _Optional[_Union[_common_pb2.Observations, _Mapping]] = ...) -> None: ...
+    rewarded: bytes
+    def __init__(self, rewards: _Optional[bytes] = ..., outcomes: _Optional[bytes] = ..., opponent: _Optional[bytes] = ..., cut: _Optional[_Union[_common_pb2.Observations, _Mapping]] = ..., rewarded: _Optional[bytes] = ...) -> None: ...
 
 class Act(_message.Message):
     __slots__ = ("actions",)

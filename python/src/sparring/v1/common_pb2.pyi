@@ -45,16 +45,18 @@ class Shape(_message.Message):
     def __init__(self, lengths: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Observations(_message.Message):
-    __slots__ = ("keys", "legal", "features", "feature_bits")
+    __slots__ = ("keys", "legal", "features", "feature_bits", "shared_legal")
     KEYS_FIELD_NUMBER: _ClassVar[int]
     LEGAL_FIELD_NUMBER: _ClassVar[int]
     FEATURES_FIELD_NUMBER: _ClassVar[int]
     FEATURE_BITS_FIELD_NUMBER: _ClassVar[int]
+    SHARED_LEGAL_FIELD_NUMBER: _ClassVar[int]
     keys: bytes
     legal: bytes
     features: bytes
     feature_bits: bytes
-    def __init__(self, keys: _Optional[bytes] = ..., legal: _Optional[bytes] = ..., features: _Optional[bytes] = ..., feature_bits: _Optional[bytes] = ...) -> None: ...
+    shared_legal: int
+    def __init__(self, keys: _Optional[bytes] = ..., legal: _Optional[bytes] = ..., features: _Optional[bytes] = ..., feature_bits: _Optional[bytes] = ..., shared_legal: _Optional[int] = ...) -> None: ...
 
 class StateNames(_message.Message):
     __slots__ = ("keys", "names")

@@ -8,11 +8,12 @@ use sparring_core::{
     Request, Seat, Tick, Welcome,
 };
 
+use super::rewards::RewardCodec;
 use super::unpack_terms;
 use crate::codec::Malformed;
 use crate::codec::columns::{
     ColumnWriter, ZeroEnd, count_truncated, pack, unpack, unpack_features, unpack_into,
-    unpack_outcomes, unpack_words,
+    unpack_outcomes, unpack_words, widen_actions,
 };
 use crate::codec::common::{Pieces, split_blob};
 use crate::proto::agent_message::Kind as FromAgent;
@@ -24,6 +25,8 @@ use crate::proto::{self, fetch, policy_query};
 pub struct AgentCodec {
     wants_features: bool,
     blind: bool,
+    /// The server reads actions of 1 byte.
+    compact: bool,
     now: Observations,
     cut: Observations,
     rewards: Vec<f64>,
@@ -31,6 +34,7 @@ pub struct AgentCodec {
     opponent: Vec<ActionId>,
     actions: Vec<ActionId>,
     action_writer: ColumnWriter,
+    reward_codec: RewardCodec,
     pieces: Pieces,
 }
 
@@ -81,7 +85,9 @@ impl AgentCodec {
         let (mut message, mut pieces) = (None, None);
         match reply {
             Reply::Act(actions) => {
-                let act = proto::Act { actions: self.action_writer.write(&actions) };
+                let act = proto::Act {
+                    actions: self.action_writer.write_actions(&actions, self.compact),
+                };
                 (message, self.actions) = (Some(FromAgent::Act(act)), actions);
             }
             Reply::Policy(PolicyAnswer { probabilities, figures }) => {
@@ -94,7 +100,8 @@ impl AgentCodec {
     }
 
     fn welcome(&mut self, welcome: proto::Welcome) -> Result<Welcome, Malformed> {
-        let proto::Welcome { game, seat, lanes, seed, blind, stratified, network, terms } = welcome;
+        let proto::Welcome { game, seat, lanes, seed, blind, stratified, network, terms, compact } =
+            welcome;
         let game = Info::from(game.unwrap_or_default());
         if !game.shapes_fit() {
             return Err(Malformed("the shapes do not fit the features".to_owned()));
@@ -102,21 +109,24 @@ impl AgentCodec {
         let seat = Seat::try_from(seat).map_err(Malformed)?;
         let features = if self.wants_features || network { game.features } else { 0 };
         self.now.reset(game.actions[seat].len(), features);
-        (self.cut, self.blind) = (self.now.clone(), blind);
+        (self.cut, self.blind, self.compact) = (self.now.clone(), blind, compact);
         let theorem = unpack_terms(&terms, seat);
         Ok(Welcome { game, seat, lanes: lanes as usize, seed, blind, stratified, network, theorem })
     }
 
     fn tick(&mut self, observe: proto::Observe) -> Result<Tick<'_>, Malformed> {
-        let AgentCodec { blind, now, cut, rewards, outcomes, opponent, .. } = self;
+        let AgentCodec { blind, now, cut, rewards, outcomes, opponent, reward_codec, .. } = self;
         unpack_views(observe.now, now)?;
         let Some(given) = observe.feedback else {
             return Ok(Tick { feedback: None, now, last: observe.last });
         };
         let lanes = given.outcomes.len().min(now.len());
         unpack_outcomes(&given.outcomes, lanes, outcomes)?;
-        unpack_words("rewards", &given.rewards, lanes, ZeroEnd::Low, rewards)?;
-        unpack_into("opponent", &given.opponent, Some(if *blind { 0 } else { lanes }), opponent)?;
+        reward_codec.read([&given.rewards, &given.rewarded], lanes, rewards)?;
+        match if *blind { 0 } else { lanes } {
+            count if count == given.opponent.len() => widen_actions(&given.opponent, opponent),
+            count => unpack_into("opponent", &given.opponent, Some(count), opponent)?,
+        }
         unpack_views(given.cut, cut)?;
         if cut.len() != count_truncated(outcomes) {
             return Err(Malformed("`cut` has not one row for each truncated lane".to_owned()));
@@ -131,10 +141,18 @@ fn unpack_views(
     message: Option<proto::Observations>,
     out: &mut Observations,
 ) -> Result<(), Malformed> {
-    let proto::Observations { keys, legal, features, feature_bits } = message.unwrap_or_default();
-    let rows = legal.len() / out.mask_len.max(1);
+    let proto::Observations { keys, legal, features, feature_bits, shared_legal } =
+        message.unwrap_or_default();
+    let (masks, copies) = match shared_legal {
+        0 => (legal.len() / out.mask_len.max(1), 1),
+        rows => (1, rows as usize),
+    };
+    let rows = masks * copies;
     unpack_words("keys", &keys, rows, ZeroEnd::High, &mut out.keys)?;
-    unpack_into("legal", &legal, Some(rows * out.mask_len), &mut out.legal)?;
+    unpack_into("legal", &legal, Some(masks * out.mask_len), &mut out.legal)?;
+    if copies > 1 {
+        out.legal = out.legal.repeat(copies);
+    }
     unpack_features(
         "features",
         [&features, &feature_bits],

@@ -8,7 +8,8 @@ use sparring_core::{
 };
 
 use super::pack_terms;
-use crate::codec::columns::{ColumnWriter, ZeroEnd, unpack, unpack_into};
+use super::rewards::RewardCodec;
+use crate::codec::columns::{ColumnWriter, ZeroEnd, unpack, unpack_into, widen_actions};
 use crate::codec::common::{Pieces, split_blob, split_names};
 use crate::codec::one_line;
 use crate::proto::agent_message::Kind as FromAgent;
@@ -21,6 +22,8 @@ pub struct ServerCodec {
     writers: TickWriters,
     /// The buffer that came with the latest tick.
     actions: Vec<ActionId>,
+    /// And its number of lanes.
+    lanes: usize,
     pieces: Pieces,
 }
 
@@ -29,12 +32,13 @@ pub struct ServerCodec {
 struct Reads {
     narrow: bool,
     packed: bool,
+    compact: bool,
 }
 
 /// One for each column of a tick.
 #[derive(Default)]
 struct TickWriters {
-    rewards: ColumnWriter,
+    rewards: RewardCodec,
     outcomes: ColumnWriter,
     opponent: ColumnWriter,
     cut: ViewWriters,
@@ -52,12 +56,16 @@ impl ViewWriters {
     fn write(
         &mut self,
         views: &Observations,
-        Reads { narrow, packed }: Reads,
+        Reads { narrow, packed, compact }: Reads,
     ) -> proto::Observations {
         let bits = packed.then(|| self.features.write_bits(&views.features)).flatten();
+        let (legal, mask_len) = (&views.legal[..], views.mask_len);
+        let is_shared =
+            compact && views.len() > 1 && legal[mask_len..] == legal[..legal.len() - mask_len];
         proto::Observations {
             keys: self.keys.write_words(&views.keys, narrow.then_some(ZeroEnd::High)),
-            legal: self.legal.write(&views.legal),
+            legal: self.legal.write(if is_shared { &legal[..mask_len] } else { legal }),
+            shared_legal: if is_shared { views.len() as u32 } else { 0 },
             features: self.features.write(if bits.is_some() { &[] } else { &views.features }),
             feature_bits: bits.unwrap_or_default(),
         }
@@ -67,7 +75,7 @@ impl ViewWriters {
 impl ServerCodec {
     pub fn new(hello: &proto::Hello) -> ServerCodec {
         ServerCodec {
-            reads: Reads { narrow: hello.narrow, packed: hello.packed },
+            reads: Reads { narrow: hello.narrow, packed: hello.packed, compact: hello.compact },
             ..ServerCodec::default()
         }
     }
@@ -75,7 +83,7 @@ impl ServerCodec {
     pub fn pack(&mut self, request: Request) -> Vec<ToAgent> {
         vec![match request {
             Request::Act(tick, buffer) => {
-                self.actions = buffer;
+                (self.actions, self.lanes) = (buffer, tick.now.len());
                 ToAgent::Observe(self.pack_tick(tick))
             }
             Request::Policy(kind, views) => {
@@ -114,6 +122,7 @@ impl ServerCodec {
                     stratified,
                     network,
                     terms,
+                    compact: self.reads.compact,
                 })
             }
             Request::Finish { steps, interrupted } => {
@@ -130,13 +139,16 @@ impl ServerCodec {
 
     fn pack_tick(&mut self, Tick { feedback, now, last }: Tick) -> proto::Observe {
         let (writers, reads) = (&mut self.writers, self.reads);
-        let feedback = feedback.map(|feedback| proto::Feedback {
-            rewards: writers
-                .rewards
-                .write_words(feedback.rewards, reads.narrow.then_some(ZeroEnd::Low)),
-            outcomes: writers.outcomes.write(feedback.outcomes),
-            opponent: writers.opponent.write(feedback.opponent),
-            cut: Some(writers.cut.write(feedback.cut, reads)),
+        let feedback = feedback.map(|feedback| {
+            let [rewards, rewarded] =
+                writers.rewards.write(feedback.rewards, reads.narrow, reads.compact);
+            proto::Feedback {
+                rewards,
+                rewarded,
+                outcomes: writers.outcomes.write(feedback.outcomes),
+                opponent: writers.opponent.write_actions(feedback.opponent, reads.compact),
+                cut: Some(writers.cut.write(feedback.cut, reads)),
+            }
         });
         proto::Observe { feedback, now: Some(writers.now.write(now, reads)), last }
     }
@@ -146,7 +158,10 @@ impl ServerCodec {
         let malformed = |what: &str| Err(FaultKind::Malformed(what.to_owned()));
         Ok(match message.kind {
             Some(FromAgent::Act(act)) => {
-                unpack_into("actions", &act.actions, None, &mut self.actions)?;
+                match self.reads.compact && act.actions.len() == self.lanes {
+                    true => widen_actions(&act.actions, &mut self.actions),
+                    false => unpack_into("actions", &act.actions, None, &mut self.actions)?,
+                }
                 Some(Reply::Act(take(&mut self.actions)))
             }
             Some(FromAgent::Policy(proto::PolicyAnswer { probabilities, figures })) => {

@@ -1,7 +1,7 @@
 use prost::Message;
 use sparring_core::simulator::Outcome;
 use sparring_core::{
-    ActionId, Blob, Feedback, Info, MESSAGE_LIMIT, Observations, PolicyKind, Request, Tick,
+    ActionId, Blob, Feedback, Info, MESSAGE_LIMIT, Observations, PolicyKind, Reply, Request, Tick,
     ViewKey, Welcome,
 };
 
@@ -43,8 +43,9 @@ fn tick<'a>(now: &'a Observations, cut: &'a Observations) -> Request<'a> {
 }
 
 /// Sends a welcome and then the request, and gives `read` what the agent makes of the latter.
-fn send(request: Request, narrow: bool, mut read: impl FnMut(Request)) -> Result<(), Malformed> {
-    let mut server = ServerCodec::new(&proto::Hello { narrow, ..Default::default() });
+fn send(request: Request, short: bool, mut read: impl FnMut(Request)) -> Result<(), Malformed> {
+    let mut server =
+        ServerCodec::new(&proto::Hello { narrow: short, compact: short, ..Default::default() });
     let mut agent = AgentCodec::new(&Profile { wants_features: true, ..Profile::default() });
     let messages = [server.pack(Request::Welcome(welcome())), server.pack(request)].concat();
     for (position, kind) in messages.into_iter().enumerate() {
@@ -69,11 +70,32 @@ fn requests_cross_the_wire_unchanged() {
         Request::Names(vec![(ViewKey(4), "four".into())]),
         Request::Finish { steps: 12, interrupted: true },
     ] {
-        for narrow in [false, true] {
+        for short in [false, true] {
             let mut same = Vec::new();
-            send(request.clone(), narrow, |read| same.push(read == request)).unwrap();
+            send(request.clone(), short, |read| same.push(read == request)).unwrap();
             assert_eq!(same, [true]);
         }
+    }
+}
+
+#[test]
+fn masks_that_differ_and_large_actions_survive_a_compact_tick() {
+    let (mut now, cut) = (views(&[1]), views(&[]));
+    now.push(ViewKey(2), [ActionId(1)]);
+    for actions in [[3, 255], [3, 256]].map(|ids| ids.map(ActionId)) {
+        let outcomes = &[Outcome::Continued; 2];
+        let feedback =
+            Some(Feedback { rewards: &[0.0; 2], outcomes, opponent: &actions, cut: &cut });
+        let request = Request::Act(Tick { feedback, now: &now, last: false }, Vec::new());
+        let mut server = ServerCodec::new(&proto::Hello { compact: true, ..Default::default() });
+        let mut agent = AgentCodec::new(&Profile { wants_features: true, ..Profile::default() });
+        for request in [Request::Welcome(welcome()), request] {
+            let kind = server.pack(request.clone()).pop();
+            assert_eq!(agent.unpack(proto::ServerMessage { kind }).unwrap(), Some(request));
+        }
+        let kind = agent.pack(Reply::Act(actions.into())).next();
+        let reply = server.unpack(proto::AgentMessage { kind }).unwrap();
+        assert!(matches!(reply, Some(Reply::Act(read)) if read == actions));
     }
 }
 
@@ -104,7 +126,7 @@ fn many_names_are_split_over_messages() {
 fn a_column_of_the_wrong_length_is_named() {
     let mut short = views(&[1, 3]);
     short.legal.pop();
-    let error = send(tick(&short, &views(&[5])), true, |_| {}).unwrap_err();
+    let error = send(tick(&short, &views(&[5])), false, |_| {}).unwrap_err();
     assert_eq!(error.0, "`legal` has 3 bytes, where 2 were due");
 }
 
