@@ -5,7 +5,7 @@
     python3 bench/solve.py [--only PART ...]
 
 Our times are CPU-seconds of the whole process, with start-up, reading and listing the game.
-Each part takes at most two minutes, except `openspiel`, which takes three and is run on request.
+Each part takes up to four minutes. `openspiel` is run only on request.
 """
 
 import sys
@@ -25,7 +25,7 @@ GAMES: list[tuple[Word, ...]] = [
     ("random:states=100000",),
 ]
 PITCHES = [(10, 15), (14, 21), (20, 30)]
-REGRET = "markov-soccer:rows=10,cols=15", "--against", "best-response", "--steps", "2M"
+REGRET = "markov-soccer:rows=10,cols=15", "--against", "best-response"
 
 # It lists states depth first, so neither Python's stack nor the game's horizon may cut that short.
 OPENSPIEL = """

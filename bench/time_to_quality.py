@@ -172,7 +172,7 @@ def main() -> None:
     add("--first-release", type=Path, metavar="BINARY", help="one more peer on soccer")
     add("--seeds", type=int, help="for each median, in place of each job's own number")
     given = options.parse_args()
-    heading("job", "program", "reached", "CPU seconds", "wall seconds", "CPU time over ours")
+    heading("job", "program", "reached", "CPU seconds", "wall seconds", "CPU time ÷ ours")
     for job in map(JOBS.__getitem__, given.only):
         title, ours = job.__doc__, 0.0
         for name, (cpu, wall, verdict) in job(given):
