@@ -143,15 +143,12 @@ fn unpack_views(
 ) -> Result<(), Malformed> {
     let proto::Observations { keys, legal, features, feature_bits, shared_legal } =
         message.unwrap_or_default();
-    let (masks, copies) = match shared_legal {
-        0 => (legal.len() / out.mask_len.max(1), 1),
-        rows => (1, rows as usize),
-    };
-    let rows = masks * copies;
+    let masks = if shared_legal > 0 { 1 } else { legal.len() / out.mask_len.max(1) };
+    let rows = masks.max(shared_legal as usize);
     unpack_words("keys", &keys, rows, ZeroEnd::High, &mut out.keys)?;
     unpack_into("legal", &legal, Some(masks * out.mask_len), &mut out.legal)?;
-    if copies > 1 {
-        out.legal = out.legal.repeat(copies);
+    while let missing @ 1.. = rows * out.mask_len - out.legal.len() {
+        out.legal.extend_from_within(..missing.min(out.legal.len()));
     }
     unpack_features(
         "features",

@@ -124,10 +124,10 @@ fn many_names_are_split_over_messages() {
 
 #[test]
 fn a_column_of_the_wrong_length_is_named() {
-    let mut short = views(&[1, 3]);
-    short.legal.pop();
-    let error = send(tick(&short, &views(&[5])), false, |_| {}).unwrap_err();
-    assert_eq!(error.0, "`legal` has 3 bytes, where 2 were due");
+    let mut long = views(&[1, 3]);
+    long.legal.push(0);
+    let error = send(tick(&long, &views(&[5])), false, |_| {}).unwrap_err();
+    assert_eq!(error.0, "`legal` has 5 bytes, where 4 were due");
 }
 
 #[test]
