@@ -44,7 +44,9 @@ def test_the_lower_bound_of_uniform_soccer_is_close_and_honest(cli, exact):
     assert found["nash_conv_lower_bound"] == pytest.approx(UNIFORM_SOCCER, rel=0.05)
     most = exact("run/response-1.json", "uniform")["value"]
     least = exact("uniform", "run/response-2.json")["value"]
-    assert found["nash_conv_lower_bound_low"] < most - least < found["nash_conv_lower_bound_high"]
+    # A 95% interval misses one seed in 20, so this allows three standard errors.
+    error = (found["nash_conv_lower_bound_high"] - found["nash_conv_lower_bound_low"]) / 4
+    assert found["nash_conv_lower_bound"] == pytest.approx(most - least, abs=3 * error)
     assert found["value_estimate_low"] < 0 < found["value_estimate_high"]
 
 

@@ -171,8 +171,9 @@ def test_plain_fsp_takes_a_network_only_where_states_do_not_repeat(cli, tmp_path
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(cli):
-    # The features explode only after the first round has settled their scale.
-    feature = "1.0 if next(COUNT) < 6000 else 1e38"
+    # The features explode only after the first iteration has settled their scale. The outputs
+    # stay finite, but their squares do not.
+    feature = "1.0 if next(COUNT) < 6000 else 1e30"
     source = GUESSING.replace("FEATURE", feature).replace(
         "sparring\n", "sparring, itertools\n    COUNT = itertools.count()\n", 1
     )
