@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use sparring_core::Seat;
-use sparring_core::numbers::extremes_of_many;
+use sparring_core::numbers::extremes;
 use sparring_game::{Policy, Table};
 
 use crate::chain::Transitions;
@@ -80,7 +80,7 @@ impl Sweepable for ImplicitMdp<'_> {
 
     fn reward_range(&self) -> f64 {
         let rewards = |state| self.choices(state).map(move |c| self.follow(state, c, |_, _| ()));
-        let (low, high) = extremes_of_many(&Vec::from_iter((0..self.states()).flat_map(rewards)));
+        let (low, high) = extremes((0..self.states()).flat_map(rewards));
         high - low
     }
 
